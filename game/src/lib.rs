@@ -1,0 +1,1 @@
+//! Petri, an agar game with no server.

@@ -1,0 +1,3 @@
+//! The `petri` command.
+
+fn main() {}

@@ -1,0 +1,3 @@
+//! The `namecast` command.
+
+fn main() {}

@@ -1,0 +1,1 @@
+//! Serverless pub/sub and sync over named data.
