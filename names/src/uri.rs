@@ -4,7 +4,7 @@ use std::fmt::{self, Debug, Display, Formatter, Write};
 use std::str::FromStr;
 
 use bytes::Bytes;
-use data_encoding::{Encoding, HEXLOWER_PERMISSIVE};
+use data_encoding::Encoding;
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 
 use crate::component::Component;
@@ -34,8 +34,10 @@ enum Form {
     Bytes { len: usize, alphabet: &'static Encoding, called: &'static str },
 }
 
+static HEX: Encoding = data_encoding::HEXLOWER_PERMISSIVE;
+
 const fn hex(len: usize) -> Form {
-    Form::Bytes { len, alphabet: &HEXLOWER_PERMISSIVE, called: "hexadecimal" }
+    Form::Bytes { len, alphabet: &HEX, called: "hexadecimal" }
 }
 
 const HASH: Form = Form::Bytes { len: 32, alphabet: &BASE32, called: "base32" };
@@ -202,7 +204,7 @@ fn unescape(text: &str) -> Result<Vec<u8>, Fault<'_>> {
     let mut rest = text;
     while let Some(percent) = rest.find('%') {
         let (plain, escape) = rest.split_at(percent);
-        let byte = escape.get(1..3).and_then(|hex| HEXLOWER_PERMISSIVE.decode(hex.as_bytes()).ok());
+        let byte = escape.get(1..3).and_then(|hex| HEX.decode(hex.as_bytes()).ok());
         let advice = "% takes two hexadecimal digits; write a plain % as %25";
         bytes.extend(plain.bytes().chain(byte.ok_or((escape, advice.into()))?));
         rest = &escape[3..];
