@@ -1,1 +1,13 @@
-//! Helpers shared by the whole-network tests and benchmarks.
+//! Helpers that the whole-network tests and benchmarks share.
+//!
+//! They are test code: one that cannot do its job panics, saying what it saw.
+
+mod binaries;
+mod daemon;
+mod process;
+mod waiting;
+
+pub use binaries::{namecast, petri};
+pub use daemon::{Daemon, free_port};
+pub use process::{Finished, Process};
+pub use waiting::{PATIENCE, eventually};

@@ -1,0 +1,47 @@
+//! The two binaries, built from this checkout on first use.
+//!
+//! Cargo builds a package's binaries only for that package's own tests, so we ask it ourselves.
+
+use std::path::PathBuf;
+use std::process::Command;
+use std::sync::LazyLock;
+
+/// A command that runs `namecast`, with no home taken from the environment.
+pub fn namecast() -> Command {
+    static PATH: LazyLock<PathBuf> = LazyLock::new(|| build("namecast-cli", "namecast"));
+    let mut command = Command::new(&*PATH);
+    command.env_remove("NAMECAST_HOME");
+    command
+}
+
+/// A command that runs `petri`.
+pub fn petri() -> Command {
+    static PATH: LazyLock<PathBuf> = LazyLock::new(|| build("namecast-petri", "petri"));
+    Command::new(&*PATH)
+}
+
+/// Builds `binary` in the profile of the running test or benchmark, and returns its path.
+fn build(package: &str, binary: &str) -> PathBuf {
+    let mut cargo = Command::new(env!("CARGO"));
+    cargo.current_dir(env!("CARGO_MANIFEST_DIR"));
+    cargo.args(["build", "--message-format=json-render-diagnostics", "-p", package]);
+    if !cfg!(debug_assertions) {
+        cargo.arg("--release");
+    }
+    // Some build scripts watch the variables that describe the running test's package, and
+    // would take them for a change.
+    for (name, _) in std::env::vars_os() {
+        let text = name.to_string_lossy();
+        if text.starts_with("CARGO_PKG_") || text.starts_with("CARGO_MANIFEST_") {
+            cargo.env_remove(name);
+        }
+    }
+    let output = cargo.output().expect("cargo runs");
+    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+    serde_json::Deserializer::from_slice(&output.stdout)
+        .into_iter::<serde_json::Value>()
+        .map_while(Result::ok)
+        .filter(|message| message["target"]["name"] == binary)
+        .find_map(|message| message["executable"].as_str().map(PathBuf::from))
+        .unwrap_or_else(|| panic!("cargo built no `{binary}`"))
+}
