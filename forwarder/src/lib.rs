@@ -6,6 +6,7 @@ mod forwarder;
 mod output;
 mod report;
 mod route;
+pub mod socket;
 mod time;
 
 pub use config::{Config, Limits};

@@ -1,0 +1,55 @@
+//! Why a link failed.
+
+use std::io;
+use std::sync::Arc;
+
+use namecast_names::{MAX_PACKET, PublicKey};
+
+/// Why a link could not be made, or ended. It holds no text that the peer chose.
+#[derive(Clone, Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum LinkError {
+    /// The host's name gave no address.
+    #[error("cannot find that host: check its spelling and your connection ({0})")]
+    Resolve(Arc<io::Error>),
+    /// Nothing came back in time.
+    #[error("no answer: check that a node listens there and that no firewall blocks the port")]
+    NoAnswer,
+    /// The peer's system says that nothing listens there.
+    #[error("nothing listens there: start the peer, or check the address")]
+    NotListening,
+    /// The peer holds another key than the pinned one.
+    #[error("the node there holds the key {0}, not the pinned one")]
+    WrongKey(PublicKey),
+    /// The address leads back to this node.
+    #[error("that is this node's own address")]
+    Ourselves,
+    /// The peer does not speak our protocol.
+    #[error("the peer is not a Namecast node, or is one of an incompatible version")]
+    Incompatible,
+    /// The peer would not have this node.
+    #[error("the peer turned this node away: it is full, or closed to keys that it does not list")]
+    Refused,
+    /// This node would not have the peer.
+    #[error("this node turned the peer away: it is full, or does not list the peer's key")]
+    Unwanted,
+    /// The peer hung up.
+    #[error("the peer closed the link")]
+    Closed,
+    /// A byte stream stopped making sense, and has no way to find the next frame.
+    #[error("the peer sent something other than NDN packets of at most {MAX_PACKET} bytes")]
+    Garbage,
+    /// Any other failure of a socket.
+    #[error(transparent)]
+    Io(Arc<io::Error>),
+}
+
+impl From<io::Error> for LinkError {
+    fn from(error: io::Error) -> Self {
+        match error.kind() {
+            io::ErrorKind::ConnectionRefused | io::ErrorKind::NotFound => Self::NotListening,
+            io::ErrorKind::ConnectionReset | io::ErrorKind::BrokenPipe => Self::Closed,
+            _ => Self::Io(Arc::new(error)),
+        }
+    }
+}

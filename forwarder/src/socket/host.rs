@@ -1,0 +1,93 @@
+//! The two directions between sockets and whatever forwards their frames.
+
+use std::ops::AddAssign;
+use std::sync::Arc;
+
+use bytes::Bytes;
+use serde::{Deserialize, Serialize};
+
+use super::error::LinkError;
+use crate::{FaceId, FaceSpec};
+
+/// Where links and their frames go: in practice, a forwarder behind a lock.
+pub trait Host: Send + Sync + 'static {
+    /// Takes a new link, or refuses it with `None`.
+    fn attach(&self, spec: FaceSpec, outlet: Box<dyn Outlet>) -> Option<FaceId>;
+
+    /// Takes all the frames that one read brought.
+    fn receive(&self, face: FaceId, frames: &mut dyn Iterator<Item = Bytes>);
+
+    /// Learns that the path now carries frames of up to `mtu` bytes.
+    fn resize(&self, face: FaceId, mtu: usize);
+
+    /// Learns that the link is gone, perhaps because the host dropped its outlet.
+    fn detach(&self, face: FaceId);
+}
+
+/// The sending side of one link. Dropping it closes the link.
+///
+/// No call blocks. A link that cannot keep up loses its own oldest frames.
+pub trait Outlet: Send {
+    /// Queues one frame.
+    fn send(&mut self, frame: Bytes);
+
+    /// Starts to write what is queued, so that a batch of frames costs one system call.
+    fn flush(&mut self) {}
+
+    /// What has crossed this link so far.
+    fn traffic(&self) -> Traffic;
+}
+
+/// Bytes given to and taken from sockets: QUIC's own count, but not the UDP, TCP or IP headers.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Traffic {
+    /// Bytes sent.
+    pub sent: u64,
+    /// Bytes received.
+    pub received: u64,
+    /// Frames dropped unsent, because their link was too slow.
+    pub dropped: u64,
+}
+
+impl AddAssign for Traffic {
+    fn add_assign(&mut self, other: Self) {
+        self.sent += other.sent;
+        self.received += other.received;
+        self.dropped += other.dropped;
+    }
+}
+
+/// A link that the host knows of for as long as this lives, however its task ends.
+pub(super) struct Attached {
+    host: Arc<dyn Host>,
+    face: FaceId,
+}
+
+impl Attached {
+    pub(super) fn new(
+        host: &Arc<dyn Host>,
+        spec: FaceSpec,
+        outlet: impl Outlet + 'static,
+    ) -> Result<Self, LinkError> {
+        let face = host.attach(spec, Box::new(outlet)).ok_or(LinkError::Unwanted)?;
+        Ok(Self { host: Arc::clone(host), face })
+    }
+
+    /// Gives each frame an allocation of its own: as a slice, one cached packet would keep a
+    /// whole read buffer alive.
+    pub(super) fn receive(&self, frames: impl IntoIterator<Item = impl AsRef<[u8]>>) {
+        let mut copies = frames.into_iter().map(|frame| Bytes::copy_from_slice(frame.as_ref()));
+        self.host.receive(self.face, &mut copies);
+    }
+
+    pub(super) fn resize(&self, mtu: usize) {
+        self.host.resize(self.face, mtu);
+    }
+}
+
+impl Drop for Attached {
+    fn drop(&mut self) {
+        self.host.detach(self.face);
+    }
+}

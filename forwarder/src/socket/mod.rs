@@ -1,0 +1,27 @@
+//! Faces on real sockets, under tokio.
+//!
+//! This layer knows frames and nothing of what is in them. [`Sockets`] listens and dials, and
+//! hands each link and its frames to a [`Host`], which answers through the link's [`Outlet`].
+
+mod address;
+mod dial;
+mod error;
+mod host;
+mod listen;
+mod queue;
+mod quic;
+mod sockets;
+mod stream;
+#[cfg(test)]
+mod tests;
+mod tls;
+mod udp;
+#[cfg(unix)]
+mod unix;
+
+pub use address::{Address, AddressError};
+pub use dial::PeerState;
+pub use error::LinkError;
+pub use host::{Host, Outlet, Traffic};
+pub use listen::Listener;
+pub use sockets::Sockets;

@@ -1,0 +1,237 @@
+//! Native links over QUIC, one frame a datagram (RFC 9221).
+
+use std::io;
+use std::net::SocketAddr;
+use std::pin::pin;
+use std::sync::Arc;
+use std::task::{Context, Poll, Waker};
+use std::time::Duration;
+
+use bytes::Bytes;
+use namecast_names::{MAX_PACKET, PublicKey};
+use quinn::{
+    AckFrequencyConfig, ClientConfig, Connection, ConnectionError, Endpoint, EndpointConfig,
+    MtuDiscoveryConfig, ServerConfig, TokioRuntime, TransportConfig, TransportErrorCode, VarInt,
+};
+
+use super::address::Address;
+use super::error::LinkError;
+use super::host::{Attached, Host, Outlet, Traffic};
+use super::tls::{self, Identity};
+use super::udp;
+use crate::{FaceSpec, Transport};
+
+/// Room for the largest packet and QUIC's headers. Only loopback is probed for this much.
+const LARGEST_DATAGRAM: u16 = MAX_PACKET as u16 + 200;
+/// The most that waits to be sent on one link, and to be read from it.
+const QUEUE: usize = 4 << 20;
+/// The most frames taken from one link before the others get their turn.
+const BATCH: usize = 64;
+const IDLE_TIMEOUT: VarInt = VarInt::from_u32(15_000);
+/// Shorter than any NAT remembers a mapping.
+const KEEP_ALIVE: Duration = Duration::from_secs(5);
+/// Datagrams are never sent again, so only congestion control waits for acknowledgements. Asking
+/// for few of them saves a relay most of the packets that it would receive.
+const ACK_DELAY: Duration = Duration::from_millis(100);
+const ACK_EVERY: VarInt = VarInt::from_u32(7);
+
+/// The codes with which a link is closed. Quinn gives 0 to a connection that is just dropped.
+const GOODBYE: VarInt = VarInt::from_u32(0);
+const REFUSED: VarInt = VarInt::from_u32(1);
+
+/// The QUIC settings of one node.
+#[derive(Debug)]
+pub(super) struct Quic {
+    key: PublicKey,
+    identity: Identity,
+}
+
+impl Quic {
+    pub(super) fn new(key: PublicKey, identity: Identity) -> Self {
+        Self { key, identity }
+    }
+
+    pub(super) fn listen(&self, address: SocketAddr) -> io::Result<Endpoint> {
+        endpoint(udp::bind(address)?, Some(self.server_config(address)))
+    }
+
+    pub(super) async fn accept(&self, incoming: quinn::Incoming) -> Result<Link, LinkError> {
+        let config = self.server_config(incoming.remote_address());
+        self.identify(incoming.accept_with(Arc::new(config))?.await?, None)
+    }
+
+    pub(super) async fn connect(
+        &self,
+        peer: SocketAddr,
+        pinned: Option<PublicKey>,
+    ) -> Result<Link, LinkError> {
+        let mut config = ClientConfig::new(Arc::new(self.identity.client()));
+        config.transport_config(transport(peer));
+        let endpoint = endpoint(udp::bind_toward(peer)?, None)?;
+        let connecting = endpoint.connect_with(config, peer, "namecast");
+        self.identify(connecting.map_err(io::Error::other)?.await?, pinned)
+    }
+
+    fn server_config(&self, peer: SocketAddr) -> ServerConfig {
+        let mut config = ServerConfig::with_crypto(Arc::new(self.identity.server()));
+        config.transport_config(transport(peer));
+        config.max_incoming(1024).incoming_buffer_size(16 << 10);
+        config
+    }
+
+    fn identify(
+        &self,
+        connection: Connection,
+        pinned: Option<PublicKey>,
+    ) -> Result<Link, LinkError> {
+        let key = tls::peer_key(&connection).ok_or(LinkError::Incompatible)?;
+        if key == self.key {
+            return Err(LinkError::Ourselves);
+        }
+        if pinned.is_some_and(|pinned| pinned != key) {
+            return Err(LinkError::WrongKey(key));
+        }
+        // A peer chooses its own limit, and a tiny one would multiply our work.
+        if connection.max_datagram_size().is_none_or(|size| size < 1000) {
+            return Err(LinkError::Incompatible);
+        }
+        Ok(Link { connection, key })
+    }
+}
+
+fn endpoint(socket: std::net::UdpSocket, server: Option<ServerConfig>) -> io::Result<Endpoint> {
+    let mut config = EndpointConfig::default();
+    config.max_udp_payload_size(LARGEST_DATAGRAM).expect("within QUIC's range");
+    Endpoint::new(config, server, socket, Arc::new(TokioRuntime))
+}
+
+fn transport(peer: SocketAddr) -> Arc<TransportConfig> {
+    let mut acks = AckFrequencyConfig::default();
+    acks.ack_eliciting_threshold(ACK_EVERY).max_ack_delay(Some(ACK_DELAY));
+    let mut discovery = MtuDiscoveryConfig::default();
+    if peer.ip().to_canonical().is_loopback() {
+        discovery.upper_bound(LARGEST_DATAGRAM).minimum_change(1500);
+    }
+    let mut config = TransportConfig::default();
+    config
+        .max_concurrent_bidi_streams(VarInt::from_u32(0))
+        .max_concurrent_uni_streams(VarInt::from_u32(0))
+        .datagram_send_buffer_size(QUEUE)
+        .datagram_receive_buffer_size(Some(QUEUE))
+        .initial_rtt(Duration::from_millis(100))
+        .max_idle_timeout(Some(IDLE_TIMEOUT.into()))
+        .keep_alive_interval(Some(KEEP_ALIVE))
+        .ack_frequency_config(Some(acks))
+        .mtu_discovery_config(Some(discovery));
+    Arc::new(config)
+}
+
+/// An established connection to a node that proved its key.
+pub(super) struct Link {
+    connection: Connection,
+    pub(super) key: PublicKey,
+}
+
+impl Link {
+    /// Carries frames both ways until the link ends.
+    pub(super) async fn carry(&self, host: &Arc<dyn Host>) -> LinkError {
+        let connection = &self.connection;
+        let mut mtu = connection.max_datagram_size();
+        let spec = FaceSpec {
+            transport: Transport::Quic,
+            local: false,
+            dialled: connection.side().is_client(),
+            peer: Some(self.key),
+            mtu: mtu.unwrap_or_default(),
+            uri: Address::quic(connection.remote_address()).to_string(),
+        };
+        let outlet = QuicOutlet { connection: connection.clone(), dropped: 0 };
+        let link = match Attached::new(host, spec, outlet) {
+            Ok(link) => link,
+            Err(error) => return error,
+        };
+        let _goodbye = Goodbye(connection);
+        loop {
+            let first = match connection.read_datagram().await {
+                Ok(frame) => frame,
+                Err(error) => return error.into(),
+            };
+            let discovered = connection.max_datagram_size();
+            if discovered != mtu {
+                mtu = discovered;
+                link.resize(mtu.unwrap_or_default());
+            }
+            let mut count = 1;
+            let waiting = std::iter::from_fn(|| self.try_read()).inspect(|_| count += 1);
+            link.receive(std::iter::once(first).chain(waiting).take(BATCH));
+            if count == BATCH {
+                tokio::task::yield_now().await;
+            }
+        }
+    }
+
+    fn try_read(&self) -> Option<Bytes> {
+        match pin!(self.connection.read_datagram()).poll(&mut Context::from_waker(Waker::noop())) {
+            Poll::Ready(frame) => frame.ok(),
+            Poll::Pending => None,
+        }
+    }
+
+    /// How many UDP datagrams have been sent and received.
+    pub(super) fn datagrams(&self) -> (u64, u64) {
+        let stats = self.connection.stats();
+        (stats.udp_tx.datagrams, stats.udp_rx.datagrams)
+    }
+}
+
+/// Closes a link whose task ends while the host still wants it. The first close is the one that
+/// the peer hears, so only a link that the host gives up by itself counts as refused.
+struct Goodbye<'a>(&'a Connection);
+
+impl Drop for Goodbye<'_> {
+    fn drop(&mut self) {
+        self.0.close(GOODBYE, b"");
+    }
+}
+
+struct QuicOutlet {
+    connection: Connection,
+    dropped: u64,
+}
+
+impl Outlet for QuicOutlet {
+    fn send(&mut self, frame: Bytes) {
+        let displaces = self.connection.datagram_send_buffer_space() < frame.len();
+        let failed = self.connection.send_datagram(frame).is_err();
+        self.dropped += u64::from(displaces || failed);
+    }
+
+    fn traffic(&self) -> Traffic {
+        let stats = self.connection.stats();
+        Traffic { sent: stats.udp_tx.bytes, received: stats.udp_rx.bytes, dropped: self.dropped }
+    }
+}
+
+impl Drop for QuicOutlet {
+    fn drop(&mut self) {
+        self.connection.close(REFUSED, b"");
+    }
+}
+
+impl From<ConnectionError> for LinkError {
+    fn from(error: ConnectionError) -> Self {
+        use ConnectionError::*;
+        match error {
+            TimedOut => Self::NoAnswer,
+            ApplicationClosed(close) if close.error_code == REFUSED => Self::Refused,
+            ConnectionClosed(close)
+                if close.error_code == TransportErrorCode::CONNECTION_REFUSED =>
+            {
+                Self::Refused
+            }
+            ApplicationClosed(_) | Reset => Self::Closed,
+            LocallyClosed | CidsExhausted => Self::Unwanted,
+            VersionMismatch | TransportError(_) | ConnectionClosed(_) => Self::Incompatible,
+        }
+    }
+}
