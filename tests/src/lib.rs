@@ -4,6 +4,10 @@
 
 mod binaries;
 mod daemon;
+#[cfg(unix)]
+mod nfd;
+#[cfg(unix)]
+mod plain;
 mod process;
 mod waiting;
 
@@ -11,3 +15,5 @@ pub use binaries::{namecast, petri};
 pub use daemon::{Daemon, free_port};
 pub use process::{Finished, Process};
 pub use waiting::{PATIENCE, eventually};
+#[cfg(unix)]
+pub use {nfd::Nfd, plain::PlainClient};
