@@ -1,5 +1,6 @@
 //! Serverless pub/sub and sync over named data.
 
 mod object;
+mod store;
 
 pub use object::{NotAnObject, ObjectRef};

@@ -18,6 +18,13 @@ pub struct ObjectRef {
     pub holder: PublicKey,
 }
 
+/// What an object is, wherever it lies.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct ObjectId {
+    pub(crate) hash: [u8; 32],
+    pub(crate) len: u64,
+}
+
 /// A name is not an object's.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 #[error(
@@ -39,6 +46,10 @@ impl ObjectRef {
         Self::read(&mut components).filter(|_| components.next().is_none()).ok_or(NotAnObject)
     }
 
+    pub(crate) fn id(&self) -> ObjectId {
+        ObjectId { hash: self.hash, len: self.len }
+    }
+
     /// The prefix under which `holder` serves every object that it has.
     pub(crate) fn prefix(root: &Name, holder: &PublicKey) -> Name {
         root.child(holder).child(OBJECT)
@@ -52,6 +63,12 @@ impl ObjectRef {
         let hash = blake3::Hash::from_hex(digits.value()).ok()?.into();
         let len = components.next()?.as_number(Component::VERSION)?;
         Some(Self { hash, len, holder })
+    }
+}
+
+impl ObjectId {
+    pub(crate) fn at(self, holder: PublicKey) -> ObjectRef {
+        ObjectRef { hash: self.hash, len: self.len, holder }
     }
 }
 

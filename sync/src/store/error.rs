@@ -1,0 +1,74 @@
+//! Why the store cannot be opened or written.
+
+use std::io;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+/// A failure of the files in which a node keeps its collections and objects.
+#[derive(Clone, Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum StoreError {
+    /// Another node has this home open.
+    #[error("another daemon or node already uses {0}; stop it, or choose another home")]
+    InUse(PathBuf),
+    /// A later version of Namecast wrote the store.
+    #[error(
+        "the store {path} has format {format}, from a newer Namecast, and was left untouched; \
+         upgrade, or choose another home"
+    )]
+    Newer {
+        /// The store's file.
+        path: PathBuf,
+        /// The format that it declares.
+        format: u64,
+    },
+    /// The store fails its checks.
+    #[error(
+        "the store {path} is damaged ({reason}) and was left untouched; \
+         restore a backup, or move it away to start empty and copy from other replicas"
+    )]
+    Damaged {
+        /// The store's file.
+        path: PathBuf,
+        /// What is wrong with it.
+        reason: String,
+    },
+    /// The system refused a read or a write.
+    #[error("cannot use {path}: {cause}; {}", advice(cause))]
+    Io {
+        /// The file or folder.
+        path: PathBuf,
+        /// What the system said.
+        cause: Arc<io::Error>,
+    },
+    /// The node has shut down.
+    #[error("the node has shut down, so nothing more can be stored")]
+    Closed,
+}
+
+impl StoreError {
+    /// For `map_err`.
+    pub(crate) fn at(path: &Path) -> impl Fn(io::Error) -> Self {
+        move |cause| Self::Io { path: path.into(), cause: Arc::new(cause) }
+    }
+
+    pub(super) fn from_redb(path: &Path, error: redb::Error) -> Self {
+        use io::ErrorKind::{InvalidData, UnexpectedEof};
+        match error {
+            redb::Error::DatabaseAlreadyOpen => Self::InUse(path.into()),
+            redb::Error::Io(cause) if !matches!(cause.kind(), InvalidData | UnexpectedEof) => {
+                Self::at(path)(cause)
+            }
+            redb::Error::PreviousIo => Self::at(path)(io::Error::other(error)),
+            error => Self::Damaged { path: path.into(), reason: error.to_string() },
+        }
+    }
+}
+
+fn advice(cause: &io::Error) -> &'static str {
+    use io::ErrorKind::{FileTooLarge, QuotaExceeded, StorageFull};
+    match cause.kind() {
+        StorageFull | QuotaExceeded | FileTooLarge => "free some space and try again",
+        _ => "check the path and its permissions",
+    }
+}

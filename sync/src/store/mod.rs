@@ -1,0 +1,12 @@
+//! What a node keeps: its collections in `redb`, and its objects as files.
+//!
+//! Everything here blocks, so it runs beside the forwarding thread and never on it.
+
+mod database;
+mod error;
+mod rehearsal;
+mod shelf;
+
+pub(crate) use database::{Database, Records, Saved};
+pub use error::StoreError;
+pub(crate) use shelf::{Blob, Shelf, resume};
