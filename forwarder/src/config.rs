@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 pub struct Config {
     /// The prefix under which Namecast lives. Interests under `<root>/32=sync` are adverts.
     pub root: Name,
-    /// Whether Interests pass from one other forwarder to another. A leaf turns this off.
+    /// Whether Interests pass from one dialled face to another. A leaf turns this off.
     pub transit: bool,
     /// Whether requests for the same thing share one upstream Interest.
     pub aggregation: bool,

@@ -1,81 +1,379 @@
-//! The forwarder's calls.
-#![allow(unused_variables, missing_docs)]
+//! The forwarder: which part takes each call and each packet.
 
 use std::time::Duration;
 
 use bytes::Bytes;
-use namecast_names::{FeedName, Interest, Keypair, Name, Packet, Verified, Verifier};
+use namecast_names::{Data, FeedName, Interest, Keypair, Name, Packet, Verified, Verifier};
 
-use crate::*;
+use crate::config::Config;
+use crate::face::{FaceId, FaceSpec, TooManyFaces};
+use crate::feed::{Feeds, Pace};
+use crate::link::{Arrival, Headers};
+use crate::management::{self, Client, Server};
+use crate::output::Output;
+use crate::pipeline::Pipeline;
+use crate::plane::{Plane, Scope};
+use crate::route::{NextHop, Origin, Strategy};
+use crate::table::Downstream;
+use crate::time::Instant;
 
 /// The most bytes in one message to a neighbour.
 pub const MAX_MESSAGE: usize = 8000;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Pace {
-    Full,
-    Every(Duration),
+/// Moving Interests after a change of route means a look at each. The next look waits this long
+/// for each one, so that a stream of changes cannot take all the forwarder's time.
+const REST_PER_INTEREST: Duration = Duration::from_micros(2);
+
+/// An NDN forwarder, as a state machine with no socket, task or clock.
+///
+/// A driver hands it frames and the time. After each call, the driver empties [`poll`] and sets
+/// a timer for [`next_deadline`], at which it calls [`handle_timeout`]. The same seed and calls
+/// give the same outputs.
+///
+/// ```
+/// use namecast_forwarder::{Config, FaceSpec, Forwarder, Instant, NextHop, Origin, Output};
+/// use namecast_names::{Interest, Keypair, Packet, Verifier};
+///
+/// let (now, node) = (Instant::ZERO, Keypair::from_secret([7; 32]));
+/// let mut forwarder = Forwarder::new(Config::default(), node, Verifier::default(), 1);
+/// let consumer = forwarder.add_face(now, FaceSpec::app())?;
+/// let producer = forwarder.add_face(now, FaceSpec::app())?;
+/// forwarder.set_routes(now, &"/a".parse()?, Origin::App, &[NextHop { face: producer, cost: 0 }]);
+///
+/// let packet = Packet::Interest(Interest::builder(&"/a/b".parse()?).build(42)?);
+/// forwarder.submit(now, consumer, packet.clone());
+/// assert_eq!(forwarder.poll(), Some(Output::Deliver { face: producer, from: consumer, packet }));
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+///
+/// [`poll`]: Self::poll
+/// [`next_deadline`]: Self::next_deadline
+/// [`handle_timeout`]: Self::handle_timeout
+#[derive(Debug)]
+pub struct Forwarder {
+    pub(crate) plane: Plane,
+    pub(crate) pipeline: Pipeline,
+    pub(crate) feeds: Feeds,
+    server: Server,
+    client: Client,
+    /// The earliest time at which Interests are moved to new routes.
+    next_reroute: Instant,
 }
 
-pub struct Forwarder(u64);
-
 impl Forwarder {
+    /// A forwarder with no faces. `node` is the key that it proves in a hello.
     pub fn new(config: Config, node: Keypair, verifier: Verifier, seed: u64) -> Self {
-        Self(0)
+        let mut plane = Plane::new(config, node, verifier, seed);
+        Self {
+            pipeline: Pipeline::new(&mut plane),
+            feeds: Feeds::new(&mut plane),
+            server: Server::new(&plane),
+            client: Client::default(),
+            next_reroute: Instant::ZERO,
+            plane,
+        }
     }
+
+    /// Opens a face. A dialled Unix face is sent a hello.
     pub fn add_face(&mut self, now: Instant, spec: FaceSpec) -> Result<FaceId, TooManyFaces> {
-        self.0 += 1;
-        Ok(FaceId(self.0))
+        self.plane.links.add(now, spec, &self.plane.config)
     }
-    pub fn set_mtu(&mut self, face: FaceId, mtu: usize) {}
-    pub fn remove_face(&mut self, now: Instant, face: FaceId) {}
-    pub fn receive(&mut self, now: Instant, face: FaceId, frame: Bytes) {}
-    pub fn submit(&mut self, now: Instant, face: FaceId, packet: Packet) {}
-    pub fn handle_timeout(&mut self, now: Instant) {}
-    pub fn next_deadline(&self) -> Option<Instant> {
-        None
+
+    /// Changes the largest frame that a face carries.
+    pub fn set_mtu(&mut self, face: FaceId, mtu: usize) {
+        if let Some(face) = self.plane.links.get_mut(face) {
+            face.spec.mtu = mtu;
+        }
     }
+
+    /// Says whether a face may use the forwarder, as it may at first. One that may not exchanges
+    /// only the hello, probes and messages, and loses what it has asked for.
+    pub fn set_admitted(&mut self, now: Instant, face: FaceId, admitted: bool) {
+        let Some(state) = self.plane.links.get_mut(face) else { return };
+        if std::mem::replace(&mut state.admitted, admitted) == admitted {
+            return;
+        }
+        self.plane.note_change(&Name::EMPTY);
+        if !admitted {
+            self.pipeline.remove_face(now, face);
+            self.feeds.remove_face(&mut self.plane, now, face);
+        }
+    }
+
+    /// Forgets a face, with its routes, Interests and subscriptions. Later calls that name it do
+    /// nothing.
+    pub fn remove_face(&mut self, now: Instant, face: FaceId) {
+        let plane = &mut self.plane;
+        self.server.remove_face(plane, face);
+        self.client.remove_face(face);
+        plane.links.remove(face);
+        for prefix in plane.fib.remove_face(face) {
+            plane.note_change(&prefix);
+        }
+        self.pipeline.remove_face(now, face);
+        self.feeds.remove_face(plane, now, face);
+    }
+
+    /// Takes one whole frame from a wire face. Tables may keep it, so it should not be a slice of
+    /// a larger buffer.
+    pub fn receive(&mut self, now: Instant, face: FaceId, frame: Bytes) {
+        match self.plane.links.receive(now, face, frame, &self.plane.config) {
+            Some(Arrival::Packet(packet, headers)) => self.on_packet(now, face, packet, headers),
+            Some(Arrival::Receipt(it)) => self.feeds.on_receipt(&mut self.plane, now, face, it),
+            None => {}
+        }
+        self.note_link_changes();
+    }
+
+    /// Takes a packet from an application's face.
+    pub fn submit(&mut self, now: Instant, face: FaceId, packet: Packet) {
+        if self.plane.links.note_submission(face, &packet) {
+            self.on_packet(now, face, packet, Headers::default());
+        }
+    }
+
+    /// Sends an application's Interest on the face `to`, whatever the routes say.
+    pub fn send_direct(&mut self, now: Instant, from: FaceId, to: FaceId, interest: Interest) {
+        if self.plane.links.note_submission(from, &Packet::Interest(interest.clone()))
+            && self.plane.permits(Scope::of(interest.name()), from, to)
+            && let Some(interest) = self.enter(from, interest)
+        {
+            self.forward(now, from, interest, None, Some(to));
+        }
+    }
+
+    /// Sends a message to the node at the far end of a native face. It may be lost, and always is
+    /// if it is over [`MAX_MESSAGE`] or the face is plain.
+    pub fn send_message(&mut self, _now: Instant, face: FaceId, message: Bytes) {
+        if message.len() <= MAX_MESSAGE {
+            self.plane.links.send_message(face, message);
+        }
+    }
+
+    /// The next thing that the driver must do or know.
     pub fn poll(&mut self) -> Option<Output> {
-        None
+        self.plane.links.outbox.outputs.pop_front()
     }
-    pub fn follow(&mut self, now: Instant, face: FaceId, feed: &FeedName, floor: u64, pace: Pace) {}
-    pub fn unfollow(&mut self, now: Instant, face: FaceId, feed: &FeedName) {}
-    pub fn open_feed(&mut self, now: Instant, feed: &FeedName) {}
-    pub fn publish(&mut self, now: Instant, data: Verified) {}
-    pub fn close_feed(&mut self, now: Instant, feed: &FeedName) {}
-    pub fn set_routes(&mut self, now: Instant, prefix: &Name, origin: Origin, hops: &[NextHop]) {}
-    pub fn set_strategy(&mut self, prefix: &Name, strategy: Strategy) {}
-    pub fn register_upstream(&mut self, now: Instant, face: FaceId, prefix: &Name) {}
-    pub fn unregister_upstream(&mut self, now: Instant, face: FaceId, prefix: &Name) {}
-    pub fn set_strategy_upstream(&mut self, now: Instant, face: FaceId, prefix: &Name) {}
-    pub fn send_message(&mut self, now: Instant, face: FaceId, message: Bytes) {}
-    pub fn send_direct(&mut self, now: Instant, from: FaceId, to: FaceId, interest: Interest) {}
-    pub fn status(&self) -> Status {
-        Status::default()
+
+    /// When to call [`Self::handle_timeout`]. This may be in the past.
+    pub fn next_deadline(&self) -> Option<Instant> {
+        let deadlines = [
+            self.plane.links.next_deadline(),
+            self.pipeline.pit().timers().next(),
+            self.feeds.next_deadline(),
+            self.server.next_deadline(),
+            self.client.next_deadline(),
+            self.plane.has_changes().then_some(self.next_reroute),
+        ];
+        deadlines.into_iter().flatten().min()
     }
-    pub fn faces(&self) -> Vec<FaceInfo> {
-        Vec::new()
+
+    /// Does all that is due. An early call does no harm.
+    pub fn handle_timeout(&mut self, now: Instant) {
+        self.plane.links.handle_timeout(now);
+        self.note_link_changes();
+        let plane = &mut self.plane;
+        self.server.handle_timeout(plane, now);
+        self.client.handle_timeout(plane, now);
+        self.pipeline.handle_timeout(plane, now);
+        if plane.has_changes() && self.next_reroute <= now {
+            let changed = plane.take_changes();
+            let affected = |name: &Name| changed.iter().any(|prefix| name.starts_with(prefix));
+            self.pipeline.reroute(plane, now, affected);
+            self.feeds.reroute(plane, now, affected);
+            let interests = self.pipeline.pit().len() + self.feeds.len();
+            self.next_reroute = now + REST_PER_INTEREST * interests as u32;
+        }
+        self.feeds.handle_timeout(plane, now);
     }
-    pub fn face(&self, face: FaceId) -> Option<FaceInfo> {
-        None
+
+    /// Gives an application's face the versions of `feed` above `floor`, as [`Output::Version`].
+    ///
+    /// This stands even while there is no route. A second call changes the pace, and can raise
+    /// the floor.
+    pub fn follow(&mut self, now: Instant, face: FaceId, feed: &FeedName, floor: u64, pace: Pace) {
+        if self.plane.links.get(face).is_some() {
+            self.feeds.follow(&mut self.plane, now, face, feed, floor, pace);
+        }
     }
-    pub fn routes(&self) -> Vec<RouteInfo> {
-        Vec::new()
+
+    /// Undoes [`Self::follow`].
+    pub fn unfollow(&mut self, now: Instant, face: FaceId, feed: &FeedName) {
+        self.feeds.unfollow(&mut self.plane, now, face, feed, None);
     }
-    pub fn feeds(&self, prefix: &Name) -> Vec<FeedInfo> {
-        Vec::new()
+
+    /// Makes this forwarder the source of `feed`, which reports [`Output::Followed`] from now on.
+    pub fn open_feed(&mut self, now: Instant, feed: &FeedName) {
+        self.feeds.open(&mut self.plane, now, feed);
     }
-    pub fn cached(&self, now: Instant, prefix: &Name) -> Vec<CachedInfo> {
-        Vec::new()
+
+    /// Makes `data`, named `<feed>/v=N`, the newest version of its feed, and opens the feed if
+    /// need be. Any other name, or a version that is not the highest, is ignored.
+    pub fn publish(&mut self, now: Instant, data: Verified) {
+        self.feeds.publish(&mut self.plane, now, data);
     }
-    pub fn pending(&self, prefix: &Name) -> Vec<PendingInfo> {
-        Vec::new()
+
+    /// Undoes [`Self::open_feed`]. The last version is kept for as long as anyone follows.
+    pub fn close_feed(&mut self, now: Instant, feed: &FeedName) {
+        self.feeds.close(&mut self.plane, now, feed);
     }
-    pub fn explain(&self, now: Instant, name: &Name) -> Explanation {
-        Explanation { routes: Vec::new(), cached: None, pending: None, feed: None, floor: None }
+
+    /// Replaces the next hops that `origin` gives `prefix`. Interests that wait or stand under it
+    /// move at the next [`Self::handle_timeout`], which falls due for the purpose.
+    pub fn set_routes(&mut self, now: Instant, prefix: &Name, origin: Origin, hops: &[NextHop]) {
+        self.plane.set_routes(prefix, origin, hops);
+        self.next_reroute = self.next_reroute.max(now);
     }
-    pub fn set_tap(&mut self, on: bool) {}
-    pub fn drain_tap(&mut self) -> Capture {
-        Capture::default()
+
+    /// Sets the strategy for the names under `prefix`.
+    pub fn set_strategy(&mut self, prefix: &Name, strategy: Strategy) {
+        self.plane.fib.set_strategy(prefix, Some(strategy));
+    }
+
+    /// Registers `prefix` with the forwarder at the far end of a plain face, trying until it
+    /// agrees.
+    pub fn register_upstream(&mut self, now: Instant, face: FaceId, prefix: &Name) {
+        self.client.register(&mut self.plane, now, face, prefix, true);
+    }
+
+    /// Undoes [`Self::register_upstream`].
+    pub fn unregister_upstream(&mut self, now: Instant, face: FaceId, prefix: &Name) {
+        self.client.register(&mut self.plane, now, face, prefix, false);
+    }
+
+    /// Has the forwarder at the far end of a plain face multicast the names under `prefix`. If it
+    /// will not, the command that its operator can run is logged.
+    pub fn set_strategy_upstream(&mut self, now: Instant, face: FaceId, prefix: &Name) {
+        self.client.set_multicast(&mut self.plane, now, face, prefix);
+    }
+
+    fn note_link_changes(&mut self) {
+        if self.plane.links.take_changed() {
+            self.plane.note_change(&Name::EMPTY);
+        }
+    }
+
+    fn on_packet(&mut self, now: Instant, from: FaceId, packet: Packet, headers: Headers) {
+        let Some(face) = self.plane.links.get(from) else { return };
+        if !face.admitted {
+            self.plane.counters().unadmitted += 1;
+            return;
+        }
+        if !face.spec.local && Scope::of(packet.name()) == Scope::Host {
+            self.plane.counters().out_of_scope += 1;
+            return;
+        }
+        match packet {
+            Packet::Interest(interest) => self.on_interest(now, from, interest, headers),
+            Packet::Data(data) => self.on_data(now, from, data, headers.token.as_ref()),
+            Packet::Nack(interest, reason) => {
+                match self.our_request(from, interest.name(), headers.token.as_ref()) {
+                    Some((key, floor)) => {
+                        self.feeds.on_failure(&mut self.plane, now, key, floor, None)
+                    }
+                    None => self.pipeline.on_nack(&mut self.plane, now, from, &interest, reason),
+                }
+            }
+        }
+    }
+
+    fn on_interest(&mut self, now: Instant, from: FaceId, interest: Interest, headers: Headers) {
+        let Some(interest) = self.enter(from, interest) else { return };
+        let (plane, name) = (&mut self.plane, interest.name());
+        if plane.config.floors
+            && interest.can_be_prefix()
+            && let Some(request) = FeedName::parse_request(name)
+        {
+            return self.feeds.on_request(plane, now, from, request, interest, headers);
+        }
+        let answer = if management::is_command(name) {
+            self.server.on_command(plane, now, from, name)
+        } else {
+            self.feeds.answer(&interest)
+        };
+        match answer {
+            Some(data) => plane.links.reply(from, Packet::Data(data), headers.token),
+            None => self.forward(now, from, interest, headers.token, None),
+        }
+    }
+
+    /// Spends one of an Interest's hops, and gives it a nonce if it has none. An application and
+    /// its own forwarder count as one hop.
+    fn enter(&mut self, from: FaceId, mut interest: Interest) -> Option<Interest> {
+        if let Some(hops) = interest.hop_limit()
+            && !self.plane.links.get(from)?.is_app()
+        {
+            self.plane.counters().out_of_scope += u64::from(hops == 0);
+            interest = interest.with_hop_limit(hops.checked_sub(1)?).ok()?;
+        }
+        match interest.nonce() {
+            Some(_) => Some(interest),
+            None => interest.with_nonce(self.plane.rng.u32(..)).ok(),
+        }
+    }
+
+    fn forward(
+        &mut self,
+        now: Instant,
+        face: FaceId,
+        interest: Interest,
+        token: Option<Bytes>,
+        direct: Option<FaceId>,
+    ) {
+        let expires = now + interest.lifetime();
+        let asker = Downstream { face, interest, token, expires, direct };
+        self.pipeline.on_interest(&mut self.plane, now, asker);
+    }
+
+    fn on_data(&mut self, now: Instant, from: FaceId, data: Data, token: Option<&Bytes>) {
+        if let Some((feed, number)) = FeedName::parse_version(data.name())
+            && self.plane.config.floors
+        {
+            self.on_version(now, from, &feed, number, data, token);
+        } else if let Some((key, floor)) = self.our_request(from, data.name(), token) {
+            self.feeds.on_wrapper(&mut self.plane, now, key, floor, &data);
+        } else if !(management::is_command(data.name()) && self.client.on_reply(from, &data)) {
+            self.pipeline.on_data(&mut self.plane, now, from, data);
+        }
+    }
+
+    /// A version is checked before it raises a floor or enters the cache, and only if it will.
+    fn on_version(
+        &mut self,
+        now: Instant,
+        from: FaceId,
+        feed: &FeedName,
+        number: u64,
+        data: Data,
+        token: Option<&Bytes>,
+    ) {
+        let plane = &mut self.plane;
+        let (followed, fetched) =
+            (self.feeds.asked(from, feed, token), self.pipeline.expects(from, &data));
+        if followed.is_none() && !fetched {
+            return self.feeds.on_stray(plane, now, from, feed, token);
+        }
+        let news = followed.filter(|&key| self.feeds.lacks(key, number));
+        if (fetched || news.is_some())
+            && let Some(data) = plane.verify(now, from, data)
+        {
+            if fetched {
+                self.pipeline.on_data(plane, now, from, (*data).clone());
+            }
+            if let Some(key) = news {
+                self.feeds.accept(plane, now, key, number, data);
+            }
+        }
+    }
+
+    /// The feed's key and the floor, if `name` starts with a request that `face` was sent.
+    fn our_request(
+        &self,
+        face: FaceId,
+        name: &Name,
+        token: Option<&Bytes>,
+    ) -> Option<(usize, u64)> {
+        let request = (self.feeds.len() > 0).then(|| FeedName::parse_request(name))??;
+        Some((self.feeds.asked(face, &request.feed, token)?, request.floor))
     }
 }

@@ -2,16 +2,25 @@
 
 mod config;
 mod face;
+mod feed;
 mod forwarder;
+mod hash;
+mod inspect;
+mod link;
+mod management;
 mod output;
+mod pipeline;
+mod plane;
 mod report;
 mod route;
 pub mod socket;
+mod table;
 mod time;
 
 pub use config::{Config, Limits};
 pub use face::{FaceId, FaceSpec, TooManyFaces, Transport};
-pub use forwarder::{Forwarder, MAX_MESSAGE, Pace};
+pub use feed::Pace;
+pub use forwarder::{Forwarder, MAX_MESSAGE};
 pub use output::Output;
 pub use report::{
     CachedInfo, Capture, Counters, Direction, Explanation, FaceInfo, FeedInfo, PendingInfo,

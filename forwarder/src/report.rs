@@ -74,6 +74,8 @@ pub struct Counters {
     pub looped: u64,
     /// Packets outside their scope, or out of hops.
     pub out_of_scope: u64,
+    /// Packets from faces that are not admitted.
+    pub unadmitted: u64,
     /// Data and Nacks that their face was not asked for.
     pub unsolicited: u64,
     /// Frames that could not be read.

@@ -1,0 +1,413 @@
+//! Every feed that is written or followed here, and the packets that concern them.
+
+use std::hash::BuildHasher;
+use std::time::Duration;
+
+use bytes::Bytes;
+use namecast_names::{Data, FeedName, FeedRequest, Interest, NackReason, Name, Packet, Verified};
+use slab::Slab;
+
+use super::standing::{Source, Standing};
+use super::subscriber::{Pace, Subscriber, Terms, Version};
+use super::upstream::{Request, Upstream};
+use super::wrapper;
+use crate::face::FaceId;
+use crate::hash::{Map, map};
+use crate::link::{Face, Headers, Receipt};
+use crate::plane::Plane;
+use crate::report::FeedInfo;
+use crate::table::{Quota, Timers};
+use crate::time::Instant;
+
+/// The most credit and lifetime that one Interest is granted, whatever it asks for.
+const MAX_CREDIT: u64 = 4096;
+const MAX_LIFETIME: Duration = Duration::from_secs(60);
+
+/// The most bytes that may follow the floor in a request's name.
+const MAX_SALT: usize = 64;
+
+#[derive(Debug)]
+pub(crate) struct Feeds {
+    feeds: Slab<Standing>,
+    by_name: Map<(FeedName, u32), usize>,
+    /// By the nonce of the Interest that stands upstream.
+    by_nonce: Map<u32, usize>,
+    /// When each face was last told to stop sending some feed.
+    withdrawn: Map<FaceId, Instant>,
+    timers: Timers<usize>,
+    quota: Quota,
+}
+
+impl Feeds {
+    pub(crate) fn new(plane: &mut Plane) -> Self {
+        let (limits, seed) = (plane.config.limits, plane.rng.u64(..));
+        Self {
+            feeds: Slab::new(),
+            by_name: map(seed),
+            by_nonce: map(seed),
+            withdrawn: map(seed),
+            timers: Timers::default(),
+            quota: Quota::new(limits.subscriptions, limits.subscriptions_per_face),
+        }
+    }
+
+    pub(crate) fn len(&self) -> usize {
+        self.feeds.len()
+    }
+
+    pub(crate) fn infos(&self) -> impl Iterator<Item = FeedInfo> {
+        self.feeds.iter().map(|(_, feed)| feed.info())
+    }
+
+    pub(crate) fn next_deadline(&self) -> Option<Instant> {
+        self.timers.next()
+    }
+
+    pub(crate) fn open(&mut self, plane: &mut Plane, now: Instant, feed: &FeedName) -> usize {
+        let key = self.find_or_add(plane, now, feed, 0);
+        if !self.feeds[key].is_written_here() {
+            self.set_source(plane, now, key, Source::Writer { followed: false });
+            self.tend(plane, now, key);
+        }
+        key
+    }
+
+    pub(crate) fn publish(&mut self, plane: &mut Plane, now: Instant, data: Verified) {
+        if let Some((feed, number)) = FeedName::parse_version(data.name()) {
+            let key = self.open(plane, now, &feed);
+            self.accept(plane, now, key, number, data);
+        }
+    }
+
+    pub(crate) fn close(&mut self, plane: &mut Plane, now: Instant, feed: &FeedName) {
+        if let Some(key) = self.find(feed, 0).filter(|&key| self.feeds[key].is_written_here()) {
+            self.set_source(plane, now, key, Source::Unknown);
+            self.settle(plane, now, key);
+        }
+    }
+
+    pub(crate) fn follow(
+        &mut self,
+        plane: &mut Plane,
+        now: Instant,
+        face: FaceId,
+        feed: &FeedName,
+        floor: u64,
+        pace: Pace,
+    ) {
+        let key = self.find_or_add(plane, now, feed, self.lane_for(plane, feed, face, None));
+        self.subscribe(plane, now, key, Subscriber::new(face, floor, Terms::App(pace)));
+        self.settle(plane, now, key);
+    }
+
+    /// Ends what `face` follows in this process, or with an Interest that had credit and `token`.
+    pub(crate) fn unfollow(
+        &mut self,
+        plane: &mut Plane,
+        now: Instant,
+        face: FaceId,
+        feed: &FeedName,
+        token: Option<&Bytes>,
+    ) {
+        let Some(key) = self.find(feed, self.lane_for(plane, feed, face, token)) else { return };
+        self.dismiss(plane, now, key, |subscriber| match &subscriber.terms {
+            Terms::App(_) => subscriber.face == face,
+            Terms::Credit { token: its, .. } => subscriber.face == face && its.as_ref() == token,
+            Terms::Plain { .. } => false,
+        });
+    }
+
+    pub(crate) fn on_request(
+        &mut self,
+        plane: &mut Plane,
+        now: Instant,
+        from: FaceId,
+        FeedRequest { feed, floor, rest }: FeedRequest,
+        interest: Interest,
+        Headers { token, credit }: Headers,
+    ) {
+        let credit = credit.filter(|_| plane.links.get(from).is_some_and(Face::is_native));
+        let expires = now + interest.lifetime().min(MAX_LIFETIME);
+        // Both are copied, so that the subscription does not keep their frame alive.
+        let (own_token, request) = (token.as_deref().map(Bytes::copy_from_slice), interest.name());
+        let terms = match credit {
+            Some(0) => return self.unfollow(plane, now, from, &feed, token.as_ref()),
+            Some(credit) => {
+                Terms::Credit { credit: credit.min(MAX_CREDIT), token: own_token, expires }
+            }
+            None => Terms::Plain { request: Some(request.detached()), token: own_token, expires },
+        };
+        let key =
+            self.find_or_add(plane, now, &feed, self.lane_for(plane, &feed, from, token.as_ref()));
+        let admitted = rest.as_bytes().len() <= MAX_SALT
+            && self.subscribe(plane, now, key, Subscriber::new(from, floor, terms));
+        let newest = self.feeds[key].newest_number();
+        self.settle(plane, now, key);
+        if !admitted {
+            plane.counters().over_limit += 1;
+            plane.links.reply(from, Packet::Nack(interest, NackReason::Congestion), token);
+        } else if credit.is_some_and(|credit| credit > 1 || newest <= floor) {
+            let nonce = interest.nonce().unwrap_or_default();
+            plane.links.send_receipt(from, Receipt { nonce, newest });
+        }
+    }
+
+    /// The newest version of a feed, if `interest` is an ordinary one for it or for its feed.
+    pub(crate) fn answer(&self, interest: &Interest) -> Option<Data> {
+        if self.feeds.is_empty() {
+            return None;
+        }
+        let newest = self.feeds[self.find(&feed_of(interest.name())?, 0)?].newest.as_ref()?;
+        interest.matches(&newest.data).then(|| (*newest.data).clone())
+    }
+
+    /// The key of the feed that `from` was asked for, in the lane that `token` names.
+    pub(crate) fn asked(
+        &self,
+        from: FaceId,
+        feed: &FeedName,
+        token: Option<&Bytes>,
+    ) -> Option<usize> {
+        let key = self.find(feed, lane_of(token))?;
+        self.feeds[key].upstream().is_some_and(|it| it.face == from).then_some(key)
+    }
+
+    /// Whether a version of this number is worth the check of its signature.
+    pub(crate) fn lacks(&self, key: usize, number: u64) -> bool {
+        self.feeds[key].newest_number() < number
+    }
+
+    pub(crate) fn accept(
+        &mut self,
+        plane: &mut Plane,
+        now: Instant,
+        key: usize,
+        number: u64,
+        data: Verified,
+    ) {
+        if !self.lacks(key, number) {
+            return;
+        }
+        let feed = &mut self.feeds[key];
+        feed.newest = Some(Version { number, stale_at: now + data.freshness(), data });
+        if let Some(upstream) = feed.upstream_mut() {
+            upstream.on_version(now, number);
+        }
+        self.tend(plane, now, key);
+    }
+
+    /// A version that nobody asked for means that a withdrawal was lost, unless one is under way.
+    pub(crate) fn on_stray(
+        &mut self,
+        plane: &mut Plane,
+        now: Instant,
+        from: FaceId,
+        feed: &FeedName,
+        token: Option<&Bytes>,
+    ) {
+        plane.counters().unsolicited += 1;
+        let Some(patience) = plane.links.get(from).and_then(Face::patience) else { return };
+        if self.withdrawn.get(&from).is_none_or(|&at| now - at > patience) {
+            self.withdrawn.insert(from, now);
+            Request { feed, lane: lane_of(token) }.withdraw(plane, from);
+        }
+    }
+
+    /// Takes a plain face's answer to the request for `floor`.
+    pub(crate) fn on_wrapper(
+        &mut self,
+        plane: &mut Plane,
+        now: Instant,
+        key: usize,
+        floor: u64,
+        wrapper: &Data,
+    ) {
+        let feed = &self.feeds[key];
+        let Some(from) = feed.upstream().map(|upstream| upstream.face) else { return };
+        let news = wrapper::unwrap(&feed.name, wrapper).filter(|&(it, _)| self.lacks(key, it));
+        match news.and_then(|(number, data)| Some((number, plane.verify(now, from, data)?))) {
+            Some((number, data)) => self.accept(plane, now, key, number, data),
+            None => {
+                let salt = plane.rng.u32(..);
+                self.on_failure(plane, now, key, floor, Some(salt));
+            }
+        }
+    }
+
+    /// Takes a Nack of the request for `floor`, or with a `salt`, a bad answer to it.
+    pub(crate) fn on_failure(
+        &mut self,
+        plane: &mut Plane,
+        now: Instant,
+        key: usize,
+        floor: u64,
+        salt: Option<u32>,
+    ) {
+        if let Some(upstream) = self.feeds[key].upstream_mut() {
+            upstream.on_failure(now, floor, salt);
+        }
+        self.tend(plane, now, key);
+    }
+
+    pub(crate) fn on_receipt(
+        &mut self,
+        plane: &mut Plane,
+        now: Instant,
+        from: FaceId,
+        receipt: Receipt,
+    ) {
+        let Some(&key) = self.by_nonce.get(&receipt.nonce) else { return };
+        if let Some(upstream) = self.feeds[key].upstream_mut().filter(|it| it.face == from) {
+            upstream.on_receipt(receipt.newest);
+            self.tend(plane, now, key);
+        }
+    }
+
+    pub(crate) fn handle_timeout(&mut self, plane: &mut Plane, now: Instant) {
+        while let Some(key) = self.timers.due(now) {
+            self.dismiss(plane, now, key, |it| it.expires().is_some_and(|at| at <= now));
+        }
+    }
+
+    /// Asks for the feeds whose name is `affected` where the routes now say.
+    pub(crate) fn reroute(
+        &mut self,
+        plane: &mut Plane,
+        now: Instant,
+        affected: impl Fn(&Name) -> bool,
+    ) {
+        for key in self.keys(|feed| affected(feed.name.name())) {
+            self.settle(plane, now, key);
+        }
+    }
+
+    /// Forgets a face that is closed, or no longer admitted.
+    pub(crate) fn remove_face(&mut self, plane: &mut Plane, now: Instant, face: FaceId) {
+        let uses_it = |feed: &Standing| {
+            feed.upstream().is_some_and(|upstream| upstream.face == face)
+                || feed.subscribers.iter().any(|subscriber| subscriber.face == face)
+        };
+        for key in self.keys(uses_it) {
+            self.dismiss(plane, now, key, |subscriber| subscriber.face == face);
+        }
+        self.quota.remove_face(face);
+        self.withdrawn.remove(&face);
+    }
+
+    fn keys(&self, pick: impl Fn(&Standing) -> bool) -> Vec<usize> {
+        self.feeds.iter().filter(|(_, feed)| pick(feed)).map(|(key, _)| key).collect()
+    }
+
+    fn find(&self, feed: &FeedName, lane: u32) -> Option<usize> {
+        self.by_name.get(&(feed.clone(), lane)).copied()
+    }
+
+    fn find_or_add(
+        &mut self,
+        plane: &mut Plane,
+        now: Instant,
+        feed: &FeedName,
+        lane: u32,
+    ) -> usize {
+        self.find(feed, lane).unwrap_or_else(|| {
+            let cached = plane.cached_version(now, feed).and_then(|(data, stale_at)| {
+                Some(Version { number: FeedName::parse_version(data.name())?.1, data, stale_at })
+            });
+            let name = feed.detached();
+            self.by_name.insert((name.clone(), lane), self.feeds.vacant_key());
+            self.feeds.insert(Standing::new(name, lane, cached))
+        })
+    }
+
+    /// Without aggregation, subscribers share nothing but the writer.
+    fn lane_for(&self, plane: &Plane, feed: &FeedName, face: FaceId, token: Option<&Bytes>) -> u32 {
+        let written_here =
+            || self.find(feed, 0).is_some_and(|key| self.feeds[key].is_written_here());
+        if plane.config.aggregation || written_here() {
+            return 0;
+        }
+        self.by_name.hasher().hash_one((face, token)) as u32 | 1
+    }
+
+    /// Adds or renews a subscriber, unless its face is over its share.
+    fn subscribe(&mut self, plane: &Plane, now: Instant, key: usize, new: Subscriber) -> bool {
+        let Standing { name, subscribers, .. } = &mut self.feeds[key];
+        if let Some(known) = subscribers.iter_mut().find(|it| it.is_renewed_by(&new)) {
+            known.renew(now, new, &plane.links);
+            return true;
+        }
+        let admitted = new.expires().is_none() || self.quota.admit(new.face, size(name));
+        subscribers.extend(admitted.then_some(new));
+        admitted
+    }
+
+    fn dismiss(
+        &mut self,
+        plane: &mut Plane,
+        now: Instant,
+        key: usize,
+        done: impl Fn(&Subscriber) -> bool,
+    ) {
+        let Standing { name, subscribers, .. } = &mut self.feeds[key];
+        for gone in subscribers.extract_if(.., |it| done(it)).filter(|it| it.expires().is_some()) {
+            self.quota.release(gone.face, size(name));
+        }
+        self.settle(plane, now, key);
+    }
+
+    /// Follows a change of subscribers or routes. A feed that nobody needs any longer leaves its
+    /// newest version to the content store.
+    fn settle(&mut self, plane: &mut Plane, now: Instant, key: usize) {
+        let feed = &self.feeds[key];
+        if feed.is_written_here() {
+            return self.tend(plane, now, key);
+        }
+        let hop = feed.best_hop(plane);
+        if hop != feed.upstream().map(|upstream| upstream.face) {
+            let mut nonces = std::iter::repeat_with(|| plane.rng.u32(..));
+            let upstream = hop.zip(nonces.find(|nonce| !self.by_nonce.contains_key(nonce)));
+            let source =
+                upstream.map(|(face, nonce)| Source::Upstream(Upstream::new(now, face, nonce)));
+            self.set_source(plane, now, key, source.unwrap_or(Source::Unknown));
+        }
+        self.tend(plane, now, key);
+        if self.feeds[key].subscribers.is_empty() {
+            let Standing { name, lane, newest, .. } = self.feeds.remove(key);
+            self.by_name.remove(&(name, lane));
+            if let Some(Version { data, stale_at, .. }) = newest.filter(|it| now < it.stale_at) {
+                plane.store.insert(data.into_data(), stale_at);
+            }
+        }
+    }
+
+    fn set_source(&mut self, plane: &mut Plane, now: Instant, key: usize, source: Source) {
+        let feed = &mut self.feeds[key];
+        if let Source::Upstream(old) = std::mem::replace(&mut feed.source, source) {
+            self.by_nonce.remove(&old.nonce);
+            if plane.links.get(old.face).is_some() {
+                self.withdrawn.insert(old.face, now);
+                feed.request().withdraw(plane, old.face);
+            }
+        }
+        self.by_nonce.extend(feed.upstream().map(|new| (new.nonce, key)));
+    }
+
+    fn tend(&mut self, plane: &mut Plane, now: Instant, key: usize) {
+        let feed = &mut self.feeds[key];
+        let deadline = feed.tend(plane, now);
+        self.timers.set(key, &mut feed.deadline, deadline);
+    }
+}
+
+/// The feed that `name` is, or is a version of.
+pub(crate) fn feed_of(name: &Name) -> Option<FeedName> {
+    FeedName::parse_version(name).map(|(feed, _)| feed).or_else(|| name.clone().try_into().ok())
+}
+
+fn lane_of(token: Option<&Bytes>) -> u32 {
+    token.and_then(|token| token[..].try_into().ok()).map_or(0, u32::from_be_bytes)
+}
+
+fn size(feed: &FeedName) -> usize {
+    feed.name().as_bytes().len()
+}

@@ -1,0 +1,122 @@
+//! One feed at one forwarder: its newest version, who wants it, and where it comes from.
+
+use namecast_names::FeedName;
+
+use super::subscriber::{Subscriber, Version};
+use super::upstream::{Demand, Request, Upstream};
+use crate::face::FaceId;
+use crate::link::Face;
+use crate::output::Output;
+use crate::plane::{Plane, Scope};
+use crate::report::FeedInfo;
+use crate::time::Instant;
+
+#[derive(Debug)]
+pub(super) struct Standing {
+    pub(super) name: FeedName,
+    /// 0, unless aggregation is off and each subscriber has a lane of its own.
+    pub(super) lane: u32,
+    pub(super) newest: Option<Version>,
+    pub(super) subscribers: Vec<Subscriber>,
+    pub(super) source: Source,
+    pub(super) deadline: Option<Instant>,
+}
+
+#[derive(Debug)]
+pub(super) enum Source {
+    /// There is no route yet, or it leads to an application that has yet to open the feed.
+    Unknown,
+    /// It is written here, by a writer that was last told `followed`.
+    Writer {
+        followed: bool,
+    },
+    Upstream(Upstream),
+}
+
+impl Standing {
+    pub(super) fn new(name: FeedName, lane: u32, newest: Option<Version>) -> Self {
+        Self {
+            name,
+            lane,
+            newest,
+            subscribers: Vec::new(),
+            source: Source::Unknown,
+            deadline: None,
+        }
+    }
+
+    pub(super) fn newest_number(&self) -> u64 {
+        self.newest.as_ref().map_or(0, |newest| newest.number)
+    }
+
+    pub(super) fn is_written_here(&self) -> bool {
+        matches!(self.source, Source::Writer { .. })
+    }
+
+    pub(super) fn upstream(&self) -> Option<&Upstream> {
+        if let Source::Upstream(upstream) = &self.source { Some(upstream) } else { None }
+    }
+
+    pub(super) fn upstream_mut(&mut self) -> Option<&mut Upstream> {
+        if let Source::Upstream(upstream) = &mut self.source { Some(upstream) } else { None }
+    }
+
+    pub(super) fn request(&self) -> Request<'_> {
+        Request { feed: &self.name, lane: self.lane }
+    }
+
+    /// The face to ask. A subscriber is never asked on its own behalf, or two forwarders could
+    /// keep each other's Interests standing for ever.
+    pub(super) fn best_hop(&self, plane: &Plane) -> Option<FaceId> {
+        let scope = Scope::of(self.name.name());
+        let wanted = |hop| self.subscribers.iter().any(|it| plane.permits(scope, it.face, hop));
+        let best = *plane.best_hops(self.name.name(), wanted).first()?;
+        (!plane.links.get(best).is_some_and(Face::is_app)).then_some(best)
+    }
+
+    /// Serves the subscribers, tells the writer of them or asks upstream for them, and returns
+    /// when there will be more to do.
+    pub(super) fn tend(&mut self, plane: &mut Plane, now: Instant) -> Option<Instant> {
+        if let Some(newest) = &self.newest {
+            for subscriber in &mut self.subscribers {
+                subscriber.offer(now, &self.name, newest, &mut plane.links);
+            }
+        }
+        let demand = self.demand(plane);
+        let next_ask = match &mut self.source {
+            Source::Writer { followed } if *followed == self.subscribers.is_empty() => {
+                *followed = !*followed;
+                plane.links.emit(Output::Followed { feed: self.name.clone(), followed: *followed });
+                None
+            }
+            Source::Upstream(upstream) => {
+                let request = Request { feed: &self.name, lane: self.lane };
+                demand.and_then(|demand| upstream.tend(plane, now, request, demand))
+            }
+            Source::Writer { .. } | Source::Unknown => None,
+        };
+        let newest = self.newest_number();
+        let next_turn = |it: &Subscriber| it.expires().or(it.paced().filter(|_| it.floor < newest));
+        self.subscribers.iter().filter_map(next_turn).chain(next_ask).min()
+    }
+
+    fn demand(&self, plane: &Plane) -> Option<Demand> {
+        let upstream = self.upstream()?.face;
+        let wants = self.subscribers.iter().filter(|it| it.face != upstream);
+        // `None`, which means every version, is the least of all paces.
+        let (floor, paced) =
+            wants.map(|it| (it.floor, it.paced())).reduce(|a, b| (a.0.min(b.0), a.1.min(b.1)))?;
+        let paced = if plane.config.credit { paced } else { paced.or(Some(Instant::ZERO)) };
+        Some(Demand { floor: floor.max(self.newest_number()), paced })
+    }
+
+    pub(super) fn info(&self) -> FeedInfo {
+        FeedInfo {
+            name: self.name.clone(),
+            newest: self.newest.as_ref().map(|newest| newest.number),
+            followers: self.subscribers.len(),
+            written_here: self.is_written_here(),
+            upstream: self.upstream().map(|upstream| upstream.face),
+        }
+    }
+}

@@ -1,0 +1,132 @@
+//! One follower of a feed, as its forwarder sees it.
+
+use std::time::Duration;
+
+use bytes::Bytes;
+use namecast_names::{FeedName, Name, Packet, Verified};
+
+use super::wrapper;
+use crate::face::FaceId;
+use crate::link::{Face, Links};
+use crate::output::Output;
+use crate::time::Instant;
+
+/// A plain follower is gone between an answer and its next Interest. It is counted this long after
+/// the answer, so that the feed does not stop and start upstream.
+const PLAIN_LINGER: Duration = Duration::from_secs(2);
+
+/// How often an application wants a feed's versions.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Pace {
+    /// Each one, as it is published.
+    Full,
+    /// The newest, at most once in this time.
+    Every(Duration),
+}
+
+/// A verified version.
+#[derive(Clone, Debug)]
+pub(super) struct Version {
+    pub(super) number: u64,
+    pub(super) data: Verified,
+    pub(super) stale_at: Instant,
+}
+
+#[derive(Debug)]
+pub(super) struct Subscriber {
+    pub(super) face: FaceId,
+    /// It gets only versions above this.
+    pub(super) floor: u64,
+    pub(super) terms: Terms,
+    /// The last version that it was sent, and when.
+    sent: Option<(u64, Instant)>,
+}
+
+#[derive(Debug)]
+pub(super) enum Terms {
+    /// An application in this process, which follows until it says otherwise.
+    App(Pace),
+    /// An Interest that stands for `credit` more versions.
+    Credit { credit: u64, token: Option<Bytes>, expires: Instant },
+    /// An ordinary Interest for `request`, until it is answered.
+    Plain { request: Option<Name>, token: Option<Bytes>, expires: Instant },
+}
+
+impl Subscriber {
+    pub(super) fn new(face: FaceId, floor: u64, terms: Terms) -> Self {
+        Self { face, floor, terms, sent: None }
+    }
+
+    /// Whether `new` is this subscriber asking again.
+    pub(super) fn is_renewed_by(&self, new: &Self) -> bool {
+        self.face == new.face
+            && match (&self.terms, &new.terms) {
+                (Terms::App(_), Terms::App(_)) => true,
+                (Terms::Credit { token, .. }, Terms::Credit { token: other, .. }) => token == other,
+                (Terms::Plain { request, .. }, Terms::Plain { request: other, .. }) => {
+                    request.is_none() || request == other
+                }
+                _ => false,
+            }
+    }
+
+    pub(super) fn renew(&mut self, now: Instant, new: Self, links: &Links) {
+        let patience = links.get(self.face).and_then(Face::patience).unwrap_or_default();
+        let implied = match (&new.terms, self.sent) {
+            (Terms::App(_), _) => self.floor,
+            // A version sent this recently crossed the renewal on the link, and is not lost.
+            (Terms::Credit { .. }, Some((version, at))) if now - at < patience => version,
+            _ => 0,
+        };
+        self.floor = new.floor.max(implied);
+        self.terms = new.terms;
+    }
+
+    /// When its subscription ends, if it is one from another process.
+    pub(super) fn expires(&self) -> Option<Instant> {
+        match self.terms {
+            Terms::App(_) => None,
+            Terms::Credit { expires, .. } | Terms::Plain { expires, .. } => Some(expires),
+        }
+    }
+
+    /// When it will next take a version, if it has set itself a pace.
+    pub(super) fn paced(&self) -> Option<Instant> {
+        let Terms::App(Pace::Every(period)) = self.terms else { return None };
+        Some(self.sent.map_or(Instant::ZERO, |(_, at)| at + period))
+    }
+
+    /// Sends it `newest`, if that is news to it and it will take one now.
+    pub(super) fn offer(
+        &mut self,
+        now: Instant,
+        feed: &FeedName,
+        newest: &Version,
+        links: &mut Links,
+    ) {
+        let (face, Version { number: version, data, .. }) = (self.face, newest);
+        if *version <= self.floor || self.paced().is_some_and(|ready| now < ready) {
+            return;
+        }
+        match &mut self.terms {
+            Terms::App(_) => {
+                links.note_delivery(face, data);
+                let (feed, data) = (feed.clone(), data.clone());
+                links.emit(Output::Version { face, feed, version: *version, data });
+            }
+            Terms::Credit { credit: 0, .. } => return,
+            Terms::Credit { credit, token, .. } => {
+                *credit -= 1;
+                links.reply(face, Packet::Data((**data).clone()), token.clone());
+            }
+            Terms::Plain { request, token, expires } => {
+                let Some(request) = request.take() else { return };
+                *expires = now + PLAIN_LINGER;
+                if let Some(wrapper) = wrapper::wrap(&request, *version, data) {
+                    links.reply(face, Packet::Data(wrapper), token.take());
+                }
+            }
+        }
+        (self.floor, self.sent) = (*version, Some((*version, now)));
+    }
+}

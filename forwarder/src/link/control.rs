@@ -1,0 +1,66 @@
+//! The words that two Namecast forwarders exchange in a link packet's control header.
+
+use bytes::Bytes;
+use namecast_names::Signature;
+
+const PING: u8 = 1;
+const PONG: u8 = 2;
+const RECEIPT: u8 = 3;
+const MESSAGE: u8 = 4;
+const PROOF: u8 = 5;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Control {
+    /// Asks for a `Pong` with the same stamp.
+    Ping(u32),
+    Pong(u32),
+    Receipt(Receipt),
+    /// The link packet's fragment is a message for the node.
+    Message,
+    /// The last step of the hello.
+    Proof(Signature),
+}
+
+/// Says that an Interest with credit stands.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Receipt {
+    /// The Interest's nonce.
+    pub(crate) nonce: u32,
+    /// The highest version that the sender holds, or 0.
+    pub(crate) newest: u64,
+}
+
+impl Control {
+    /// `None` also for a word of a later release, which is skipped.
+    pub(super) fn decode(header: &[u8]) -> Option<Self> {
+        let (&kind, body) = header.split_first()?;
+        let stamp = || body.try_into().ok().map(u32::from_be_bytes);
+        match kind {
+            PING => stamp().map(Self::Ping),
+            PONG => stamp().map(Self::Pong),
+            RECEIPT => {
+                let (nonce, digits) =
+                    body.split_first_chunk().filter(|(_, rest)| rest.len() <= 8)?;
+                let newest = digits.iter().fold(0, |number, &digit| number << 8 | u64::from(digit));
+                Some(Self::Receipt(Receipt { nonce: u32::from_be_bytes(*nonce), newest }))
+            }
+            MESSAGE => Some(Self::Message),
+            PROOF => Signature::from_slice(body).map(Self::Proof),
+            _ => None,
+        }
+    }
+
+    pub(super) fn encode(self) -> Bytes {
+        match self {
+            Self::Ping(stamp) => [&[PING][..], &stamp.to_be_bytes()].concat(),
+            Self::Pong(stamp) => [&[PONG][..], &stamp.to_be_bytes()].concat(),
+            Self::Receipt(Receipt { nonce, newest }) => {
+                let digits = &newest.to_be_bytes()[newest.leading_zeros() as usize / 8..];
+                [&[RECEIPT][..], &nonce.to_be_bytes(), digits].concat()
+            }
+            Self::Message => vec![MESSAGE],
+            Self::Proof(signature) => [&[PROOF], signature.as_bytes()].concat(),
+        }
+        .into()
+    }
+}

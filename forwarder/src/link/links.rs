@@ -1,0 +1,344 @@
+//! All the faces, and the frames that cross them.
+
+use bytes::Bytes;
+use namecast_names::{Keypair, LinkPacket, Packet, PublicKey, Signature, Verified, Verifier};
+
+use super::control::{Control, Receipt};
+use super::fragments::Reassembly;
+use super::hello::{self, Greeter};
+use super::liveness::Liveness;
+use super::outbox::{Headers, Outbox};
+use super::state::{Face, Peer};
+use crate::config::Config;
+use crate::face::{FaceId, FaceSpec, TooManyFaces, Transport};
+use crate::hash::{Map, map};
+use crate::output::Output;
+use crate::report::{Direction, FaceInfo};
+use crate::table::Timers;
+use crate::time::Instant;
+
+/// A packet is copied out of a frame that has more than this besides, so that no table keeps
+/// alive bytes that it has not counted.
+const MAX_ENVELOPE: usize = 96;
+
+#[derive(Debug)]
+pub(crate) struct Links {
+    pub(crate) outbox: Outbox,
+    faces: Map<FaceId, Face>,
+    last_id: u64,
+    timers: Timers<FaceId>,
+    reassembly: Reassembly,
+    greeter: Greeter,
+    rng: fastrand::Rng,
+    changed: bool,
+}
+
+/// What a frame holds for the layers above.
+#[derive(Debug)]
+pub(crate) enum Arrival {
+    Packet(Packet, Headers),
+    Receipt(Receipt),
+}
+
+impl Links {
+    pub(crate) fn new(node: Keypair, verifier: Verifier, seed: u64) -> Self {
+        Self {
+            outbox: Outbox::default(),
+            faces: map(seed),
+            last_id: 0,
+            timers: Timers::default(),
+            reassembly: Reassembly::new(seed),
+            greeter: Greeter::new(node, verifier),
+            rng: fastrand::Rng::with_seed(seed),
+            changed: false,
+        }
+    }
+
+    pub(crate) fn len(&self) -> usize {
+        self.faces.len()
+    }
+
+    pub(crate) fn get(&self, id: FaceId) -> Option<&Face> {
+        self.faces.get(&id)
+    }
+
+    pub(crate) fn get_mut(&mut self, id: FaceId) -> Option<&mut Face> {
+        self.faces.get_mut(&id)
+    }
+
+    pub(crate) fn infos(&self) -> Vec<FaceInfo> {
+        let mut infos: Vec<_> = self.faces.iter().map(|(&id, face)| face.info(id)).collect();
+        infos.sort_unstable_by_key(|info| info.id);
+        infos
+    }
+
+    /// Whether a face in use has gone down, come back or turned native since the last call.
+    pub(crate) fn take_changed(&mut self) -> bool {
+        std::mem::take(&mut self.changed)
+    }
+
+    pub(crate) fn add(
+        &mut self,
+        now: Instant,
+        spec: FaceSpec,
+        config: &Config,
+    ) -> Result<FaceId, TooManyFaces> {
+        if self.faces.len() >= config.limits.faces {
+            self.outbox.counters.over_limit += 1;
+            return Err(TooManyFaces(config.limits.faces));
+        }
+        self.last_id += 1;
+        let id = FaceId(self.last_id);
+        let FaceSpec { peer, dialled, transport, .. } = spec;
+        let face = Face::new(spec, &config.limits, self.rng.u64(..));
+        let face = self.faces.entry(id).or_insert(face);
+        match peer.filter(|_| config.floors) {
+            Some(key) => self.turn_native(now, id, key),
+            None if dialled && transport == Transport::Unix && config.floors => {
+                let (hello, ours) = self.greeter.greet(self.rng.u64(..));
+                let patience = Some(now + hello::PATIENCE);
+                face.peer = Peer::Greeted { ours: Box::new(ours), patience };
+                self.outbox.packet(id, face, &Packet::Interest(hello), Headers::default());
+                self.timers.set(id, &mut face.deadline, patience);
+            }
+            None if dialled => self.emit(Output::LinkUp { face: id, peer: None }),
+            None => {}
+        }
+        Ok(id)
+    }
+
+    pub(crate) fn remove(&mut self, id: FaceId) {
+        if let Some(mut face) = self.faces.remove(&id) {
+            self.timers.set(id, &mut face.deadline, None);
+        }
+    }
+
+    pub(crate) fn emit(&mut self, output: Output) {
+        self.outbox.outputs.push_back(output);
+    }
+
+    /// Sends on `to` a packet that came in on `from`.
+    pub(crate) fn send(&mut self, from: FaceId, to: FaceId, packet: Packet, headers: Headers) {
+        let Some(face) = self.faces.get_mut(&to) else { return };
+        if face.is_app() {
+            self.outbox.note(to, Direction::Out, &packet, None);
+            self.outbox.weigh(face, Direction::Out, packet.wire().len());
+            self.emit(Output::Deliver { face: to, from, packet });
+        } else {
+            self.outbox.packet(to, face, &packet, headers);
+        }
+    }
+
+    /// Sends the forwarder's own answer to an Interest that came with `token`.
+    pub(crate) fn reply(&mut self, to: FaceId, packet: Packet, token: Option<Bytes>) {
+        self.send(to, to, packet, Headers::echoing(token));
+    }
+
+    /// Counts a version that goes to an application outside any [`Output::Deliver`].
+    pub(crate) fn note_delivery(&mut self, to: FaceId, data: &Verified) {
+        let Some(face) = self.faces.get_mut(&to) else { return };
+        self.outbox.note(to, Direction::Out, &Packet::Data((**data).clone()), None);
+        self.outbox.weigh(face, Direction::Out, data.wire().len());
+    }
+
+    /// Counts a packet from an application, and says whether its face is open.
+    pub(crate) fn note_submission(&mut self, from: FaceId, packet: &Packet) -> bool {
+        let Some(face) = self.faces.get_mut(&from) else { return false };
+        self.outbox.note(from, Direction::In, packet, None);
+        self.outbox.weigh(face, Direction::In, packet.wire().len());
+        true
+    }
+
+    pub(crate) fn send_receipt(&mut self, to: FaceId, receipt: Receipt) {
+        self.send_control(to, Control::Receipt(receipt), Bytes::new());
+    }
+
+    pub(crate) fn send_message(&mut self, to: FaceId, message: Bytes) {
+        self.send_control(to, Control::Message, message);
+    }
+
+    pub(crate) fn next_deadline(&self) -> Option<Instant> {
+        self.timers.next()
+    }
+
+    pub(crate) fn handle_timeout(&mut self, now: Instant) {
+        while let Some(id) = self.timers.due(now) {
+            let face = self.faces.get_mut(&id).expect("a face's timer is removed with it");
+            match &mut face.peer {
+                Peer::Greeted { patience, .. } => {
+                    *patience = None;
+                    self.outbox.outputs.push_back(Output::LinkUp { face: id, peer: None });
+                }
+                // Frames put the probe off without moving its timer.
+                Peer::Native { liveness, .. } if liveness.next_probe() <= now => {
+                    if liveness.probe(now) {
+                        self.changed = true;
+                        self.outbox.outputs.push_back(Output::LinkDown { face: id });
+                    }
+                    self.outbox.control(
+                        id,
+                        face,
+                        Control::Ping(Liveness::stamp(now)),
+                        Bytes::new(),
+                    );
+                }
+                _ => {}
+            }
+            let deadline = face.next_deadline();
+            self.timers.set(id, &mut face.deadline, deadline);
+        }
+    }
+
+    pub(crate) fn receive(
+        &mut self,
+        now: Instant,
+        id: FaceId,
+        frame: Bytes,
+        config: &Config,
+    ) -> Option<Arrival> {
+        let face = self.faces.get_mut(&id)?;
+        self.outbox.weigh(face, Direction::In, frame.len());
+        if let Peer::Native { key, liveness } = &mut face.peer
+            && liveness.hear(now)
+        {
+            self.outbox.outputs.push_back(Output::LinkUp { face: id, peer: Some(*key) });
+            face.epoch += 1;
+            self.changed = true;
+        }
+        let LinkPacket { pit_token: token, nack, control, credit, fragment, .. } =
+            self.unframe(now, id, frame)?;
+        if let Some(control) = control {
+            return self.on_control(now, id, Control::decode(&control)?, fragment);
+        }
+        if fragment.is_empty() {
+            return None;
+        }
+        let packet = self.well_formed(Packet::decode(fragment, nack))?;
+        self.outbox.note(id, Direction::In, &packet, credit);
+        if config.floors
+            && hello::is_hello(packet.name())
+            && self.on_hello(now, id, &packet, &token)
+        {
+            return None;
+        }
+        Some(Arrival::Packet(packet, Headers { token, credit }))
+    }
+
+    /// The link packet that `frame` holds or completes.
+    fn unframe(&mut self, now: Instant, id: FaceId, frame: Bytes) -> Option<LinkPacket> {
+        let len = frame.len();
+        let mut packet = self.well_formed(LinkPacket::decode(frame))?;
+        if len > packet.fragment.len() + MAX_ENVELOPE {
+            packet = self.well_formed(LinkPacket::decode(packet.encode().to_vec().into()))?;
+        }
+        let Some(place) = packet.fragmentation else { return Some(packet) };
+        self.outbox.counters.incomplete += self.reassembly.sweep(now);
+        let joined = self.reassembly.add(now, id, place, packet);
+        self.well_formed(joined)?
+    }
+
+    fn well_formed<T, E>(&mut self, decoded: Result<T, E>) -> Option<T> {
+        self.outbox.counters.malformed += u64::from(decoded.is_err());
+        decoded.ok()
+    }
+
+    fn on_control(
+        &mut self,
+        now: Instant,
+        id: FaceId,
+        word: Control,
+        body: Bytes,
+    ) -> Option<Arrival> {
+        match (&mut self.faces.get_mut(&id)?.peer, word) {
+            (Peer::Native { .. }, Control::Receipt(receipt)) => {
+                return Some(Arrival::Receipt(receipt));
+            }
+            (Peer::Native { .. }, Control::Ping(stamp)) => {
+                self.send_control(id, Control::Pong(stamp), Bytes::new());
+            }
+            (Peer::Native { liveness, .. }, Control::Pong(stamp)) => {
+                let rtt = liveness.measure(now, stamp)?;
+                self.emit(Output::Delay { face: id, rtt });
+            }
+            (Peer::Native { .. }, Control::Message) => {
+                self.emit(Output::Message { face: id, message: body });
+            }
+            (Peer::Challenged(transcript), Control::Proof(proof)) => {
+                let key = self.greeter.confirm(transcript, &proof);
+                self.end_hello(now, id, key.map(|key| (key, None)));
+            }
+            _ => {}
+        }
+        None
+    }
+
+    /// Says whether `packet` was a step of this face's hello.
+    fn on_hello(
+        &mut self,
+        now: Instant,
+        id: FaceId,
+        packet: &Packet,
+        token: &Option<Bytes>,
+    ) -> bool {
+        let Some(face) = self.faces.get_mut(&id) else { return false };
+        let listening = face.spec.transport == Transport::Unix && !face.spec.dialled;
+        match (&mut face.peer, packet) {
+            (Peer::Plain, Packet::Interest(hello)) if listening => {
+                let Some((answer, transcript)) = self.greeter.answer(hello, self.rng.u64(..))
+                else {
+                    return false;
+                };
+                face.peer = Peer::Challenged(Box::new(transcript));
+                self.reply(id, Packet::Data(answer), token.clone());
+            }
+            (Peer::Greeted { ours, .. }, Packet::Data(answer)) => {
+                let accepted = self.greeter.accept(**ours, answer);
+                self.end_hello(now, id, accepted.map(|(key, proof)| (key, Some(proof))));
+            }
+            (Peer::Greeted { patience, .. }, Packet::Nack(..)) => {
+                if patience.is_some() {
+                    self.outbox.outputs.push_back(Output::LinkUp { face: id, peer: None });
+                }
+                face.peer = Peer::Plain;
+                self.timers.set(id, &mut face.deadline, None);
+            }
+            _ => return false,
+        }
+        true
+    }
+
+    /// `proved` is the far end's key, and the dialler's own proof if that is still to be sent.
+    fn end_hello(
+        &mut self,
+        now: Instant,
+        id: FaceId,
+        proved: Option<(PublicKey, Option<Signature>)>,
+    ) {
+        let Some(face) = self.faces.get_mut(&id) else { return };
+        let Some((key, proof)) = proved else {
+            face.peer = Peer::Plain;
+            return self.emit(Output::Close { face: id });
+        };
+        if let Some(proof) = proof {
+            self.outbox.control(id, face, Control::Proof(proof), Bytes::new());
+        }
+        self.changed = true;
+        self.turn_native(now, id, key);
+    }
+
+    fn turn_native(&mut self, now: Instant, id: FaceId, key: PublicKey) {
+        let Some(face) = self.faces.get_mut(&id) else { return };
+        let liveness = Liveness::new(now);
+        self.timers.set(id, &mut face.deadline, Some(liveness.next_probe()));
+        face.peer = Peer::Native { key, liveness };
+        face.epoch += 1;
+        self.emit(Output::LinkUp { face: id, peer: Some(key) });
+        self.send_control(id, Control::Ping(Liveness::stamp(now)), Bytes::new());
+    }
+
+    fn send_control(&mut self, to: FaceId, control: Control, body: Bytes) {
+        if let Some(face) = self.faces.get_mut(&to).filter(|face| face.is_native()) {
+            self.outbox.control(to, face, control, body);
+        }
+    }
+}

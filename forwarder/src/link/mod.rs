@@ -1,0 +1,14 @@
+//! The link layer: frames below, whole packets above.
+
+mod control;
+mod fragments;
+mod hello;
+mod links;
+mod liveness;
+mod outbox;
+mod state;
+
+pub(crate) use control::Receipt;
+pub(crate) use links::{Arrival, Links};
+pub(crate) use outbox::Headers;
+pub(crate) use state::Face;

@@ -1,0 +1,113 @@
+//! Everything on its way out of the forwarder, and the count of what has passed.
+
+use std::collections::VecDeque;
+
+use bytes::Bytes;
+use namecast_names::{LinkPacket, Packet};
+
+use super::control::Control;
+use super::fragments::{self, MIN_MTU};
+use super::state::Face;
+use crate::face::FaceId;
+use crate::output::Output;
+use crate::report::{Capture, Counters, Direction, Tapped, Traffic};
+
+/// The most packets that the tap holds until it is emptied.
+const TAP_PACKETS: usize = 4096;
+
+/// The link headers that go with a packet.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Headers {
+    pub(crate) token: Option<Bytes>,
+    pub(crate) credit: Option<u64>,
+}
+
+impl Headers {
+    /// Those of an answer to an Interest that came with `token`.
+    pub(crate) fn echoing(token: Option<Bytes>) -> Self {
+        Self { token, credit: None }
+    }
+}
+
+#[derive(Debug, Default)]
+pub(crate) struct Outbox {
+    pub(crate) outputs: VecDeque<Output>,
+    pub(crate) counters: Counters,
+    pub(crate) traffic: Traffic,
+    pub(crate) tap: Option<Capture>,
+}
+
+impl Outbox {
+    /// Counts a packet that crosses a face, and shows it to the tap.
+    pub(super) fn note(
+        &mut self,
+        face: FaceId,
+        way: Direction,
+        packet: &Packet,
+        credit: Option<u64>,
+    ) {
+        let counters = &mut self.counters;
+        *match (packet, way) {
+            (Packet::Interest(_), Direction::In) => &mut counters.interests_in,
+            (Packet::Interest(_), Direction::Out) => &mut counters.interests_out,
+            (Packet::Data(_), Direction::In) => &mut counters.data_in,
+            (Packet::Data(_), Direction::Out) => &mut counters.data_out,
+            (Packet::Nack(..), Direction::In) => &mut counters.nacks_in,
+            (Packet::Nack(..), Direction::Out) => &mut counters.nacks_out,
+        } += 1;
+        match &mut self.tap {
+            Some(tap) if tap.packets.len() == TAP_PACKETS => tap.dropped += 1,
+            Some(tap) => {
+                tap.packets.push(Tapped { face, direction: way, packet: packet.clone(), credit });
+            }
+            None => {}
+        }
+    }
+
+    /// Counts the bytes of a frame, or of a packet on an application's face.
+    pub(super) fn weigh(&mut self, face: &mut Face, way: Direction, len: usize) {
+        let total = (!face.is_app()).then_some(&mut self.traffic);
+        for traffic in total.into_iter().chain([&mut face.traffic]) {
+            let (packets, bytes) = match way {
+                Direction::In => (&mut traffic.packets_in, &mut traffic.bytes_in),
+                Direction::Out => (&mut traffic.packets_out, &mut traffic.bytes_out),
+            };
+            *packets += 1;
+            *bytes += len as u64;
+        }
+    }
+
+    pub(super) fn packet(
+        &mut self,
+        id: FaceId,
+        face: &mut Face,
+        packet: &Packet,
+        headers: Headers,
+    ) {
+        let Headers { token: pit_token, credit } = headers;
+        self.note(id, Direction::Out, packet, credit);
+        let nack = if let Packet::Nack(_, reason) = packet { Some(*reason) } else { None };
+        let bare = LinkPacket::bare(packet.wire().clone());
+        self.transmit(id, face, LinkPacket { pit_token, nack, credit, ..bare });
+    }
+
+    pub(super) fn control(&mut self, id: FaceId, face: &mut Face, control: Control, body: Bytes) {
+        let control = Some(control.encode());
+        self.transmit(id, face, LinkPacket { control, ..LinkPacket::bare(body) });
+    }
+
+    fn transmit(&mut self, id: FaceId, face: &mut Face, packet: LinkPacket) {
+        let (frame, mtu) = (packet.clone().encode(), face.spec.mtu.max(MIN_MTU));
+        if frame.len() <= mtu {
+            return self.frame(id, face, frame);
+        }
+        for frame in fragments::split(packet, mtu, &mut face.sequence) {
+            self.frame(id, face, frame);
+        }
+    }
+
+    fn frame(&mut self, id: FaceId, face: &mut Face, frame: Bytes) {
+        self.weigh(face, Direction::Out, frame.len());
+        self.outputs.push_back(Output::Frame { face: id, frame });
+    }
+}

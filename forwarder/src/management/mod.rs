@@ -1,0 +1,9 @@
+//! NFD's management protocol: as a server for local clients, and as a client of another forwarder.
+
+mod client;
+mod codec;
+mod server;
+
+pub(crate) use client::Client;
+pub(crate) use codec::is_command;
+pub(crate) use server::Server;

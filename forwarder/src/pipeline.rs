@@ -1,0 +1,308 @@
+//! The NDN pipeline: Interests go toward producers, and Data and Nacks retrace their steps.
+
+use std::time::Duration;
+
+use bytes::Bytes;
+use namecast_names::{Data, Interest, NackReason, Name, Packet};
+use smallvec::{SmallVec, smallvec};
+
+use crate::face::FaceId;
+use crate::link::Headers;
+use crate::plane::Plane;
+use crate::route::Strategy;
+use crate::table::{DeadNonces, Downstream, Entry, Faces, Pit, Quota, Upstream};
+use crate::time::Instant;
+
+/// A retry is passed on only this long after the last Interest, and twice as long each time.
+const FIRST_RETRY: Duration = Duration::from_millis(10);
+const SLOWEST_RETRY: Duration = Duration::from_millis(250);
+
+#[derive(Debug)]
+pub(crate) struct Pipeline {
+    pit: Pit,
+    dead_nonces: DeadNonces,
+}
+
+impl Pipeline {
+    pub(crate) fn new(plane: &mut Plane) -> Self {
+        let quota = Quota::new(plane.config.limits.pending, plane.config.limits.pending_per_face);
+        let seed = plane.rng.u64(..);
+        Self { pit: Pit::new(quota, seed), dead_nonces: DeadNonces::new(seed) }
+    }
+
+    pub(crate) fn pit(&self) -> &Pit {
+        &self.pit
+    }
+
+    /// Takes an Interest that has a nonce and is within its scope.
+    pub(crate) fn on_interest(&mut self, plane: &mut Plane, now: Instant, asker: Downstream) {
+        let Downstream { face, ref interest, .. } = asker;
+        if plane.is_advert(interest.name()) {
+            return self.on_advert(plane, now, &asker);
+        }
+        if let Some(data) = plane.store.find(now, interest).cloned() {
+            plane.counters().cs_hits += 1;
+            return plane.links.reply(face, Packet::Data(data), asker.token);
+        }
+        plane.counters().cs_misses += 1;
+
+        let (key, nonce) = (self.pit.find(interest), nonce_of(interest));
+        if key.is_some_and(|key| self.pit[key].is_loop(face, nonce))
+            || self.dead_nonces.contains(interest.name(), nonce)
+        {
+            plane.counters().looped += 1;
+            return refuse(plane, asker, NackReason::Duplicate);
+        }
+        let (strategy, hops) = route(plane, &asker);
+        if hops.is_empty() {
+            plane.counters().no_route += 1;
+            return refuse(plane, asker, NackReason::NoRoute);
+        }
+        let Some((key, again)) = self.pit.wait(key, asker.clone()) else {
+            plane.counters().over_limit += 1;
+            return refuse(plane, asker, NackReason::Congestion);
+        };
+
+        let entry = &mut self.pit[key];
+        let retry = again && may_retry(entry, now);
+        entry.retries += u32::from(retry);
+        let targets = choose(entry, now, strategy, hops, retry || !plane.config.aggregation);
+        plane.counters().merged += u64::from(targets.is_empty());
+        self.ask(plane, now, key, face, &asker.interest, &targets);
+        self.settle(now, key);
+    }
+
+    /// An advert expects no answer, so all that is kept of it is its nonce.
+    fn on_advert(&mut self, plane: &mut Plane, now: Instant, asker: &Downstream) {
+        let Downstream { face: from, interest, .. } = asker;
+        if self.dead_nonces.contains(interest.name(), nonce_of(interest)) {
+            plane.counters().looped += 1;
+            return;
+        }
+        if !plane.links.get_mut(*from).is_some_and(|face| face.is_app() || face.adverts.spend(now))
+        {
+            plane.counters().over_budget += 1;
+            return;
+        }
+        self.dead_nonces.insert(now, interest.name(), nonce_of(interest));
+        for to in route(plane, asker).1 {
+            plane.links.send(*from, to, Packet::Interest(interest.clone()), Headers::default());
+        }
+    }
+
+    /// Whether `from` was asked for `data`.
+    pub(crate) fn expects(&self, from: FaceId, data: &Data) -> bool {
+        self.pit.matches(data).iter().any(|&key| self.pit[key].asked(from).is_some())
+    }
+
+    pub(crate) fn on_data(&mut self, plane: &mut Plane, now: Instant, from: FaceId, data: Data) {
+        let keys = self.pit.matches(&data);
+        if !keys.iter().any(|&key| self.pit[key].asked(from).is_some()) {
+            plane.counters().unsolicited += 1;
+            return;
+        }
+        let mut served = SmallVec::<[(FaceId, Option<Bytes>); 2]>::new();
+        for key in keys {
+            let earlier = served.len();
+            for Downstream { face, token, expires, .. } in self.pit.dismiss(key, |_| true) {
+                let waiting = (face, token);
+                if face != from && now < expires && !served[..earlier].contains(&waiting) {
+                    served.push(waiting);
+                }
+            }
+            let Some(entry) = self.pit.settle(now, key) else { continue };
+            // While the cache can answer it, an Interest that comes round again goes no further.
+            let brief = entry.must_be_fresh && data.freshness() < DeadNonces::LIFETIME;
+            if brief || !plane.config.caching {
+                self.bury(now, &entry);
+            }
+        }
+        for (face, token) in served {
+            plane.links.send(from, face, Packet::Data(data.clone()), Headers::echoing(token));
+        }
+        let stale_at = now + data.freshness();
+        plane.store.insert(data, stale_at);
+    }
+
+    pub(crate) fn on_nack(
+        &mut self,
+        plane: &mut Plane,
+        now: Instant,
+        from: FaceId,
+        interest: &Interest,
+        reason: NackReason,
+    ) {
+        let refused = self.pit.find(interest).and_then(|key| {
+            let mut upstream = self.pit[key].upstream.iter_mut();
+            let asked =
+                upstream.find(|it| it.face == from && Some(it.nonce) == interest.nonce())?;
+            asked.nack = Some(reason);
+            Some(key)
+        });
+        let Some(key) = refused else {
+            plane.counters().unsolicited += 1;
+            return;
+        };
+        if self.pit[key].awaited(now).next().is_none() && !self.try_another_hop(plane, now, key) {
+            self.give_up(plane, now, key);
+        }
+        self.settle(now, key);
+    }
+
+    fn try_another_hop(&mut self, plane: &mut Plane, now: Instant, key: usize) -> bool {
+        let entry = &self.pit[key];
+        let Some(asker) = entry.most_patient().cloned() else { return false };
+        let untried = route(plane, &asker).1.into_iter().find(|&hop| entry.asked(hop).is_none());
+        self.ask(plane, now, key, asker.face, &asker.interest, untried.as_slice());
+        untried.is_some()
+    }
+
+    /// Passes on the mildest of the Nacks. A loop is the fault of one nonce only, so those who
+    /// were merged with it get their own turn.
+    fn give_up(&mut self, plane: &mut Plane, now: Instant, key: usize) {
+        let tried = std::mem::take(&mut self.pit[key].upstream);
+        let reason = tried.iter().filter_map(|it| it.nack).min().unwrap_or(NackReason::Unspecified);
+        let was_tried =
+            |asker: &Downstream| tried.iter().any(|it| it.nonce == nonce_of(&asker.interest));
+        for asker in self.pit.dismiss(key, |it| reason != NackReason::Duplicate || was_tried(it)) {
+            refuse(plane, asker, reason);
+        }
+        for asked in &tried {
+            self.dead_nonces.insert(now, &self.pit[key].name, asked.nonce);
+        }
+        if let Some(asker) = self.pit[key].most_patient().cloned() {
+            let (strategy, hops) = route(plane, &asker);
+            let targets = choose(&self.pit[key], now, strategy, hops, false);
+            self.ask(plane, now, key, asker.face, &asker.interest, &targets);
+        }
+    }
+
+    pub(crate) fn handle_timeout(&mut self, plane: &mut Plane, now: Instant) {
+        while let Some(key) = self.pit.timers().due(now) {
+            let expired = self.pit.dismiss(key, |asker| asker.expires <= now);
+            plane.counters().expired += expired.len() as u64;
+            if self.pit[key].awaited(now).next().is_none() {
+                self.ask_again(plane, now, key);
+            }
+            self.settle(now, key);
+        }
+    }
+
+    /// Sends the Interests whose name is `affected` where the routes now say.
+    pub(crate) fn reroute(
+        &mut self,
+        plane: &mut Plane,
+        now: Instant,
+        affected: impl Fn(&Name) -> bool,
+    ) {
+        let keys = self.pit.iter().filter(|(_, entry)| affected(&entry.name)).map(|(key, _)| key);
+        for key in keys.collect::<Vec<_>>() {
+            self.ask_again(plane, now, key);
+            self.settle(now, key);
+        }
+    }
+
+    pub(crate) fn remove_face(&mut self, now: Instant, face: FaceId) {
+        for key in self.pit.release_face(face) {
+            self.pit.dismiss(key, |asker| asker.face == face);
+            self.settle(now, key);
+        }
+    }
+
+    /// Asks for the face that will wait longest, unless a hop that it may use is at work already.
+    /// The nonce is new, because the old one may have been to where the new path leads.
+    fn ask_again(&mut self, plane: &mut Plane, now: Instant, key: usize) {
+        let entry = &self.pit[key];
+        let Some(asker) = entry.most_patient().filter(|it| now + FIRST_RETRY < it.expires) else {
+            return;
+        };
+        let (strategy, hops) = route(plane, asker);
+        let targets = choose(entry, now, strategy, hops, false);
+        if targets.is_empty() {
+            return;
+        }
+        let renewed = asker.interest.with_lifetime(asker.expires - now);
+        if let Ok(interest) = renewed.and_then(|it| it.with_nonce(plane.rng.u32(..))) {
+            self.ask(plane, now, key, asker.face, &interest, &targets);
+        }
+    }
+
+    fn ask(
+        &mut self,
+        plane: &mut Plane,
+        now: Instant,
+        key: usize,
+        from: FaceId,
+        interest: &Interest,
+        targets: &[FaceId],
+    ) {
+        let entry = &mut self.pit[key];
+        let (nonce, expires) = (nonce_of(interest), now + interest.lifetime());
+        for &face in targets {
+            let asked = Upstream { face, nonce, sent: now, expires, nack: None };
+            match entry.upstream.iter_mut().find(|earlier| earlier.face == face) {
+                Some(earlier) => {
+                    self.dead_nonces.insert(now, &entry.name, earlier.nonce);
+                    *earlier = asked;
+                }
+                None => entry.upstream.push(asked),
+            }
+            plane.links.send(from, face, Packet::Interest(interest.clone()), Headers::default());
+        }
+    }
+
+    fn settle(&mut self, now: Instant, key: usize) {
+        if let Some(unanswered) = self.pit.settle(now, key) {
+            self.bury(now, &unanswered);
+        }
+    }
+
+    fn bury(&mut self, now: Instant, entry: &Entry) {
+        for asked in &entry.upstream {
+            self.dead_nonces.insert(now, &entry.name, asked.nonce);
+        }
+    }
+}
+
+fn route(plane: &Plane, asker: &Downstream) -> (Strategy, Faces) {
+    match asker.direct {
+        Some(to) => (Strategy::Multicast, smallvec![to]),
+        None => plane.route(asker.face, &asker.interest),
+    }
+}
+
+/// The faces to ask now. Unless the asker `insists`, one that may still answer is enough.
+fn choose(
+    entry: &Entry,
+    now: Instant,
+    strategy: Strategy,
+    mut hops: Faces,
+    insists: bool,
+) -> Faces {
+    let idle = |hop: FaceId| insists || entry.awaited(now).all(|asked| asked.face != hop);
+    match strategy {
+        Strategy::Multicast => {
+            hops.retain(|hop| idle(*hop));
+            hops
+        }
+        Strategy::BestRoute if hops.iter().all(|&hop| idle(hop)) => {
+            let last_asked = |hop: &FaceId| entry.asked(*hop).map(|asked| asked.sent);
+            hops.into_iter().min_by_key(last_asked).into_iter().collect()
+        }
+        Strategy::BestRoute => Faces::new(),
+    }
+}
+
+fn may_retry(entry: &Entry, now: Instant) -> bool {
+    let pause = FIRST_RETRY.saturating_mul(2u32.saturating_pow(entry.retries)).min(SLOWEST_RETRY);
+    entry.upstream.iter().all(|asked| now - asked.sent >= pause)
+}
+
+fn refuse(plane: &mut Plane, asker: Downstream, reason: NackReason) {
+    plane.links.reply(asker.face, Packet::Nack(asker.interest, reason), asker.token);
+}
+
+/// Interests are given a nonce as they enter.
+fn nonce_of(interest: &Interest) -> u32 {
+    interest.nonce().unwrap_or_default()
+}

@@ -1,0 +1,176 @@
+//! The faces, routes and content store, which plain Interests and feeds both use.
+
+use namecast_names::{Component, Data, FeedName, Interest, Keypair, Name, Verified, Verifier};
+
+use crate::config::Config;
+use crate::face::FaceId;
+use crate::link::{Face, Links};
+use crate::report::Counters;
+use crate::route::{NextHop, Origin, Strategy};
+use crate::table::{Faces, Fib, Store};
+use crate::time::Instant;
+
+/// A check that fails costs its face this many more.
+const FORGERY_FINE: u32 = 9;
+
+/// The most changed prefixes that are told apart. Past that, every route counts as changed.
+const MAX_CHANGED: usize = 16;
+
+#[derive(Debug)]
+pub(crate) struct Plane {
+    pub(crate) config: Config,
+    pub(crate) links: Links,
+    pub(crate) fib: Fib,
+    pub(crate) store: Store,
+    pub(crate) rng: fastrand::Rng,
+    verifier: Verifier,
+    /// The prefixes of adverts.
+    adverts: [Name; 2],
+    /// The prefixes whose routes have changed since Interests were last moved.
+    changed: Vec<Name>,
+}
+
+/// How far a packet may travel.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Scope {
+    /// Only over local faces.
+    Host,
+    /// Never from one non-local face to another.
+    Hop,
+    Anywhere,
+}
+
+impl Scope {
+    pub(crate) fn of(name: &Name) -> Self {
+        match name.as_bytes() {
+            bytes if bytes.starts_with(b"\x08\x09localhost") => Self::Host,
+            bytes if bytes.starts_with(b"\x08\x08localhop") => Self::Hop,
+            _ => Self::Anywhere,
+        }
+    }
+
+    fn of_interest(interest: &Interest) -> Self {
+        if interest.hop_limit() == Some(0) { Self::Host } else { Self::of(interest.name()) }
+    }
+}
+
+impl Plane {
+    pub(crate) fn new(config: Config, node: Keypair, verifier: Verifier, seed: u64) -> Self {
+        let mut rng = fastrand::Rng::with_seed(seed);
+        let cs_packets = if config.caching { config.limits.cs_packets } else { 0 };
+        let bases = [config.root.clone(), Name::from_iter(["localhop", "namecast"])];
+        Self {
+            links: Links::new(node, verifier.clone(), rng.u64(..)),
+            fib: Fib::new(rng.u64(..)),
+            store: Store::new(cs_packets, config.limits.cs_bytes, rng.u64(..)),
+            adverts: bases.map(|base| base.child(Component::keyword("sync"))),
+            changed: Vec::new(),
+            config,
+            rng,
+            verifier,
+        }
+    }
+
+    pub(crate) fn counters(&mut self) -> &mut Counters {
+        &mut self.links.outbox.counters
+    }
+
+    pub(crate) fn is_advert(&self, name: &Name) -> bool {
+        self.config.floors && self.adverts.iter().any(|prefix| name.starts_with(prefix))
+    }
+
+    pub(crate) fn strategy(&self, name: &Name) -> Strategy {
+        if self.is_advert(name) { Strategy::Multicast } else { self.fib.strategy(name) }
+    }
+
+    /// Whether a request may pass from one face to another.
+    pub(crate) fn permits(&self, scope: Scope, from: FaceId, to: FaceId) -> bool {
+        let permits = |from: &Face, to: &Face| {
+            let in_scope = match scope {
+                Scope::Host => to.spec.local,
+                Scope::Hop => from.spec.local || to.spec.local,
+                Scope::Anywhere => true,
+            };
+            in_scope
+                && to.admitted
+                && (self.config.transit || !(from.spec.dialled && to.spec.dialled))
+        };
+        from != to
+            && self.links.get(from).zip(self.links.get(to)).is_some_and(|(a, b)| permits(a, b))
+    }
+
+    /// Where `interest` may go, and how to choose. A forwarding hint goes before its own name.
+    pub(crate) fn route(&self, from: FaceId, interest: &Interest) -> (Strategy, Faces) {
+        let (name, scope) = (interest.name(), Scope::of_interest(interest));
+        let strategy = self.strategy(name);
+        let allowed = |to| self.permits(scope, from, to);
+        let hint = interest.forwarding_hint();
+        let mut choices = hint.iter().chain([name]).map(|name| match strategy {
+            Strategy::BestRoute => self.best_hops(name, allowed),
+            Strategy::Multicast => self.fib.all(name, allowed),
+        });
+        (strategy, choices.find(|faces| !faces.is_empty()).unwrap_or_default())
+    }
+
+    /// The allowed next hops for `name`, cheapest first. Silent faces count only if all are.
+    pub(crate) fn best_hops(&self, name: &Name, allowed: impl Fn(FaceId) -> bool) -> Faces {
+        let mut faces = self.fib.best(name, allowed);
+        let is_up = |&face: &FaceId| self.links.get(face).is_some_and(Face::is_up);
+        if faces.len() > 1 && faces.iter().any(is_up) {
+            faces.retain(|face| is_up(face));
+        }
+        faces
+    }
+
+    pub(crate) fn set_routes(&mut self, prefix: &Name, origin: Origin, hops: &[NextHop]) {
+        let open = hops.iter().copied().filter(|hop| self.links.get(hop.face).is_some());
+        if self.fib.set(prefix, origin, open) {
+            self.note_change(prefix);
+        }
+    }
+
+    /// Notes that Interests under `prefix` may have to move.
+    pub(crate) fn note_change(&mut self, prefix: &Name) {
+        if self.is_advert(prefix) {
+            return;
+        }
+        if self.changed.len() == MAX_CHANGED {
+            self.changed = vec![Name::EMPTY];
+        }
+        self.changed.push(prefix.clone());
+    }
+
+    pub(crate) fn has_changes(&self) -> bool {
+        !self.changed.is_empty()
+    }
+
+    pub(crate) fn take_changes(&mut self) -> Vec<Name> {
+        std::mem::take(&mut self.changed)
+    }
+
+    /// Checks a version of a feed, at the cost of the face that brought it.
+    pub(crate) fn verify(&mut self, now: Instant, from: FaceId, data: Data) -> Option<Verified> {
+        if !self.links.get_mut(from)?.checks.spend(now) {
+            self.counters().over_budget += 1;
+            return None;
+        }
+        let verified = self.verifier.verify(data).ok();
+        if verified.is_some() {
+            self.counters().verified += 1;
+        } else {
+            self.counters().forged += 1;
+            self.links.get_mut(from)?.checks.fine(now, FORGERY_FINE);
+        }
+        verified
+    }
+
+    /// The highest fresh version of `feed` in the content store, and when it goes stale.
+    pub(crate) fn cached_version(
+        &mut self,
+        now: Instant,
+        feed: &FeedName,
+    ) -> Option<(Verified, Instant)> {
+        let cached = self.store.newest(now, feed)?;
+        Some((self.verifier.verify(cached.data.clone()).ok()?, cached.stale_at))
+    }
+}

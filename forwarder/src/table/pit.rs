@@ -1,0 +1,216 @@
+//! The pending Interest table: who waits for what, and who was asked.
+
+use std::ops::{Index, IndexMut};
+
+use bytes::Bytes;
+use namecast_names::{Component, Data, Interest, NackReason, Name};
+use slab::Slab;
+use smallvec::SmallVec;
+
+use super::prefix_map::PrefixMap;
+use super::quota::Quota;
+use super::timers::Timers;
+use crate::face::FaceId;
+use crate::time::Instant;
+
+/// The bytes that an implicit digest adds to a name.
+const DIGEST_LEN: usize = 34;
+
+/// An entry's name is copied out of an Interest larger than this, which it might outlive.
+const LARGE_INTEREST: usize = 256;
+
+/// Interests share an entry when their name, CanBePrefix and MustBeFresh are equal.
+#[derive(Debug)]
+pub(crate) struct Pit {
+    entries: Slab<Entry>,
+    /// The entries' keys, by CanBePrefix, then MustBeFresh, then name.
+    index: [[PrefixMap<usize>; 2]; 2],
+    timers: Timers<usize>,
+    quota: Quota,
+}
+
+#[derive(Debug)]
+pub(crate) struct Entry {
+    pub(crate) name: Name,
+    pub(crate) can_be_prefix: bool,
+    pub(crate) must_be_fresh: bool,
+    /// How many retries it has passed on.
+    pub(crate) retries: u32,
+    pub(crate) upstream: SmallVec<[Upstream; 1]>,
+    downstream: SmallVec<[Downstream; 1]>,
+    deadline: Option<Instant>,
+}
+
+/// A face that waits.
+#[derive(Clone, Debug)]
+pub(crate) struct Downstream {
+    pub(crate) face: FaceId,
+    pub(crate) interest: Interest,
+    pub(crate) token: Option<Bytes>,
+    pub(crate) expires: Instant,
+    /// The one face that it is for, whatever the routes say.
+    pub(crate) direct: Option<FaceId>,
+}
+
+/// A face that was asked.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Upstream {
+    pub(crate) face: FaceId,
+    pub(crate) nonce: u32,
+    pub(crate) sent: Instant,
+    pub(crate) expires: Instant,
+    pub(crate) nack: Option<NackReason>,
+}
+
+impl Entry {
+    pub(crate) fn downstream(&self) -> &[Downstream] {
+        &self.downstream
+    }
+
+    /// The face that will wait longest.
+    pub(crate) fn most_patient(&self) -> Option<&Downstream> {
+        self.downstream.iter().max_by_key(|waiting| waiting.expires)
+    }
+
+    pub(crate) fn asked(&self, face: FaceId) -> Option<&Upstream> {
+        self.upstream.iter().find(|asked| asked.face == face)
+    }
+
+    /// The faces that may still answer.
+    pub(crate) fn awaited(&self, now: Instant) -> impl Iterator<Item = &Upstream> {
+        self.upstream.iter().filter(move |asked| asked.nack.is_none() && now < asked.expires)
+    }
+
+    /// Whether an Interest with this nonce from this face has been here before, by another way.
+    pub(crate) fn is_loop(&self, face: FaceId, nonce: u32) -> bool {
+        match self.downstream.iter().find(|waiting| waiting.interest.nonce() == Some(nonce)) {
+            Some(waiting) => waiting.face != face,
+            None => self.upstream.iter().any(|asked| asked.nonce == nonce),
+        }
+    }
+}
+
+impl Pit {
+    pub(crate) fn new(quota: Quota, seed: u64) -> Self {
+        let index = [(); 2].map(|()| [(); 2].map(|()| PrefixMap::new(seed)));
+        Self { entries: Slab::new(), index, timers: Timers::default(), quota }
+    }
+
+    pub(crate) fn len(&self) -> usize {
+        self.entries.len()
+    }
+
+    pub(crate) fn iter(&self) -> impl Iterator<Item = (usize, &Entry)> {
+        self.entries.iter()
+    }
+
+    pub(crate) fn timers(&self) -> &Timers<usize> {
+        &self.timers
+    }
+
+    /// The key of the entry that `interest` belongs to.
+    pub(crate) fn find(&self, interest: &Interest) -> Option<usize> {
+        let by_freshness = &self.index[usize::from(interest.can_be_prefix())];
+        by_freshness[usize::from(interest.must_be_fresh())].get(interest.name().as_bytes()).copied()
+    }
+
+    /// The keys of the entries that `data` satisfies.
+    pub(crate) fn matches(&self, data: &Data) -> SmallVec<[usize; 2]> {
+        let (name, mut keys) = (data.name(), SmallVec::new());
+        let [exact, prefixes] = &self.index;
+        keys.extend(exact.iter().filter_map(|index| index.get(name.as_bytes())).copied());
+        keys.extend(prefixes.iter().flat_map(|index| index.matches(name)).map(|(_, &key)| key));
+        let all = self.index.as_flattened();
+        if all.iter().any(|index| index.has_length(name.as_bytes().len() + DIGEST_LEN)) {
+            let full = name.child(Component::digest(&data.digest()));
+            keys.extend(all.iter().filter_map(|index| index.get(full.as_bytes())).copied());
+        }
+        keys
+    }
+
+    /// Records a waiting face in the entry `key`, or in a new one, unless the face is over its
+    /// share. Returns the key, and whether the face was waiting already.
+    pub(crate) fn wait(&mut self, key: Option<usize>, new: Downstream) -> Option<(usize, bool)> {
+        if !self.quota.admit(new.face, new.interest.wire().len()) {
+            return None;
+        }
+        let key = key.unwrap_or_else(|| self.create(&new.interest));
+        let again = !self.dismiss(key, |waiting| waiting.face == new.face).is_empty();
+        self.entries[key].downstream.push(new);
+        Some((key, again))
+    }
+
+    /// Takes the waiting faces that `done` picks.
+    pub(crate) fn dismiss(
+        &mut self,
+        key: usize,
+        done: impl Fn(&Downstream) -> bool,
+    ) -> SmallVec<[Downstream; 1]> {
+        let (downstream, mut dismissed) = (&mut self.entries[key].downstream, SmallVec::new());
+        for waiting in std::mem::take(downstream) {
+            if done(&waiting) {
+                self.quota.release(waiting.face, waiting.interest.wire().len());
+                dismissed.push(waiting);
+            } else {
+                downstream.push(waiting);
+            }
+        }
+        dismissed
+    }
+
+    /// Sets the entry's deadline, or removes and returns it if nobody waits. Every change to an
+    /// entry ends with this.
+    pub(crate) fn settle(&mut self, now: Instant, key: usize) -> Option<Entry> {
+        let entry = &mut self.entries[key];
+        let first_to_leave = entry.downstream.iter().map(|waiting| waiting.expires).min();
+        let unattended = entry.awaited(now).map(|asked| asked.expires).max();
+        let deadline = first_to_leave.map(|at| unattended.map_or(at, |other| at.min(other)));
+        self.timers.set(key, &mut entry.deadline, deadline);
+        deadline.is_none().then(|| {
+            let entry = self.entries.remove(key);
+            self.index[usize::from(entry.can_be_prefix)][usize::from(entry.must_be_fresh)]
+                .remove(entry.name.as_bytes());
+            entry
+        })
+    }
+
+    /// Gives up the share of `face`, and returns the keys of the entries where it waits.
+    pub(crate) fn release_face(&mut self, face: FaceId) -> Vec<usize> {
+        if !self.quota.remove_face(face) {
+            return Vec::new();
+        }
+        let waits = |entry: &Entry| entry.downstream.iter().any(|waiting| waiting.face == face);
+        self.iter().filter(|(_, entry)| waits(entry)).map(|(key, _)| key).collect()
+    }
+
+    fn create(&mut self, interest: &Interest) -> usize {
+        let large = interest.wire().len() > LARGE_INTEREST;
+        let name = if large { interest.name().detached() } else { interest.name().clone() };
+        let (can_be_prefix, must_be_fresh) = (interest.can_be_prefix(), interest.must_be_fresh());
+        self.index[usize::from(can_be_prefix)][usize::from(must_be_fresh)]
+            .insert(name.clone(), self.entries.vacant_key());
+        self.entries.insert(Entry {
+            name,
+            can_be_prefix,
+            must_be_fresh,
+            retries: 0,
+            upstream: SmallVec::new(),
+            downstream: SmallVec::new(),
+            deadline: None,
+        })
+    }
+}
+
+impl Index<usize> for Pit {
+    type Output = Entry;
+
+    fn index(&self, key: usize) -> &Entry {
+        &self.entries[key]
+    }
+}
+
+impl IndexMut<usize> for Pit {
+    fn index_mut(&mut self, key: usize) -> &mut Entry {
+        &mut self.entries[key]
+    }
+}
