@@ -1,0 +1,66 @@
+//! Root Advise: the Interest by which a replica says what it holds.
+
+use namecast_names::{Component, Interest, Name, PublicKey};
+use serde::{Deserialize, Serialize};
+
+use super::hash::{RootHash, SliceHash};
+use super::prefix::{advert_prefix, slice_of};
+use super::record::Carried;
+use crate::payload;
+use crate::trie::Hash;
+
+const HELLO: Component = Component::keyword("hi");
+
+/// What an advert's name says: `<base>/32=sync/<slice>/<root>/<holder>`. Nobody signs it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Advert {
+    /// The collection.
+    pub slice: SliceHash,
+    /// The state of the sender's replica.
+    pub root: RootHash,
+    /// The sender's node key.
+    pub holder: PublicKey,
+    /// The sender has heard nobody yet, and wants an answer even from an equal replica.
+    pub(super) hello: bool,
+}
+
+/// What an advert carries in its parameters. Most carry nothing.
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub(super) struct Cargo {
+    /// New entries.
+    pub(super) riders: Vec<Carried>,
+    /// Entries for which the sender wants a receipt.
+    pub(super) asks: Vec<Hash>,
+    /// Entries that the sender was asked about, and has stored.
+    pub(super) receipts: Vec<Hash>,
+}
+
+impl Advert {
+    /// Reads the name of an advert under `base`.
+    pub fn parse(base: &Name, interest: &Interest) -> Option<Self> {
+        let slice = slice_of(base, interest.name())?;
+        let rest = interest.name().strip_prefix(&advert_prefix(base, slice))?;
+        let mut components = rest.components();
+        let root = RootHash::from_bytes(components.next()?.value().try_into().ok()?);
+        let holder = components.next()?.as_key()?;
+        Some(Self { slice, root, holder, hello: components.next() == Some(HELLO) })
+    }
+
+    /// This fails only if `base` leaves no room for the rest.
+    pub(super) fn interest(&self, base: &Name, cargo: &Cargo, nonce: u32) -> Option<Interest> {
+        let root = Component::generic(self.root.as_bytes());
+        let name = advert_prefix(base, self.slice).child(root).child(&self.holder);
+        let name = if self.hello { name.child(HELLO) } else { name };
+        let builder = Interest::builder(&name);
+        if cargo.riders.is_empty() && cargo.asks.is_empty() && cargo.receipts.is_empty() {
+            return builder.build(nonce).ok();
+        }
+        builder.parameters(&payload::encode(cargo)).build(nonce).ok()
+    }
+}
+
+impl Cargo {
+    pub(super) fn of(interest: &Interest) -> Option<Self> {
+        interest.parameters().map_or(Some(Self::default()), |bytes| payload::decode(&bytes).ok())
+    }
+}

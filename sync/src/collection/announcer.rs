@@ -1,0 +1,155 @@
+//! When a replica advertises on one channel, and which entries ride along.
+
+use std::collections::VecDeque;
+use std::time::Duration;
+
+use fastrand::Rng;
+use namecast_forwarder::Instant;
+use namecast_names::PublicKey;
+
+use super::record::{Carried, Lease};
+use super::trickle::{SHORTEST, Trickle, between};
+use crate::payload;
+use crate::trie::{Hash, Trie};
+
+/// The most bytes of entries in one advert, so that it fits one datagram.
+const MAX_RIDING: usize = 900;
+
+/// The most entries that wait for a ride. A larger burst is quicker to fetch.
+const MAX_RIDERS: usize = 32;
+
+/// News goes out at once, until a burst has used up `BURST`; then one advert in each `SPACING`.
+const SPACING: Duration = Duration::from_millis(10);
+const BURST: Duration = Duration::from_millis(80);
+
+/// Members answer at random within this much for each of them, so that the first to do so
+/// silences most of the rest.
+const ANSWER_SPREAD: Duration = Duration::from_millis(15);
+
+/// The most members that are remembered.
+const MAX_PEERS: usize = 64;
+
+#[derive(Debug)]
+pub(super) struct Announcer {
+    trickle: Trickle,
+    /// When to advertise a change, which nothing suppresses.
+    news: Option<Instant>,
+    /// When to answer a replica that differs, unless another member does first.
+    answer: Option<Instant>,
+    /// When the news sent so far would have left, had it been evenly spaced.
+    paced_until: Instant,
+    riders: VecDeque<Hash>,
+    /// Who has advertised here, the latest first.
+    peers: VecDeque<PublicKey>,
+    /// Nobody has answered here yet.
+    pub(super) lonely: bool,
+}
+
+impl Announcer {
+    pub(super) fn new(now: Instant, rng: &mut Rng) -> Self {
+        Self {
+            trickle: Trickle::new(now, SHORTEST, rng),
+            news: Some(now),
+            answer: None,
+            paced_until: now,
+            riders: VecDeque::new(),
+            peers: VecDeque::new(),
+            lonely: true,
+        }
+    }
+
+    /// Advertises as soon as the pace allows, and again within `repeat` in case that is lost.
+    pub(super) fn announce(&mut self, now: Instant, repeat: Duration, rng: &mut Rng) {
+        self.hurry(now);
+        self.trickle.reset(now, repeat, rng);
+    }
+
+    /// Advertises as soon as the pace allows.
+    pub(super) fn hurry(&mut self, now: Instant) {
+        self.news.get_or_insert(now + (self.paced_until - now).saturating_sub(BURST));
+    }
+
+    /// Lets an entry ride in the next advert, if there is room.
+    pub(super) fn carry(&mut self, id: Hash) {
+        if self.riders.len() < MAX_RIDERS {
+            self.riders.push_back(id);
+        }
+    }
+
+    pub(super) fn heard(&mut self, peer: PublicKey) {
+        self.peers.retain(|&known| known != peer);
+        self.peers.push_front(peer);
+        self.peers.truncate(MAX_PEERS);
+    }
+
+    /// A member has advertised this replica's own root.
+    pub(super) fn agree(&mut self) {
+        self.trickle.suppress();
+        self.answer = None;
+    }
+
+    /// A member has advertised another root.
+    pub(super) fn disagree(&mut self, now: Instant, rng: &mut Rng) {
+        self.trickle.reset(now, SHORTEST, rng);
+    }
+
+    pub(super) fn answer(&mut self, now: Instant, rng: &mut Rng) {
+        let spread = ANSWER_SPREAD * self.peers.len() as u32;
+        self.answer.get_or_insert_with(|| now + between(SPACING, SPACING + spread, rng));
+    }
+
+    pub(super) fn peers(&self) -> impl Iterator<Item = PublicKey> {
+        self.peers.iter().copied()
+    }
+
+    pub(super) fn deadline(&self) -> Instant {
+        [self.news, self.answer].into_iter().flatten().fold(self.trickle.deadline(), Instant::min)
+    }
+
+    /// If an advert is due, whether it is a hello, and the entries that ride in it. An answer is
+    /// never a hello, or two newcomers would greet each other for ever.
+    pub(super) fn poll(
+        &mut self,
+        now: Instant,
+        trie: &Trie<Lease>,
+        rng: &mut Rng,
+    ) -> Option<(bool, Vec<Carried>)> {
+        let periodic = self.trickle.poll(now, rng);
+        let is_due = |at: Option<Instant>| at.is_some_and(|at| at <= now);
+        if !(periodic || is_due(self.news) || is_due(self.answer)) {
+            return None;
+        }
+        let hello = self.lonely && !is_due(self.answer);
+        self.news = None;
+        self.answer = self.answer.filter(|_| hello);
+        self.paced_until = self.paced_until.max(now) + SPACING;
+        Some((hello, self.board(now, trie)))
+    }
+
+    fn board(&mut self, now: Instant, trie: &Trie<Lease>) -> Vec<Carried> {
+        let (mut riders, mut room) = (Vec::new(), MAX_RIDING);
+        let mut complete = self.riders.len() < MAX_RIDERS;
+        while let Some(id) = self.riders.pop_front() {
+            let Some(rider) = trie.get(&id).map(|lease| lease.carried(now)) else { continue };
+            let len = payload::encode(&rider).len();
+            if len > MAX_RIDING {
+                complete = false;
+            } else if len <= room {
+                room -= len;
+                riders.push(rider);
+            } else {
+                self.riders.push_front(id);
+                break;
+            }
+        }
+        if !complete {
+            // An advert without riders makes its hearers fetch everything at once.
+            self.riders.clear();
+            return Vec::new();
+        }
+        if !self.riders.is_empty() {
+            self.hurry(now);
+        }
+        riders
+    }
+}

@@ -1,0 +1,101 @@
+//! What a collection is, apart from what it holds.
+
+use std::time::Duration;
+
+use namecast_names::PublicKey;
+use serde::{Deserialize, Serialize};
+
+use super::error::{CollectionError, MAX_NAME, MIN_RETENTION};
+use super::hash::SliceHash;
+use crate::payload;
+
+/// A collection's name and rules. Two definitions that differ in anything are two collections.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub struct Definition {
+    name: String,
+    owner: Option<PublicKey>,
+    retention_ms: Option<u64>,
+    witnesses: bool,
+    position: Option<u64>,
+}
+
+impl Definition {
+    /// The default definition: anyone may write, and entries stay until their authors remove them.
+    pub fn new(name: &str) -> Self {
+        let name = name.to_owned();
+        Self { name, owner: None, retention_ms: None, witnesses: false, position: None }
+    }
+
+    /// Lets only `owner`, and those whom it grants, write.
+    #[must_use]
+    pub fn with_owner(self, owner: PublicKey) -> Self {
+        Self { owner: Some(owner), ..self }
+    }
+
+    /// Makes each entry expire this long after its author last rewrote it. A replica rewrites its
+    /// own authors' entries for as long as they stay.
+    #[must_use]
+    pub fn with_retention(self, retention: Duration) -> Self {
+        Self { retention_ms: Some(retention.as_millis().try_into().unwrap_or(u64::MAX)), ..self }
+    }
+
+    /// Lets any writer remove the entry of an author that has vanished.
+    #[must_use]
+    pub fn with_witnesses(self) -> Self {
+        Self { witnesses: true, ..self }
+    }
+
+    /// Sets its place on the ring of rendezvous routers. Nearby collections share paths.
+    #[must_use]
+    pub fn with_position(self, position: u64) -> Self {
+        Self { position: Some(position), ..self }
+    }
+
+    /// Its name.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// The key that decides who writes, if not everyone may.
+    pub fn owner(&self) -> Option<PublicKey> {
+        self.owner
+    }
+
+    /// How long an entry outlives its last rewrite, if not for ever.
+    pub fn retention(&self) -> Option<Duration> {
+        self.retention_ms.map(Duration::from_millis)
+    }
+
+    /// Whether a writer may remove the entry of an author that has vanished.
+    pub fn allows_witnesses(&self) -> bool {
+        self.witnesses
+    }
+
+    /// Its place on the ring: the start of its slice hash, unless one was set.
+    pub fn position(&self) -> u64 {
+        let from_hash = || u64::from_be_bytes(self.slice().as_bytes().as_chunks().0[0]);
+        self.position.unwrap_or_else(from_hash)
+    }
+
+    /// The hash that names it in packets.
+    pub fn slice(&self) -> SliceHash {
+        let mut hasher = blake3::Hasher::new();
+        hasher.update(b"namecast slice\0").update(&payload::encode(self));
+        SliceHash::from_bytes(hasher.finalize().into())
+    }
+
+    /// Checks that its name and retention are within their limits.
+    pub fn check(&self) -> Result<(), CollectionError> {
+        if !(1..=MAX_NAME).contains(&self.name.len()) {
+            return Err(CollectionError::Name(self.name.len()));
+        }
+        let short = self.retention().filter(|&retention| retention < MIN_RETENTION);
+        short.map_or(Ok(()), |retention| Err(CollectionError::Retention(retention)))
+    }
+}
+
+impl From<&str> for Definition {
+    fn from(name: &str) -> Self {
+        Self::new(name)
+    }
+}

@@ -1,0 +1,217 @@
+//! Writes on their way into a set: checked and numbered, then signed.
+
+use std::collections::BTreeMap;
+
+use bytes::Bytes;
+use namecast_names::{Keypair, PublicKey};
+
+use super::action::WriteId;
+use super::definition::Definition;
+use super::entry::{Body, Entry, Header, Place, Role, Run, Slot, Stamp};
+use super::error::{CollectionError, check_lengths};
+use super::quota::Cost;
+use super::record::{Carried, Origin, Record};
+use super::set::{Set, full_life};
+use crate::object::ObjectRef;
+
+/// One change that an author makes.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Write {
+    /// Sets the author's value at a path.
+    Put {
+        /// Where.
+        path: String,
+        /// What.
+        value: Value,
+    },
+    /// Adds a line to the author's log at a path.
+    Append {
+        /// Where.
+        path: String,
+        /// What.
+        value: Value,
+    },
+    /// Removes the author's value at a path, and hides older ones from the merged view.
+    Remove {
+        /// Where.
+        path: String,
+    },
+    /// As the owner, lets a key write.
+    Grant(PublicKey),
+    /// As the owner, removes a writer and its entries, or an invite and all who accepted it.
+    Revoke(PublicKey),
+}
+
+/// What an entry holds.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Value {
+    /// At most [`MAX_VALUE`](super::MAX_VALUE) bytes.
+    Inline(Bytes),
+    /// A reference to any number of them.
+    Object(ObjectRef),
+}
+
+/// Writes that a replica has checked and numbered, but does not hold yet.
+#[derive(Debug)]
+#[must_use]
+pub struct Draft {
+    terms: Terms,
+    entries: Vec<(Header, Body)>,
+}
+
+/// A signed [`Draft`], ready to be stored and then committed.
+#[derive(Debug)]
+#[must_use]
+pub struct Batch {
+    pub(super) terms: Terms,
+    pub(super) entries: Vec<Entry>,
+}
+
+#[derive(Debug)]
+pub(super) struct Terms {
+    pub(super) id: WriteId,
+    definition: Definition,
+    /// The set's last record when the draft was made.
+    pub(super) serial: Option<u64>,
+}
+
+/// A write as the parts of an entry. A line's role has yet to name the line before it.
+pub(super) struct Intent {
+    path: String,
+    role: Role,
+    body: Body,
+}
+
+impl Write {
+    /// Sets the author's value at `path`.
+    pub fn put(path: impl Into<String>, value: impl Into<Bytes>) -> Self {
+        Self::Put { path: path.into(), value: Value::Inline(value.into()) }
+    }
+
+    /// Adds a line to the author's log at `path`.
+    pub fn append(path: impl Into<String>, value: impl Into<Bytes>) -> Self {
+        Self::Append { path: path.into(), value: Value::Inline(value.into()) }
+    }
+
+    /// Removes `path`.
+    pub fn remove(path: impl Into<String>) -> Self {
+        Self::Remove { path: path.into() }
+    }
+}
+
+impl Draft {
+    /// Numbers the entries and checks them against the quotas. Only the set's clock changes.
+    pub(super) fn new(
+        set: &mut Set,
+        run: Run,
+        author: PublicKey,
+        intents: Vec<Intent>,
+    ) -> Result<Self, CollectionError> {
+        let id = WriteId { author, sequence: set.clock + 1 };
+        let mut drafted = BTreeMap::<Slot, (Header, Body)>::new();
+        let mut log_ends = BTreeMap::<String, Stamp>::new();
+        for Intent { path, mut role, body } in intents {
+            set.clock += 1;
+            let mut stamp = Stamp { sequence: set.clock, run };
+            if let Role::Line(previous) = &mut role {
+                let in_batch = log_ends.insert(path.clone(), stamp);
+                *previous = in_batch.or_else(|| log_end(set, run, author, &path));
+            } else {
+                // The clock ignores absurd sequences, but a write must still beat them here.
+                let place = if let Role::Grant(key) = role { Place::Grant(key) } else { Place::Value };
+                let above = set.at(&path, place).map(|rival| rival.sequence().saturating_add(1));
+                stamp.sequence = above.fold(stamp.sequence, u64::max);
+            }
+            let mut header = Header { author, path, role, stamp, renewal: 0, after: None };
+            let slot = header.slot();
+            if let Some(old) = set.entry(&slot).map(Entry::header) {
+                header.after = old.seen_by(run);
+                if old.stamp.sequence == stamp.sequence {
+                    header.renewal = old.renewal.saturating_add(1);
+                }
+            }
+            drafted.insert(slot, (header, body));
+        }
+        let cost = drafted.iter().fold(Cost::default(), |sum, (slot, (header, body))| {
+            sum.plus(Cost::new(header, body).replacing(set.entry(slot)))
+        });
+        // A full collection must not keep its owner from revoking whoever filled it.
+        if drafted.keys().any(|slot| !slot.path.is_empty()) {
+            set.usage.check(&set.limits, author, cost)?;
+        }
+        let terms = Terms { id, definition: set.definition.clone(), serial: set.serial };
+        let mut entries: Vec<_> = drafted.into_values().collect();
+        entries.sort_by_key(|(header, _)| header.stamp);
+        Ok(Self { terms, entries })
+    }
+
+    /// Signs every entry. That takes time, and needs no access to the replica.
+    ///
+    /// # Panics
+    ///
+    /// If `key` is not the author that the draft was made for.
+    pub fn sign(self, key: &Keypair) -> Batch {
+        assert_eq!(key.public(), self.terms.id.author, "signing another author's draft");
+        let slice = self.terms.definition.slice();
+        let sign = |(header, body)| Entry::sign(slice, key, header, body);
+        Batch { entries: self.entries.into_iter().map(sign).collect(), terms: self.terms }
+    }
+}
+
+impl Batch {
+    /// What to store before [`commit`](super::Replica::commit).
+    pub fn records(&self) -> impl Iterator<Item = Record> {
+        self.entries.iter().map(|entry| {
+            let carried = Carried::new(entry, full_life(&self.terms.definition, entry));
+            Record::keep(&carried, Origin::Local, 0)
+        })
+    }
+}
+
+impl Intent {
+    /// Checks that `author` may make `write`.
+    pub(super) fn new(set: &Set, author: PublicKey, write: Write) -> Result<Self, CollectionError> {
+        let (path, role, body) = match write {
+            Write::Put { path, value } => (path, Role::Value, value.into()),
+            Write::Append { path, value } => (path, Role::Line(None), value.into()),
+            Write::Remove { path } => (path, Role::Value, Body::Removed),
+            Write::Grant(key) => return Self::by_owner(set, author, key, Body::Writer),
+            Write::Revoke(key) => return Self::by_owner(set, author, key, Body::Removed),
+        };
+        check_lengths(path.len(), body.inline_len())?;
+        if !set.may_write(author) {
+            return Err(CollectionError::NotAWriter(author));
+        }
+        Ok(Self { path, role, body })
+    }
+
+    pub(super) fn by_owner(
+        set: &Set,
+        author: PublicKey,
+        key: PublicKey,
+        body: Body,
+    ) -> Result<Self, CollectionError> {
+        let is_owner = set.definition.owner() == Some(author);
+        is_owner.then(|| Self::grant(key, body)).ok_or(CollectionError::NotTheOwner(author))
+    }
+
+    pub(super) fn grant(key: PublicKey, body: Body) -> Self {
+        Self { path: String::new(), role: Role::Grant(key), body }
+    }
+}
+
+impl From<Value> for Body {
+    fn from(value: Value) -> Self {
+        match value {
+            Value::Inline(bytes) => Self::Inline(bytes),
+            Value::Object(object) => Self::Object(object),
+        }
+    }
+}
+
+/// The line that `author`'s next one follows. Under a retention an earlier run's lines may
+/// expire, and would then hide the rest from newcomers, so each run starts a chain of its own.
+fn log_end(set: &Set, run: Run, author: PublicKey, path: &str) -> Option<Stamp> {
+    let last = set.log(path).rev().find(|line| line.author() == author)?.header().stamp;
+    (last.run == run || set.definition.retention().is_none()).then_some(last)
+}

@@ -1,0 +1,285 @@
+//! Signed entries, and the slots that they compete for.
+
+use std::sync::Arc;
+
+use bytes::Bytes;
+use namecast_names::{Keypair, PublicKey, Signature, Verifier};
+use serde::{Deserialize, Serialize};
+
+use super::error::check_lengths;
+use super::hash::SliceHash;
+use crate::object::ObjectRef;
+use crate::payload;
+use crate::trie::Hash;
+
+const AUTHOR_ROLE: &str = "namecast entry";
+const WITNESS_ROLE: &str = "namecast witness";
+
+/// What an entry takes in a replica beside its path and value: keys, signature and indexes.
+const OVERHEAD: u64 = 512;
+
+/// One author's value at one path, or one line of its log there. Cloning one shares it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Entry(Arc<(Hash, Signed)>);
+
+/// An entry as it travels.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(super) struct Signed {
+    pub(super) header: Header,
+    pub(super) body: Body,
+    signature: Signature,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(super) struct Header {
+    pub(super) author: PublicKey,
+    pub(super) path: String,
+    pub(super) role: Role,
+    pub(super) stamp: Stamp,
+    /// Counts rewrites that only keep the entry alive. They leave the sequence alone, or they
+    /// would win the merged view back from other authors' later edits.
+    pub(super) renewal: u64,
+    /// The last other run whose entry in this slot the author had seen. It tells a deliberate
+    /// overwrite from an entry that was written before a lost disk.
+    pub(super) after: Option<Run>,
+}
+
+/// When an entry was written: its Lamport sequence, and the run of the replica that wrote it.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub(super) struct Stamp {
+    pub(super) sequence: u64,
+    pub(super) run: Run,
+}
+
+/// A random id that a replica draws when it starts.
+pub(super) type Run = [u8; 4];
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(super) enum Role {
+    Value,
+    /// A line of a log, which readers see only after the line that it names.
+    Line(Option<Stamp>),
+    /// What this key may do. The path is empty.
+    Grant(PublicKey),
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(super) enum Body {
+    Inline(Bytes),
+    Object(ObjectRef),
+    /// The author's anti-asset; of a grant, its revocation.
+    Removed,
+    /// A witness's anti-asset. It keeps its target's header and signature, so it can never name
+    /// a sequence that the author has not reached.
+    Witnessed(Box<Testimony>),
+    /// The granted key may write.
+    Writer,
+    /// The granted key is an invite's, and may grant writers.
+    Ticket,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(super) struct Testimony {
+    /// The digest of the body that the author signed.
+    target: Hash,
+    witness: PublicKey,
+    signature: Signature,
+}
+
+/// A set holds one entry for each slot. The order of the fields is the order of reading.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+pub(super) struct Slot {
+    pub(super) path: String,
+    pub(super) place: Place,
+    pub(super) author: PublicKey,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+pub(super) enum Place {
+    Value,
+    Line(Stamp),
+    Grant(PublicKey),
+}
+
+impl Entry {
+    /// Who wrote it.
+    pub fn author(&self) -> PublicKey {
+        self.header().author
+    }
+
+    /// Where it is.
+    pub fn path(&self) -> &str {
+        &self.header().path
+    }
+
+    /// Its Lamport time: above that of every entry that its author had seen.
+    pub fn sequence(&self) -> u64 {
+        self.header().stamp.sequence
+    }
+
+    /// Its bytes, unless it refers to an [`object`](Self::object).
+    pub fn value(&self) -> Option<&Bytes> {
+        if let Body::Inline(value) = self.body() { Some(value) } else { None }
+    }
+
+    /// The object that holds its bytes, if they are not inline.
+    pub fn object(&self) -> Option<ObjectRef> {
+        self.body().object()
+    }
+
+    /// Whether it was appended to a log.
+    pub fn is_line(&self) -> bool {
+        matches!(self.header().role, Role::Line(_))
+    }
+
+    pub(super) fn sign(slice: SliceHash, key: &Keypair, header: Header, body: Body) -> Self {
+        let signature = key.sign(AUTHOR_ROLE, &statement(slice, &header, body.digest()));
+        Self::new(slice, Signed { header, body, signature })
+    }
+
+    /// Names `signed` by its hash. That does not [`verify`](Self::verify) it.
+    pub(super) fn new(slice: SliceHash, signed: Signed) -> Self {
+        let hash = blake3::keyed_hash(slice.as_bytes(), &payload::encode(&signed));
+        Self(Arc::new((hash.into(), signed)))
+    }
+
+    /// The anti-asset by which `key` says that this entry's author has vanished.
+    pub(super) fn witnessed(&self, slice: SliceHash, key: &Keypair) -> Self {
+        let target = self.body().digest();
+        let signature = key.sign(WITNESS_ROLE, &statement(slice, self.header(), target));
+        let testimony = Testimony { target, witness: key.public(), signature };
+        Self::new(slice, Signed { body: Body::Witnessed(testimony.into()), ..self.signed().clone() })
+    }
+
+    /// Whether its parts belong together and are within their limits.
+    pub(super) fn is_well_formed(&self) -> bool {
+        let sized = check_lengths(self.path().len(), self.body().inline_len()).is_ok();
+        match (self.header().role, self.body()) {
+            (Role::Value | Role::Line(_), Body::Inline(_) | Body::Object(_)) => sized,
+            (Role::Value, Body::Removed) => sized,
+            // Witnessing a removal would bring other authors' values back into the merged view.
+            (Role::Value, Body::Witnessed(said)) => sized && said.target != Body::Removed.digest(),
+            (Role::Grant(_), Body::Writer | Body::Ticket | Body::Removed) => self.path().is_empty(),
+            _ => false,
+        }
+    }
+
+    /// Whether its author, and its witness if it has one, signed it for this collection.
+    pub(super) fn verify(&self, slice: SliceHash, verifier: &Verifier) -> bool {
+        let Signed { header, body, signature } = self.signed();
+        let said = body.testimony();
+        let message = statement(slice, header, said.map_or_else(|| body.digest(), |s| s.target));
+        let signed = |key, role, signature| verifier.check(key, role, &message, signature).is_ok();
+        signed(&header.author, AUTHOR_ROLE, signature)
+            && said.is_none_or(|said| signed(&said.witness, WITNESS_ROLE, &said.signature))
+    }
+
+    /// Whether it takes their slot from `other`.
+    pub(super) fn beats(&self, other: &Self) -> bool {
+        let rank = |entry: &Self| {
+            let Header { stamp, renewal, .. } = entry.header();
+            (stamp.sequence, *renewal, entry.witness().is_some(), entry.id())
+        };
+        rank(self) > rank(other)
+    }
+
+    pub(super) fn id(&self) -> Hash {
+        self.0.0
+    }
+
+    pub(super) fn signed(&self) -> &Signed {
+        &self.0.1
+    }
+
+    pub(super) fn header(&self) -> &Header {
+        &self.signed().header
+    }
+
+    pub(super) fn body(&self) -> &Body {
+        &self.signed().body
+    }
+
+    pub(super) fn slot(&self) -> Slot {
+        self.header().slot()
+    }
+
+    pub(super) fn witness(&self) -> Option<PublicKey> {
+        self.body().testimony().map(|said| said.witness)
+    }
+
+    /// Whether it has a value for readers.
+    pub(super) fn is_live(&self) -> bool {
+        matches!(self.body(), Body::Inline(_) | Body::Object(_))
+    }
+
+    pub(super) fn is_anti_asset(&self) -> bool {
+        matches!(self.body(), Body::Removed | Body::Witnessed(_))
+    }
+
+    pub(super) fn is_grant(&self) -> bool {
+        matches!(self.header().role, Role::Grant(_))
+    }
+}
+
+impl Signed {
+    /// The bytes that it counts for in a quota.
+    pub(super) fn weight(header: &Header, body: &Body) -> u64 {
+        OVERHEAD + (header.path.len() + body.inline_len()) as u64
+    }
+}
+
+impl Header {
+    pub(super) fn slot(&self) -> Slot {
+        let place = match self.role {
+            Role::Value => Place::Value,
+            Role::Line(_) => Place::Line(self.stamp),
+            Role::Grant(key) => Place::Grant(key),
+        };
+        Slot { path: self.path.clone(), place, author: self.author }
+    }
+
+    /// The slot of the line before this one in its author's log.
+    pub(super) fn previous(&self) -> Option<Slot> {
+        let Role::Line(Some(stamp)) = self.role else { return None };
+        Some(Slot { place: Place::Line(stamp), ..self.slot() })
+    }
+
+    /// What `after` is in an entry that `run` writes over this one.
+    pub(super) fn seen_by(&self, run: Run) -> Option<Run> {
+        if self.stamp.run == run { self.after } else { Some(self.stamp.run) }
+    }
+}
+
+impl Body {
+    pub(super) fn inline_len(&self) -> usize {
+        if let Self::Inline(value) = self { value.len() } else { 0 }
+    }
+
+    pub(super) fn object(&self) -> Option<ObjectRef> {
+        if let Self::Object(object) = self { Some(*object) } else { None }
+    }
+
+    fn testimony(&self) -> Option<&Testimony> {
+        if let Self::Witnessed(testimony) = self { Some(testimony) } else { None }
+    }
+
+    fn digest(&self) -> Hash {
+        blake3::hash(&payload::encode(self)).into()
+    }
+}
+
+impl Slot {
+    pub(super) fn new(path: &str, place: Place, author: PublicKey) -> Self {
+        Self { path: path.to_owned(), place, author }
+    }
+
+    /// The slot that no other at this path and place comes before.
+    pub(super) fn first(path: &str, place: Place) -> Self {
+        Self::new(path, place, PublicKey::from_bytes([0; 32]))
+    }
+}
+
+/// What an author or a witness signs.
+fn statement(slice: SliceHash, header: &Header, body: Hash) -> Bytes {
+    payload::encode(&(slice, header, body))
+}

@@ -1,0 +1,67 @@
+//! Why a collection refuses a call, and the limits that it names.
+
+use std::time::Duration;
+
+use namecast_names::PublicKey;
+
+/// The most bytes in a collection's name.
+pub const MAX_NAME: usize = 255;
+/// The most bytes in an entry's path.
+pub const MAX_PATH: usize = 255;
+/// The most bytes in an inline value. With its path and signature, it fits one packet.
+pub const MAX_VALUE: usize = 8000;
+/// The shortest retention. Entries are rewritten two or three times in each.
+pub const MIN_RETENTION: Duration = Duration::from_secs(1);
+
+/// A collection refused a call, and is unchanged.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum CollectionError {
+    /// The collection's name has this many bytes.
+    #[error("a collection's name has 1 to {MAX_NAME} bytes, not {0}")]
+    Name(usize),
+    /// The retention is too short.
+    #[error("a retention is at least {MIN_RETENTION:?}, not {0:?}")]
+    Retention(Duration),
+    /// The path has this many bytes.
+    #[error("a path has 1 to {MAX_PATH} bytes, not {0}")]
+    Path(usize),
+    /// The value has this many bytes.
+    #[error("a value of {0} bytes is over the limit of {MAX_VALUE}; store it as an object")]
+    ValueTooLarge(usize),
+    /// The author has no current grant.
+    #[error("key {0} may not write to this collection; ask its owner for a grant or an invite")]
+    NotAWriter(PublicKey),
+    /// Only an owner grants, revokes and invites.
+    #[error("only a collection's owner can grant, revoke or invite writers, and key {0} is not it")]
+    NotTheOwner(PublicKey),
+    /// The definition allows no witnesses.
+    #[error("this collection lets only an entry's author remove it")]
+    NoWitnesses,
+    /// A witness named no live entry.
+    #[error("that author has no entry at that path")]
+    NoSuchEntry,
+    /// The invite is for another collection, or holds no grant.
+    #[error("the invite holds no grant for this collection; ask its owner for a new one")]
+    NoGrant,
+    /// The replica is at its quota of this many bytes.
+    #[error("the collection is full at {0} bytes; remove entries or raise its quota")]
+    Full(u64),
+    /// The author is at its quota of this many bytes.
+    #[error("one author may keep {0} bytes in a collection; remove entries or raise that quota")]
+    AuthorFull(u64),
+    /// The replica's objects are at their quota of this many bytes.
+    #[error("a collection's objects may take {0} bytes; remove some or raise that quota")]
+    ObjectsFull(u64),
+    /// A stored record is not an entry of this collection.
+    #[error("a stored entry is damaged; restore the store from a backup, or sync into a new one")]
+    Damaged,
+}
+
+/// Checks the lengths that an entry may have.
+pub(super) fn check_lengths(path: usize, value: usize) -> Result<(), CollectionError> {
+    if !(1..=MAX_PATH).contains(&path) {
+        return Err(CollectionError::Path(path));
+    }
+    if value > MAX_VALUE { Err(CollectionError::ValueTooLarge(value)) } else { Ok(()) }
+}

@@ -1,0 +1,37 @@
+//! Collections: sets of signed entries that replicas keep equal by comparing root hashes.
+//!
+//! [`Replica`] is the state machine that a node runs for each collection. The wire format is in
+//! `docs/protocol/collections.md`.
+
+mod action;
+mod advert;
+mod announcer;
+mod definition;
+mod draft;
+mod entry;
+mod error;
+mod fetch;
+mod hash;
+mod invite;
+mod prefix;
+mod quota;
+mod receipts;
+mod record;
+mod replica;
+mod set;
+mod trickle;
+mod walk;
+mod walks;
+
+pub use action::{Action, Cause, Change, Channel, WriteId};
+pub use advert::Advert;
+pub use definition::Definition;
+pub use draft::{Batch, Draft, Value, Write};
+pub use entry::Entry;
+pub use error::{CollectionError, MAX_NAME, MAX_PATH, MAX_VALUE, MIN_RETENTION};
+pub use hash::{NotAHash, RootHash, SliceHash};
+pub use invite::{Invite, InviteError, Pass};
+pub use prefix::{advert_prefix, fetch_prefix, slice_of};
+pub use quota::Limits;
+pub use record::Record;
+pub use replica::Replica;

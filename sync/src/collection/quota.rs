@@ -1,0 +1,103 @@
+//! How much a replica holds, and how much it may.
+
+use std::collections::BTreeMap;
+
+use namecast_names::PublicKey;
+use serde::{Deserialize, Serialize};
+
+use super::entry::{Body, Entry, Header, Signed};
+use super::error::CollectionError;
+
+/// A replica's quotas, in bytes. An entry counts for its path, its inline value and 512 more.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Limits {
+    /// For all entries; 512 MiB by default. A replica that reaches it stops fetching.
+    pub quota: u64,
+    /// For one author's entries; 256 MiB by default.
+    pub author_quota: u64,
+    /// For the objects that entries refer to; 16 GiB by default.
+    pub object_quota: u64,
+}
+
+#[derive(Debug, Default)]
+pub(super) struct Usage {
+    total: Cost,
+    by_author: BTreeMap<PublicKey, i128>,
+}
+
+/// What entries take. It is negative for what a write frees.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Cost {
+    bytes: i128,
+    objects: i128,
+}
+
+impl Default for Limits {
+    fn default() -> Self {
+        Self { quota: 512 << 20, author_quota: 256 << 20, object_quota: 16 << 30 }
+    }
+}
+
+impl Usage {
+    /// Whether `author` may add `cost`. What adds nothing always passes, so removals do.
+    pub(super) fn check(
+        &self,
+        limits: &Limits,
+        author: PublicKey,
+        cost: Cost,
+    ) -> Result<(), CollectionError> {
+        let over = |used: i128, more: i128, limit: u64| more > 0 && used + more > limit.into();
+        let own = self.by_author.get(&author).copied().unwrap_or(0);
+        if over(own, cost.bytes, limits.author_quota) {
+            Err(CollectionError::AuthorFull(limits.author_quota))
+        } else if over(self.total.objects, cost.objects, limits.object_quota) {
+            Err(CollectionError::ObjectsFull(limits.object_quota))
+        } else if over(self.total.bytes, cost.bytes, limits.quota) {
+            Err(CollectionError::Full(limits.quota))
+        } else {
+            Ok(())
+        }
+    }
+
+    pub(super) fn add(&mut self, author: PublicKey, cost: Cost) {
+        self.total = self.total.plus(cost);
+        let own = self.by_author.entry(author).or_default();
+        *own += cost.bytes;
+        if *own == 0 {
+            self.by_author.remove(&author);
+        }
+    }
+
+    pub(super) fn bytes(&self) -> i128 {
+        self.total.bytes
+    }
+
+    pub(super) fn authors(&self) -> impl Iterator<Item = PublicKey> {
+        self.by_author.keys().copied()
+    }
+}
+
+impl Cost {
+    pub(super) fn new(header: &Header, body: &Body) -> Self {
+        let objects = body.object().map_or(0, |object| object.len.into());
+        Self { bytes: Signed::weight(header, body).into(), objects }
+    }
+
+    pub(super) fn of(entry: &Entry) -> Self {
+        Self::new(entry.header(), entry.body())
+    }
+
+    pub(super) fn plus(self, other: Self) -> Self {
+        Self { bytes: self.bytes + other.bytes, objects: self.objects + other.objects }
+    }
+
+    pub(super) fn freed(self) -> Self {
+        Self { bytes: -self.bytes, objects: -self.objects }
+    }
+
+    /// What is left once `old`, if there is one, has made way.
+    pub(super) fn replacing(self, old: Option<&Entry>) -> Self {
+        self.plus(old.map(Self::of).unwrap_or_default().freed())
+    }
+}

@@ -1,0 +1,77 @@
+//! Entries with their remaining life, as packets and stores carry them.
+
+use std::time::Duration;
+
+use bytes::Bytes;
+use namecast_forwarder::Instant;
+use serde::{Deserialize, Serialize};
+
+use super::entry::{Entry, Signed, Slot};
+use super::error::CollectionError;
+use super::hash::SliceHash;
+use crate::payload;
+
+/// One change to a replica's store, which is a map from bytes to bytes.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Record {
+    /// What it replaces.
+    pub key: Bytes,
+    /// What to keep for [`restore`](super::Replica::restore), or `None` to delete the key.
+    pub value: Option<Bytes>,
+    /// Rises with each record, for [`stored`](super::Replica::stored). In a batch it is 0.
+    pub serial: u64,
+}
+
+/// An entry, and when it expires on this node's clock.
+#[derive(Clone, Debug)]
+pub(super) struct Lease {
+    pub(super) entry: Entry,
+    pub(super) expires: Option<Instant>,
+}
+
+/// A lease on its way to another clock.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(super) struct Carried {
+    pub(super) signed: Signed,
+    life_ms: Option<u64>,
+}
+
+/// Whether an entry was written on this replica, which then renews and defends it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(super) enum Origin {
+    Remote,
+    Local,
+}
+
+impl Record {
+    pub(super) fn keep(carried: &Carried, origin: Origin, serial: u64) -> Self {
+        let value = Some(payload::encode(&(carried, origin)));
+        Self { value, ..Self::delete(&carried.signed.header.slot(), serial) }
+    }
+
+    pub(super) fn delete(slot: &Slot, serial: u64) -> Self {
+        Self { key: payload::encode(slot), value: None, serial }
+    }
+
+    pub(super) fn read(value: &[u8]) -> Result<(Carried, Origin), CollectionError> {
+        payload::decode(value).map_err(|_| CollectionError::Damaged)
+    }
+}
+
+impl Lease {
+    pub(super) fn carried(&self, now: Instant) -> Carried {
+        Carried::new(&self.entry, self.expires.map(|expires| expires - now))
+    }
+}
+
+impl Carried {
+    pub(super) fn new(entry: &Entry, life: Option<Duration>) -> Self {
+        let life_ms = life.map(|life| life.as_millis().try_into().unwrap_or(u64::MAX));
+        Self { signed: entry.signed().clone(), life_ms }
+    }
+
+    /// The entry, not yet verified, and the life that its carrier claims for it.
+    pub(super) fn open(self, slice: SliceHash) -> (Entry, Option<Duration>) {
+        (Entry::new(slice, self.signed), self.life_ms.map(Duration::from_millis))
+    }
+}

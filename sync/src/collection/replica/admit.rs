@@ -1,0 +1,99 @@
+//! What a replica does with an entry from elsewhere.
+
+use std::time::Duration;
+
+use namecast_forwarder::Instant;
+
+use super::Replica;
+use crate::collection::action::Action;
+use crate::collection::entry::{Entry, Header, Stamp};
+use crate::collection::error::CollectionError;
+use crate::collection::quota::Cost;
+use crate::collection::record::{Lease, Origin};
+use crate::collection::trickle::SHORTEST;
+use crate::collection::walk::Failure;
+
+/// An entry with less life than this, or than a quarter of the retention, is not taken. Copies
+/// expire a little apart, and would otherwise come back from the slower ones.
+const LEAST_LIFE: Duration = Duration::from_secs(1);
+
+impl Replica {
+    /// Takes `entry` if it belongs in the set, and says whether it did. It fails if no honest
+    /// replica could have held the entry.
+    pub(super) fn admit(
+        &mut self,
+        now: Instant,
+        entry: Entry,
+        claimed_life: Option<Duration>,
+    ) -> Result<bool, Failure> {
+        if !self.set.allows(&entry) {
+            return Err(Failure::Lied);
+        }
+        let full_life = self.set.full_life(&entry);
+        let life = full_life.map(|full| claimed_life.unwrap_or_default().min(full));
+        let dying = life < full_life.map(|full| LEAST_LIFE.min(full / 4));
+        let old = self.set.entry(&entry.slot());
+        if dying || old.is_some_and(|old| !entry.beats(old)) || !self.set.authorises(&entry) {
+            return Ok(false);
+        }
+        let by_owner = entry.is_grant() && Some(entry.author()) == self.definition().owner();
+        let cost = if by_owner { Cost::default() } else { Cost::of(&entry).replacing(old) };
+        let room = self.set.usage.check(&self.set.limits, entry.author(), cost);
+        // An author over its own quota costs no signature checks. Only a genuine entry can make
+        // the replica full.
+        if !matches!(room, Ok(()) | Err(CollectionError::Full(_))) {
+            return Ok(false);
+        }
+        if !entry.verify(self.slice(), &self.verifier) {
+            return Err(Failure::Lied);
+        }
+        if room.is_err() {
+            self.become_full();
+            return Ok(false);
+        }
+        if self.defend(now, &entry) {
+            return Ok(false);
+        }
+        self.set.insert(now, Lease { entry, expires: life.map(|life| now + life) }, Origin::Remote);
+        Ok(true)
+    }
+
+    /// Writes our entry again if `rival`, which beats it, is not its author's later word.
+    pub(super) fn defend(&mut self, now: Instant, rival: &Entry) -> bool {
+        let held = self.set.held(&rival.slot()).filter(|held| held.origin == Origin::Local);
+        let Some(own) = held.map(|held| held.lease.entry.clone()) else { return false };
+        let (ours, theirs) = (own.header().stamp, rival.header());
+        let same_write = theirs.stamp == ours;
+        let later_word = theirs.stamp.run == ours.run || theirs.after == Some(ours.run);
+        if !self.authors.contains_key(&own.author()) || (later_word && !same_write) {
+            return false;
+        }
+        if same_write && rival.witness().is_none() {
+            // Our own renewal, which a crash kept from the store.
+            let lease = Lease { entry: rival.clone(), expires: held.and_then(|h| h.lease.expires) };
+            self.plan_renewal(now, &lease);
+            self.set.insert(now, lease, Origin::Local);
+        } else {
+            self.write_above(now, &own, rival);
+        }
+        true
+    }
+
+    pub(super) fn write_above(&mut self, now: Instant, own: &Entry, rival: &Entry) {
+        let (ours, theirs) = (own.header(), rival.header());
+        let mut header = Header { renewal: theirs.renewal.saturating_add(1), ..ours.clone() };
+        if theirs.stamp != ours.stamp {
+            let sequence = theirs.stamp.sequence.saturating_add(1);
+            header.stamp = Stamp { sequence, ..ours.stamp };
+            header.after = theirs.seen_by(ours.stamp.run);
+        }
+        self.rewrite(now, own, header, SHORTEST);
+    }
+
+    fn become_full(&mut self) {
+        if !self.is_full() {
+            self.full_at = Some(self.set.usage.bytes());
+            self.set.actions.push_back(Action::Full);
+        }
+    }
+}

@@ -1,0 +1,151 @@
+//! One node's copy of one collection.
+
+mod admit;
+mod read;
+mod sync;
+mod write;
+
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
+use std::time::Duration;
+
+use fastrand::Rng;
+use namecast_forwarder::Instant;
+use namecast_names::{Keypair, Name, PublicKey, Verifier};
+
+use super::action::{Action, Channel};
+use super::announcer::Announcer;
+use super::definition::Definition;
+use super::entry::{Run, Slot};
+use super::fetch::Snapshots;
+use super::hash::RootHash;
+use super::quota::Limits;
+use super::receipts::Receipts;
+use super::set::Set;
+use super::walks::Walks;
+
+/// How long a replica waits for an answer before it takes itself to be alone. Two hellos fit.
+const ALONE_AFTER: Duration = Duration::from_secs(1);
+
+/// One node's copy of one collection, as a state machine without IO.
+///
+/// Give it a channel with [`add_channel`](Self::add_channel), then packets and writes as they
+/// come. After each call, [`poll`](Self::poll) until it has nothing more, and call
+/// [`handle_timeout`](Self::handle_timeout) at its [`next_deadline`](Self::next_deadline).
+#[derive(Debug)]
+pub struct Replica {
+    set: Set,
+    base: Name,
+    holder: PublicKey,
+    verifier: Verifier,
+    rng: Rng,
+    run: Run,
+    /// The keys whose entries this replica renews and defends.
+    authors: BTreeMap<PublicKey, Keypair>,
+    renewals: BTreeSet<(Instant, Slot, [u8; 32])>,
+    channels: BTreeMap<Channel, Announcer>,
+    snapshots: Snapshots,
+    walks: Walks,
+    receipts: Receipts,
+    /// Others' roots that were answered with one of ours, and when.
+    answered: VecDeque<(RootHash, RootHash, Instant)>,
+    progress: Progress,
+    /// The bytes in use when an entry was refused for the quota. Less means room again.
+    full_at: Option<i128>,
+}
+
+/// How far a replica is in catching up.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Progress {
+    Waiting { until: Instant },
+    Alone,
+    CaughtUp,
+}
+
+impl Replica {
+    /// An empty replica on the node with the key `holder`, whose packets are named under `base`.
+    ///
+    /// `seed` must differ each time that an author's replica starts.
+    pub fn new(
+        now: Instant,
+        definition: Definition,
+        base: Name,
+        holder: PublicKey,
+        verifier: Verifier,
+        limits: Limits,
+        seed: u64,
+    ) -> Self {
+        let mut rng = Rng::with_seed(seed);
+        Self {
+            set: Set::new(definition, limits),
+            walks: Walks::new(base.clone()),
+            base,
+            holder,
+            verifier,
+            run: rng.u32(..).to_be_bytes(),
+            rng,
+            authors: BTreeMap::new(),
+            renewals: BTreeSet::new(),
+            channels: BTreeMap::new(),
+            snapshots: Snapshots::default(),
+            receipts: Receipts::default(),
+            answered: VecDeque::new(),
+            progress: Progress::Waiting { until: now + ALONE_AFTER },
+            full_at: None,
+        }
+    }
+
+    /// Starts to advertise on `channel`, or starts again.
+    pub fn add_channel(&mut self, now: Instant, channel: Channel) {
+        self.channels.insert(channel, Announcer::new(now, &mut self.rng));
+        self.advance(now);
+    }
+
+    /// Stops advertising on `channel`, and fetching through it.
+    pub fn remove_channel(&mut self, channel: Channel) {
+        self.channels.remove(&channel);
+        self.walks.retain(|other| other != channel);
+    }
+
+    /// Says that adverts may reach other members than before, so that it asks them at once.
+    pub fn reconnected(&mut self, now: Instant) {
+        if self.progress != Progress::Alone {
+            self.progress = Progress::Waiting { until: now + ALONE_AFTER };
+        }
+        for announcer in self.channels.values_mut() {
+            announcer.lonely = true;
+            announcer.announce(now, super::trickle::SHORTEST, &mut self.rng);
+        }
+        self.advance(now);
+    }
+
+    /// When to call [`handle_timeout`](Self::handle_timeout).
+    pub fn next_deadline(&self) -> Option<Instant> {
+        let alone = match self.progress {
+            Progress::Waiting { until } => Some(until),
+            Progress::Alone | Progress::CaughtUp => None,
+        };
+        let renewal = self.renewals.first().map(|(at, ..)| *at);
+        let timers = [alone, renewal, self.set.next_expiry(), self.walks.deadline()];
+        timers.into_iter().flatten().chain(self.channels.values().map(Announcer::deadline)).min()
+    }
+
+    /// Does whatever is due.
+    pub fn handle_timeout(&mut self, now: Instant) {
+        self.renew(now);
+        self.set.expire(now);
+        self.advance(now);
+        if matches!(self.progress, Progress::Waiting { until } if until <= now) {
+            if self.walks.is_fetching() {
+                self.progress = Progress::Waiting { until: now + ALONE_AFTER };
+            } else {
+                self.progress = Progress::Alone;
+                self.set.actions.push_back(Action::Synced { answered: false });
+            }
+        }
+    }
+
+    /// The next thing for the node to do.
+    pub fn poll(&mut self) -> Option<Action> {
+        self.set.actions.pop_front()
+    }
+}

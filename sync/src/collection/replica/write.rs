@@ -1,0 +1,265 @@
+//! Writing to a replica, and keeping what was written alive and stored.
+
+use std::time::Duration;
+
+use bytes::Bytes;
+use namecast_forwarder::Instant;
+use namecast_names::{Keypair, PublicKey};
+
+use super::Replica;
+use crate::collection::action::WriteId;
+use crate::collection::draft::{Batch, Draft, Intent, Write};
+use crate::collection::entry::{Body, Entry, Header, Place, Slot};
+use crate::collection::error::CollectionError;
+use crate::collection::invite::Invite;
+use crate::collection::record::{Lease, Origin, Record};
+use crate::collection::trickle::{SHORTEST, between};
+
+type Result<T> = std::result::Result<T, CollectionError>;
+
+impl Replica {
+    /// Sets the author's value at `path`.
+    pub fn put(&mut self, now: Instant, key: &Keypair, path: &str, value: Bytes) -> Result<WriteId> {
+        self.write(now, key, vec![Write::put(path, value)])
+    }
+
+    /// Adds a line to the author's log at `path`.
+    pub fn append(
+        &mut self,
+        now: Instant,
+        key: &Keypair,
+        path: &str,
+        value: Bytes,
+    ) -> Result<WriteId> {
+        self.write(now, key, vec![Write::append(path, value)])
+    }
+
+    /// Removes the author's value at `path`, and hides older ones from the merged view.
+    pub fn remove(&mut self, now: Instant, key: &Keypair, path: &str) -> Result<WriteId> {
+        self.write(now, key, vec![Write::remove(path)])
+    }
+
+    /// Makes all of `writes`, or none.
+    pub fn write(&mut self, now: Instant, key: &Keypair, writes: Vec<Write>) -> Result<WriteId> {
+        let batch = self.draft(key.public(), writes)?.sign(key);
+        Ok(self.apply(now, key, batch, false))
+    }
+
+    /// Checks and numbers `writes` without making them, so that they can be stored first.
+    /// Commit or drop one author's draft before making its next.
+    pub fn draft(&mut self, author: PublicKey, writes: Vec<Write>) -> Result<Draft> {
+        let intents = writes.into_iter().map(|write| Intent::new(&self.set, author, write));
+        let intents = intents.collect::<Result<_>>()?;
+        Draft::new(&mut self.set, self.run, author, intents)
+    }
+
+    /// Makes a write whose [`records`](Batch::records) are already stored.
+    ///
+    /// If other records were given out since the draft, they may have overwritten those, which
+    /// are then given out again. The write is durable once these are.
+    pub fn commit(&mut self, now: Instant, key: &Keypair, batch: Batch) -> WriteId {
+        let stored = batch.terms.serial == self.set.serial;
+        self.apply(now, key, batch, stored)
+    }
+
+    /// Says that `author` has vanished, and removes its value at `path`. If the author is alive,
+    /// it writes the value again.
+    pub fn witness(
+        &mut self,
+        now: Instant,
+        key: &Keypair,
+        author: PublicKey,
+        path: &str,
+    ) -> Result<WriteId> {
+        if !self.definition().allows_witnesses() {
+            return Err(CollectionError::NoWitnesses);
+        }
+        if !self.may_write(key.public()) {
+            return Err(CollectionError::NotAWriter(key.public()));
+        }
+        let target = self.get(author, path).ok_or(CollectionError::NoSuchEntry)?;
+        let anti_asset = target.witnessed(self.slice(), key);
+        let id = WriteId { author, sequence: anti_asset.sequence() };
+        if !self.defend(now, &anti_asset) {
+            self.publish(now, anti_asset, Origin::Remote, SHORTEST);
+        }
+        self.advance(now);
+        Ok(id)
+    }
+
+    /// As the owner, makes an invite that lets its bearers write.
+    pub fn invite(
+        &mut self,
+        now: Instant,
+        owner: &Keypair,
+        addresses: Vec<String>,
+    ) -> Result<(Invite, WriteId)> {
+        // The replica's generator is no source of secrets, but the owner's key is.
+        let seed = [&owner.secret()[..], self.slice().as_bytes(), &self.rng.u128(..).to_be_bytes()];
+        let ticket = Keypair::from_secret(blake3::derive_key("namecast ticket", &seed.concat()));
+        let intent = Intent::by_owner(&self.set, owner.public(), ticket.public(), Body::Ticket)?;
+        let batch = Draft::new(&mut self.set, self.run, owner.public(), vec![intent])?.sign(owner);
+        let invite = Invite::new(self.definition().clone(), addresses);
+        let invite = invite.with_grant(&ticket, &batch.entries[0]);
+        Ok((invite, self.apply(now, owner, batch, false)))
+    }
+
+    /// Uses an invite's grant to let `key` write. The owner need not be online.
+    pub fn accept(&mut self, now: Instant, key: &Keypair, invite: &Invite) -> Result<WriteId> {
+        let grant = invite.grant().filter(|_| invite.definition() == self.definition());
+        let (ticket, grant) = grant.ok_or(CollectionError::NoGrant)?;
+        let (author, id) = (ticket.public(), grant.id());
+        if self.admit(now, grant, None).map_err(|_| CollectionError::NoGrant)? {
+            self.spread(now, id, None, SHORTEST);
+        }
+        if !self.set.is_ticket(author) {
+            return Err(CollectionError::NoGrant);
+        }
+        let mut write = WriteId { author, sequence: 0 };
+        if self.set.entry(&Slot::new("", Place::Grant(key.public()), author)).is_none() {
+            let intents = vec![Intent::grant(key.public(), Body::Writer)];
+            let batch = Draft::new(&mut self.set, self.run, author, intents)?.sign(&ticket);
+            write = self.apply(now, &ticket, batch, false);
+            self.release(author);
+        }
+        let accepted = self.may_write(key.public());
+        accepted.then_some(write).ok_or(CollectionError::NotAWriter(key.public()))
+    }
+
+    /// Renews and defends the entries that `key` wrote on this replica, restored ones too.
+    /// Writing with a key adopts it.
+    pub fn adopt(&mut self, now: Instant, key: &Keypair) {
+        if self.authors.insert(key.public(), key.clone()).is_none() {
+            self.plan_renewals(now, |author| author == key.public());
+        }
+    }
+
+    /// Forgets an author's key. Under a retention, its entries then expire.
+    pub fn release(&mut self, author: PublicKey) {
+        self.authors.remove(&author);
+        self.renewals.retain(|(_, slot, _)| slot.author != author);
+    }
+
+    /// Takes back the values of stored records, each with the time since it was stored, and
+    /// gives out records from now on. Call it first, even with nothing.
+    ///
+    /// The store is trusted: signatures are not checked again.
+    pub fn restore(
+        &mut self,
+        now: Instant,
+        records: impl IntoIterator<Item = (Bytes, Duration)>,
+    ) -> Result<()> {
+        let read = |(value, age): (Bytes, Duration)| {
+            let (carried, origin) = Record::read(&value)?;
+            let (entry, life) = carried.open(self.slice());
+            let lease = Lease { entry, expires: life.map(|life| now + life.saturating_sub(age)) };
+            self.set.allows(&lease.entry).then_some((lease, origin)).ok_or(CollectionError::Damaged)
+        };
+        let mut stored = records.into_iter().map(read).collect::<Result<Vec<_>>>()?;
+        // The owner's grants come first, and then those that rest on them.
+        let owner = self.definition().owner();
+        stored.sort_by_key(|(Lease { entry, .. }, _)| {
+            (!entry.is_grant(), Some(entry.author()) != owner)
+        });
+
+        let early: Vec<Slot> = self.set.slots().cloned().collect();
+        let (serial, mut stale) = (self.set.serial.take(), Vec::new());
+        for (lease, origin) in stored {
+            let (entry, slot) = (&lease.entry, lease.entry.slot());
+            let current = self.set.entry(&slot).is_none_or(|held| entry.beats(held));
+            if current && self.set.authorises(entry) && lease.expires.is_none_or(|at| now < at) {
+                self.set.insert(now, lease, origin);
+            } else {
+                stale.push(slot);
+            }
+        }
+        self.set.serial = serial.or(Some(0));
+        for slot in stale.iter().chain(&early) {
+            self.set.store_again(now, slot);
+        }
+        let authors = self.authors.clone();
+        self.plan_renewals(now, |author| authors.contains_key(&author));
+        self.channels.values_mut().for_each(|announcer| announcer.hurry(now));
+        Ok(())
+    }
+
+    /// Says that every record up to this serial is durable.
+    pub fn stored(&mut self, now: Instant, serial: u64) {
+        self.receipts.durable = self.receipts.durable.max(serial);
+        self.advance(now);
+    }
+
+    /// Asks other replicas to say when they have stored `write`, which
+    /// [`Replicated`](crate::collection::Action::Replicated) then reports.
+    pub fn confirm(&mut self, now: Instant, write: WriteId) {
+        self.receipts.expect(write, &self.set);
+        for announcer in self.channels.values_mut() {
+            announcer.announce(now, SHORTEST, &mut self.rng);
+        }
+        self.advance(now);
+    }
+
+    /// Rewrites the entries that are half way to expiring.
+    pub(super) fn renew(&mut self, now: Instant) {
+        // A lost renewal is not urgent, so it is repeated later than other news.
+        let repeat = (self.definition().retention().unwrap_or_default() / 6).max(SHORTEST);
+        while self.renewals.first().is_some_and(|(at, ..)| *at <= now)
+            && let Some((.., id)) = self.renewals.pop_first()
+        {
+            if let Some(Lease { entry, .. }) = self.set.trie().get(&id).cloned() {
+                let renewal = entry.header().renewal.saturating_add(1);
+                self.rewrite(now, &entry, Header { renewal, ..entry.header().clone() }, repeat);
+            }
+        }
+    }
+
+    /// Signs the body of one of our entries again, under a new header.
+    pub(super) fn rewrite(&mut self, now: Instant, own: &Entry, header: Header, repeat: Duration) {
+        if let Some(key) = self.authors.get(&own.author()) {
+            let entry = Entry::sign(self.slice(), key, header, own.body().clone());
+            self.publish(now, entry, Origin::Local, repeat);
+        }
+    }
+
+    pub(super) fn plan_renewal(&mut self, now: Instant, lease: &Lease) {
+        if let Some(expires) = lease.expires.filter(|_| lease.entry.is_live()) {
+            let left = expires - now;
+            let at = now + between(left * 2 / 5, left / 2, &mut self.rng);
+            self.renewals.insert((at, lease.entry.slot(), lease.entry.id()));
+        }
+    }
+
+    fn plan_renewals(&mut self, now: Instant, of: impl Fn(PublicKey) -> bool) {
+        let mortal = self.set.local().filter(|lease| lease.expires.is_some());
+        for lease in mortal.filter(|lease| of(lease.entry.author())).cloned().collect::<Vec<_>>() {
+            self.plan_renewal(now, &lease);
+        }
+    }
+
+    fn apply(&mut self, now: Instant, key: &Keypair, batch: Batch, stored: bool) -> WriteId {
+        self.adopt(now, key);
+        let paused = self.set.serial.take_if(|_| stored);
+        for entry in batch.entries {
+            let slot = entry.slot();
+            // Since the draft, a grant may have been revoked or an older entry have turned up.
+            match self.set.entry(&slot).filter(|rival| rival.beats(&entry)).cloned() {
+                _ if !self.set.authorises(&entry) => self.set.store_again(now, &slot),
+                Some(rival) => self.write_above(now, &entry, &rival),
+                None => self.publish(now, entry, Origin::Local, SHORTEST),
+            }
+        }
+        self.set.serial = self.set.serial.or(paused);
+        self.advance(now);
+        batch.terms.id
+    }
+
+    fn publish(&mut self, now: Instant, entry: Entry, origin: Origin, repeat: Duration) {
+        let expires = self.set.full_life(&entry).map(|life| now + life);
+        let lease = Lease { entry, expires };
+        if origin == Origin::Local {
+            self.plan_renewal(now, &lease);
+        }
+        self.spread(now, lease.entry.id(), None, repeat);
+        self.set.insert(now, lease, origin);
+    }
+}

@@ -1,0 +1,220 @@
+//! The entries that a replica holds, with the trie and the indexes over them.
+//!
+//! The set reports each change to readers and to the store. What may enter is its caller's choice.
+
+mod access;
+mod view;
+
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
+use std::time::Duration;
+
+use namecast_forwarder::Instant;
+
+use super::action::{Action, Cause, Change};
+use super::definition::Definition;
+use super::entry::{Body, Entry, Slot};
+use super::hash::SliceHash;
+use super::quota::{Cost, Limits, Usage};
+use super::record::{Lease, Origin, Record};
+use crate::trie::Trie;
+
+/// The clock follows no sequence past this, so that a stranger cannot run it out.
+const MAX_CLOCK: u64 = 1 << 62;
+
+#[derive(Debug)]
+pub(super) struct Set {
+    pub(super) definition: Definition,
+    pub(super) slice: SliceHash,
+    pub(super) limits: Limits,
+    pub(super) usage: Usage,
+    /// The Lamport clock.
+    pub(super) clock: u64,
+    /// The serial of the last record, if there is a store.
+    pub(super) serial: Option<u64>,
+    pub(super) actions: VecDeque<Action>,
+    slots: BTreeMap<Slot, Held>,
+    trie: Trie<Lease>,
+    expiries: BTreeSet<(Instant, Slot)>,
+    /// Lines that readers do not see yet, by the line that they wait for.
+    waiting: BTreeMap<Slot, BTreeSet<Slot>>,
+    /// How many entries readers see.
+    visible: usize,
+    /// Counts the times that entries left without a successor, or more authors were let in.
+    /// After either, a trie that had nothing new may have something.
+    epoch: u64,
+}
+
+#[derive(Clone, Debug)]
+pub(super) struct Held {
+    pub(super) lease: Lease,
+    pub(super) origin: Origin,
+    /// The record that makes it durable.
+    pub(super) serial: u64,
+    visible: bool,
+}
+
+impl Set {
+    pub(super) fn new(definition: Definition, limits: Limits) -> Self {
+        Self {
+            slice: definition.slice(),
+            definition,
+            limits,
+            usage: Usage::default(),
+            clock: 0,
+            serial: None,
+            actions: VecDeque::new(),
+            slots: BTreeMap::new(),
+            trie: Trie::default(),
+            expiries: BTreeSet::new(),
+            waiting: BTreeMap::new(),
+            visible: 0,
+            epoch: 0,
+        }
+    }
+
+    pub(super) fn trie(&self) -> &Trie<Lease> {
+        &self.trie
+    }
+
+    pub(super) fn epoch(&self) -> u64 {
+        self.epoch
+    }
+
+    pub(super) fn held(&self, slot: &Slot) -> Option<&Held> {
+        self.slots.get(slot)
+    }
+
+    pub(super) fn entry(&self, slot: &Slot) -> Option<&Entry> {
+        self.held(slot).map(|held| &held.lease.entry)
+    }
+
+    pub(super) fn slots(&self) -> impl Iterator<Item = &Slot> {
+        self.slots.keys()
+    }
+
+    /// The entries that were written on this replica.
+    pub(super) fn local(&self) -> impl Iterator<Item = &Lease> {
+        self.slots.values().filter(|held| held.origin == Origin::Local).map(|held| &held.lease)
+    }
+
+    /// Puts `lease` in its slot, whatever is there.
+    pub(super) fn insert(&mut self, now: Instant, mut lease: Lease, origin: Origin) {
+        let (entry, slot) = (lease.entry.clone(), lease.entry.slot());
+        let old = self.take(&slot);
+        // An entry that expired before the one it replaced would let that one come back.
+        lease.expires = lease.expires.max(old.as_ref().and_then(|old| old.lease.expires));
+        let serial = self.record(|serial| Record::keep(&lease.carried(now), origin, serial));
+        self.clock = self.clock.max(entry.sequence().min(MAX_CLOCK));
+        self.usage.add(entry.author(), Cost::of(&entry));
+        self.expiries.extend(lease.expires.map(|at| (at, slot.clone())));
+        self.trie.insert(entry.id(), lease.clone());
+        self.slots.insert(slot.clone(), Held { lease, origin, serial, visible: false });
+
+        let was_visible = old.as_ref().is_some_and(|old| old.visible);
+        let renewed = old.is_some_and(|old| old.lease.entry.header().stamp == entry.header().stamp);
+        match entry.body() {
+            _ if entry.is_grant() => self.enforce_grant(&entry),
+            Body::Removed => self.report(&entry, Cause::Removed),
+            Body::Witnessed(_) if was_visible => self.report(&entry, Cause::Witnessed),
+            Body::Witnessed(_) => {}
+            _ => match entry.header().previous() {
+                Some(previous) if !was_visible && !self.is_visible(&previous) => {
+                    self.waiting.entry(previous).or_default().insert(slot);
+                }
+                _ => self.reveal(slot, was_visible && renewed),
+            },
+        }
+    }
+
+    /// Tells the store what `slot` holds, after something else was written there.
+    pub(super) fn store_again(&mut self, now: Instant, slot: &Slot) {
+        let kept = self.held(slot).map(|held| (held.lease.carried(now), held.origin));
+        self.record(|serial| match kept {
+            Some((carried, origin)) => Record::keep(&carried, origin, serial),
+            None => Record::delete(slot, serial),
+        });
+    }
+
+    pub(super) fn next_expiry(&self) -> Option<Instant> {
+        self.expiries.first().map(|(at, _)| *at)
+    }
+
+    pub(super) fn expire(&mut self, now: Instant) {
+        while let Some((_, slot)) = self.expiries.first().filter(|(at, _)| *at <= now).cloned() {
+            self.evict(&slot, Cause::Expired);
+        }
+    }
+
+    /// How long `entry` lives after it is written, if not for ever.
+    pub(super) fn full_life(&self, entry: &Entry) -> Option<Duration> {
+        full_life(&self.definition, entry)
+    }
+
+    /// Shows an entry to readers, and then every line that waited for it.
+    fn reveal(&mut self, slot: Slot, mut known: bool) {
+        let mut ready = VecDeque::from([slot]);
+        while let Some(slot) = ready.pop_front() {
+            let Some(held) = self.slots.get_mut(&slot) else { continue };
+            held.visible = true;
+            self.visible += 1;
+            if !std::mem::take(&mut known) {
+                let change = Change::new(&held.lease.entry, Cause::Written);
+                self.actions.push_back(Action::Changed(change));
+            }
+            ready.extend(self.waiting.remove(&slot).into_iter().flatten());
+        }
+    }
+
+    /// Empties a slot for good.
+    fn evict(&mut self, slot: &Slot, cause: Cause) {
+        let Some(Held { lease: Lease { entry, .. }, visible, .. }) = self.take(slot) else { return };
+        self.epoch += 1;
+        self.record(|serial| Record::delete(slot, serial));
+        let uncovers = *entry.body() == Body::Removed && self.merged(&slot.path).is_some();
+        if visible || uncovers {
+            self.report(&entry, cause);
+        }
+    }
+
+    fn take(&mut self, slot: &Slot) -> Option<Held> {
+        let held = self.slots.remove(slot)?;
+        let entry = &held.lease.entry;
+        self.trie.remove(entry.id());
+        self.usage.add(entry.author(), Cost::of(entry).freed());
+        self.visible -= usize::from(held.visible);
+        if let Some(at) = held.lease.expires {
+            self.expiries.remove(&(at, slot.clone()));
+        }
+        if let Some(previous) = entry.header().previous()
+            && let Some(waiters) = self.waiting.get_mut(&previous)
+            && waiters.remove(slot)
+            && waiters.is_empty()
+        {
+            self.waiting.remove(&previous);
+        }
+        Some(held)
+    }
+
+    fn is_visible(&self, slot: &Slot) -> bool {
+        self.held(slot).is_some_and(|held| held.visible)
+    }
+
+    fn report(&mut self, entry: &Entry, cause: Cause) {
+        self.actions.push_back(Action::Changed(Change::new(entry, cause)));
+    }
+
+    /// Gives the store a record, if there is a store, and returns its serial.
+    fn record(&mut self, record: impl FnOnce(u64) -> Record) -> u64 {
+        let Some(serial) = &mut self.serial else { return 0 };
+        *serial += 1;
+        self.actions.push_back(Action::Store(record(*serial)));
+        *serial
+    }
+}
+
+/// Grants never expire, so that writers do not depend on the owner staying online. An anti-asset
+/// gets a quarter more than the retention, to outlive every copy of its target.
+pub(super) fn full_life(definition: &Definition, entry: &Entry) -> Option<Duration> {
+    let retention = definition.retention().filter(|_| !entry.is_grant())?;
+    Some(if entry.is_anti_asset() { retention + retention / 4 } else { retention })
+}

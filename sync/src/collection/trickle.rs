@@ -1,0 +1,59 @@
+//! The Trickle timer of RFC 6206, with a redundancy constant of one.
+
+use std::time::Duration;
+
+use fastrand::Rng;
+use namecast_forwarder::Instant;
+
+pub(super) const SHORTEST: Duration = Duration::from_millis(400);
+
+/// Two adverts are at most one and a half of these apart, which bounds how long a healed split
+/// goes unnoticed.
+const LONGEST: Duration = Duration::from_secs(24);
+
+/// The RFC doubles. This takes half as many adverts to fall quiet after each change.
+const GROWTH: u32 = 4;
+
+#[derive(Debug)]
+pub(super) struct Trickle {
+    interval: Duration,
+    ends: Instant,
+    /// When to advertise in this interval, unless that is done or suppressed.
+    fires: Option<Instant>,
+}
+
+impl Trickle {
+    pub(super) fn new(now: Instant, interval: Duration, rng: &mut Rng) -> Self {
+        let fires = Some(now + between(interval / 2, interval, rng));
+        Self { interval, ends: now + interval, fires }
+    }
+
+    /// Starts again at `interval`, unless an advert is due as soon anyway.
+    pub(super) fn reset(&mut self, now: Instant, interval: Duration, rng: &mut Rng) {
+        if self.interval > interval || (self.interval == interval && self.fires.is_none()) {
+            *self = Self::new(now, interval, rng);
+        }
+    }
+
+    /// Someone has said what this replica would.
+    pub(super) fn suppress(&mut self) {
+        self.fires = None;
+    }
+
+    pub(super) fn deadline(&self) -> Instant {
+        self.fires.unwrap_or(self.ends)
+    }
+
+    /// Whether to advertise now.
+    pub(super) fn poll(&mut self, now: Instant, rng: &mut Rng) -> bool {
+        let due = self.fires.take_if(|at| *at <= now).is_some();
+        if self.ends <= now {
+            *self = Self::new(now, (self.interval * GROWTH).min(LONGEST), rng);
+        }
+        due
+    }
+}
+
+pub(super) fn between(least: Duration, most: Duration, rng: &mut Rng) -> Duration {
+    least + (most - least).mul_f64(rng.f64())
+}

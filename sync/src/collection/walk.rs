@@ -1,0 +1,276 @@
+//! One walk down one holder's trie, fetching whatever differs from ours.
+
+use std::collections::BTreeSet;
+use std::time::Duration;
+
+use namecast_forwarder::Instant;
+use namecast_names::Name;
+
+use super::action::Channel;
+use super::advert::Advert;
+use super::entry::Entry;
+use super::fetch::{self, Answer, MAX_PARTS, Part, Want};
+use super::record::Lease;
+use crate::trie::{Hash, Prefix, Summary, Trie};
+
+/// Seven full leaves fill a packet.
+const MAX_NODES: usize = 7;
+
+/// The fetches in flight: halved by loss, and grown by each answer.
+const MIN_WINDOW: usize = 4;
+const MAX_WINDOW: usize = 32;
+
+/// A fetch is sent this often before the holder counts as gone. One that has never answered
+/// gets fewer.
+const MAX_TRIES: u32 = 12;
+const MAX_FIRST_TRIES: u32 = 4;
+
+/// The nodes that a walk may take, beyond one for each of our entries and each that it finds.
+const SPARE_NODES: usize = 2048;
+
+const FIRST_TIMEOUT: Duration = Duration::from_millis(400);
+const MIN_TIMEOUT: Duration = Duration::from_millis(100);
+const MAX_TIMEOUT: Duration = Duration::from_secs(4);
+
+#[derive(Debug)]
+pub(super) struct Walk {
+    pub(super) advert: Advert,
+    pub(super) channel: Channel,
+    /// The set's epoch when the walk began.
+    pub(super) epoch: u64,
+    /// When it began, or last brought an entry.
+    pub(super) useful_at: Instant,
+    /// How many of its fetches went unanswered.
+    pub(super) losses: u32,
+    prefix: Name,
+    /// Stacks: going deep first keeps them short, and soon shows whether a trie has entries.
+    nodes: Vec<Wanted>,
+    entries: Vec<Wanted>,
+    flights: Vec<Flight>,
+    window: usize,
+    /// How many parts to ask for at once: fewer when they are large, or large packets get lost.
+    batch: usize,
+    round_trip: Option<Duration>,
+    nodes_left: usize,
+    entries_left: u64,
+}
+
+/// Why a walk ends early.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Failure {
+    /// The holder is silent, or no longer has the trie.
+    Gone,
+    /// The holder sent what no honest replica would.
+    Lied,
+}
+
+#[derive(Clone, Copy, Debug)]
+struct Wanted {
+    want: Want,
+    hash: Hash,
+}
+
+#[derive(Debug)]
+struct Flight {
+    name: Name,
+    parts: Vec<Wanted>,
+    sent: Instant,
+    retry_at: Instant,
+    tries: u32,
+}
+
+impl Walk {
+    /// `prefix` names the holder and the collection. No honest trie has over `most` entries.
+    pub(super) fn new(
+        now: Instant,
+        (channel, advert): (Channel, Advert),
+        prefix: Name,
+        ours: &Trie<Lease>,
+        epoch: u64,
+        most: u64,
+    ) -> Self {
+        Self {
+            advert,
+            channel,
+            epoch,
+            useful_at: now,
+            losses: 0,
+            prefix,
+            nodes: vec![Wanted { want: Want::Node(Prefix::ROOT), hash: *advert.root.as_bytes() }],
+            entries: Vec::new(),
+            flights: Vec::new(),
+            window: MAX_WINDOW,
+            batch: MAX_PARTS,
+            round_trip: None,
+            nodes_left: ours.len() + SPARE_NODES,
+            entries_left: most,
+        }
+    }
+
+    /// Whether the holder has shown that it exists and has this trie.
+    pub(super) fn is_answered(&self) -> bool {
+        self.round_trip.is_some()
+    }
+
+    pub(super) fn is_done(&self) -> bool {
+        self.nodes.is_empty() && self.entries.is_empty() && self.flights.is_empty()
+    }
+
+    pub(super) fn awaits(&self, name: &Name) -> bool {
+        self.flights.iter().any(|flight| flight.name == *name)
+    }
+
+    pub(super) fn deadline(&self) -> Option<Instant> {
+        self.flights.iter().map(|flight| flight.retry_at).min()
+    }
+
+    /// The entries that are on their way, and not overdue.
+    pub(super) fn claims(&self) -> impl Iterator<Item = Hash> {
+        let punctual = self.flights.iter().filter(|flight| flight.tries == 1);
+        punctual.flat_map(|flight| &flight.parts).map(|part| part.hash)
+    }
+
+    /// The names to ask for now. Entries in `claimed` are left to the walks that asked for them.
+    pub(super) fn poll(
+        &mut self,
+        now: Instant,
+        ours: &Trie<Lease>,
+        claimed: &BTreeSet<Hash>,
+    ) -> Result<Vec<Name>, Failure> {
+        let mut names = self.retry(now)?;
+        let mut deferred = Vec::new();
+        while self.flights.len() < self.window {
+            let mut parts = Vec::new();
+            while parts.len() < self.batch
+                && let Some(entry) = self.entries.pop()
+            {
+                if ours.get(&entry.hash).is_none() {
+                    if claimed.contains(&entry.hash) { &mut deferred } else { &mut parts }.push(entry);
+                }
+            }
+            if parts.is_empty() {
+                let count = self.batch.div_ceil(MAX_PARTS / MAX_NODES).min(MAX_NODES);
+                parts = self.nodes.split_off(self.nodes.len().saturating_sub(count));
+            }
+            if parts.is_empty() {
+                break;
+            }
+            let wants: Vec<Want> = parts.iter().map(|part| part.want).collect();
+            let name = fetch::name(&self.prefix, self.advert.root.as_bytes(), &wants);
+            names.push(name.clone());
+            let retry_at = now + self.timeout(1);
+            self.flights.push(Flight { name, parts, sent: now, retry_at, tries: 1 });
+        }
+        self.entries.append(&mut deferred);
+        Ok(names)
+    }
+
+    /// Checks an answer against the hashes that led to it. Returns its entries, whose signatures
+    /// are still unchecked, each with the life that the holder claims for it.
+    pub(super) fn on_answer(
+        &mut self,
+        now: Instant,
+        name: &Name,
+        answer: Answer,
+        ours: &Trie<Lease>,
+    ) -> Result<Vec<(Entry, Option<Duration>)>, Failure> {
+        let place = self.flights.iter().position(|flight| flight.name == *name);
+        let Flight { mut parts, sent, tries, .. } = self.flights.remove(place.ok_or(Failure::Gone)?);
+        let answer = answer.ok_or(Failure::Gone)?;
+        // Any one part fits a packet.
+        if answer.len() > parts.len() || (answer.is_empty() && parts.len() == 1) {
+            return Err(Failure::Lied);
+        }
+        self.measure(now - sent, tries);
+        let left_out = parts.split_off(answer.len());
+        self.batch = if left_out.is_empty() { self.batch + 1 } else { answer.len() };
+        self.batch = self.batch.clamp(1, MAX_PARTS);
+        self.put_back(left_out);
+
+        let mut entries = Vec::new();
+        for (Wanted { want, hash }, part) in parts.into_iter().zip(answer) {
+            match (want, part) {
+                (Want::Node(at), Part::Node(node)) if node.hash() == hash && node.fits(at) => {
+                    self.nodes_left = self.nodes_left.checked_sub(1).ok_or(Failure::Lied)?;
+                    self.descend(at, &node, ours);
+                }
+                (Want::Entry(..), Part::Entry(carried)) => {
+                    let (entry, life) = carried.open(self.advert.slice);
+                    if entry.id() != hash {
+                        return Err(Failure::Lied);
+                    }
+                    self.entries_left = self.entries_left.checked_sub(1).ok_or(Failure::Lied)?;
+                    self.nodes_left += 1;
+                    entries.push((entry, life));
+                }
+                _ => return Err(Failure::Lied),
+            }
+        }
+        Ok(entries)
+    }
+
+    /// A Nack may only mean that a route is not there yet, so the fetch keeps its timer.
+    pub(super) fn on_nack(&mut self, name: &Name) {
+        for flight in self.flights.iter_mut().filter(|flight| flight.name == *name) {
+            flight.tries += 1;
+        }
+    }
+
+    fn descend(&mut self, at: Prefix, node: &Summary, ours: &Trie<Lease>) {
+        let children = node.children(at);
+        let differing = children.filter(|&(at, hash)| ours.at(at).map(Trie::hash) != Some(hash));
+        self.nodes.extend(differing.map(|(at, hash)| Wanted { want: Want::Node(at), hash }));
+        let missing = (0..).zip(node.keys()).filter(|(_, key)| ours.get(key).is_none());
+        let wanted = missing.map(|(index, &hash)| Wanted { want: Want::Entry(at, index), hash });
+        self.entries.extend(wanted);
+    }
+
+    fn retry(&mut self, now: Instant) -> Result<Vec<Name>, Failure> {
+        let overdue: Vec<Flight> = self.flights.extract_if(.., |f| f.retry_at <= now).collect();
+        if !overdue.is_empty() {
+            self.window = (self.window / 2).max(MIN_WINDOW);
+        }
+        let mut names = Vec::new();
+        for flight in overdue {
+            if flight.tries >= if self.is_answered() { MAX_TRIES } else { MAX_FIRST_TRIES } {
+                return Err(Failure::Gone);
+            }
+            self.losses += 1;
+            // The first retry keeps the name, so that a late or cached answer still counts. After
+            // that the answer may be too many fragments for this path.
+            if flight.tries >= 2 && flight.parts.len() > 1 {
+                self.batch = self.batch.min(flight.parts.len() / 2);
+                self.put_back(flight.parts);
+                continue;
+            }
+            names.push(flight.name.clone());
+            let tries = flight.tries + 1;
+            self.flights.push(Flight { tries, retry_at: now + self.timeout(tries), ..flight });
+        }
+        Ok(names)
+    }
+
+    fn put_back(&mut self, parts: Vec<Wanted>) {
+        for part in parts {
+            match part.want {
+                Want::Node(_) => self.nodes.push(part),
+                Want::Entry(..) => self.entries.push(part),
+            }
+        }
+    }
+
+    /// An answer to a repeated fetch may be to either, so it counts only for want of a better.
+    fn measure(&mut self, sample: Duration, tries: u32) {
+        self.window = (self.window + 1).min(MAX_WINDOW);
+        self.round_trip = Some(match self.round_trip {
+            Some(smooth) if tries > 1 => smooth,
+            Some(smooth) => (smooth * 3 + sample) / 4,
+            None => sample,
+        });
+    }
+
+    fn timeout(&self, tries: u32) -> Duration {
+        let first = self.round_trip.map_or(FIRST_TIMEOUT, |smooth| smooth * 3 / 2 + MIN_TIMEOUT);
+        (first * tries.div_ceil(2)).min(MAX_TIMEOUT)
+    }
+}

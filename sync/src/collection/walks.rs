@@ -1,0 +1,189 @@
+//! Which advertised tries a replica walks.
+//!
+//! Anyone can advertise any root in any name. So an advert earns one small fetch at once, and
+//! never waits for another; only a holder that answers gets more.
+
+use std::collections::{BTreeSet, VecDeque};
+use std::time::Duration;
+
+use namecast_forwarder::Instant;
+use namecast_names::{Component, Name, PublicKey};
+
+use super::action::Channel;
+use super::advert::Advert;
+use super::hash::RootHash;
+use super::prefix::fetch_prefix;
+use super::set::Set;
+use super::walk::{Failure, Walk};
+
+/// The most walks that await their first answer, and the most that have had it. One more ends
+/// the one that has been useless for longest.
+const MAX_UNANSWERED: usize = 512;
+const MAX_ANSWERED: usize = 16;
+
+/// The most roots that are remembered as walked, and the most holders as liars.
+const MAX_REMEMBERED: usize = 256;
+
+/// How long a holder that lied is not asked again.
+const SHUN_FOR: Duration = Duration::from_secs(30);
+
+/// No entry counts for less of a quota than twice this, which leaves room for a peer whose quota
+/// is larger than ours.
+const BYTES_PER_ENTRY: u64 = 256;
+
+#[derive(Debug)]
+pub(super) struct Walks {
+    base: Name,
+    active: Vec<Walk>,
+    /// The latest advert of each holder that is being walked, to be looked at afterwards.
+    queued: Vec<(Channel, Advert)>,
+    /// Roots that had nothing new in an epoch of the set.
+    walked: VecDeque<(RootHash, u64)>,
+    shunned: VecDeque<(PublicKey, Instant)>,
+    ended: VecDeque<Ended>,
+}
+
+/// A walk is over.
+#[derive(Debug)]
+pub(super) struct Ended {
+    pub(super) channel: Channel,
+    pub(super) advert: Advert,
+    pub(super) complete: bool,
+}
+
+impl Walks {
+    pub(super) fn new(base: Name) -> Self {
+        Self {
+            base,
+            active: Vec::new(),
+            queued: Vec::new(),
+            walked: VecDeque::new(),
+            shunned: VecDeque::new(),
+            ended: VecDeque::new(),
+        }
+    }
+
+    /// Whether the trie with this root is known to have nothing that the set would take.
+    pub(super) fn has_walked(&self, root: RootHash, set: &Set) -> bool {
+        self.walked.contains(&(root, set.epoch()))
+    }
+
+    pub(super) fn note_walked(&mut self, root: RootHash, epoch: u64) {
+        if !self.walked.contains(&(root, epoch)) {
+            self.walked.push_front((root, epoch));
+            self.walked.truncate(MAX_REMEMBERED);
+        }
+    }
+
+    /// Whether some holder is answering.
+    pub(super) fn is_fetching(&self) -> bool {
+        self.active.iter().any(Walk::is_answered)
+    }
+
+    /// Starts to walk an advertised trie, unless it is in hand or its holder is a liar.
+    pub(super) fn start(&mut self, now: Instant, channel: Channel, advert: Advert, set: &Set) {
+        let same_holder = |walk: &&Walk| walk.advert.holder == advert.holder;
+        if self.shunned.iter().any(|&(liar, until)| liar == advert.holder && now < until)
+            || self.active.iter().filter(same_holder).any(|walk| walk.advert.root == advert.root)
+        {
+            return;
+        }
+        if self.active.iter().filter(same_holder).any(Walk::is_answered) {
+            self.queued.retain(|(_, queued)| queued.holder != advert.holder);
+            self.queued.push((channel, advert));
+            return;
+        }
+        let prefix = fetch_prefix(&self.base, advert.holder);
+        let prefix = prefix.child(Component::slice(advert.slice.as_bytes()));
+        let most = set.limits.quota / BYTES_PER_ENTRY;
+        self.active.push(Walk::new(now, (channel, advert), prefix, set.trie(), set.epoch(), most));
+    }
+
+    pub(super) fn awaiting(&mut self, name: &Name) -> Option<&mut Walk> {
+        self.active.iter_mut().find(|walk| walk.awaits(name))
+    }
+
+    /// The walk that `advert` began has brought a new entry.
+    pub(super) fn note_useful(&mut self, now: Instant, advert: Advert) {
+        for walk in self.active.iter_mut().filter(|walk| walk.advert == advert) {
+            walk.useful_at = now;
+        }
+    }
+
+    /// Ends the walk that `advert` began.
+    pub(super) fn abandon(&mut self, now: Instant, advert: Advert, failure: Failure) {
+        if failure == Failure::Lied {
+            tracing::debug!(holder = %advert.holder, "abandoning a peer that sent a false trie");
+            self.shunned.push_front((advert.holder, now + SHUN_FOR));
+            self.shunned.truncate(MAX_REMEMBERED);
+        }
+        self.end(|walk| walk.advert == advert, false);
+    }
+
+    /// Forgets the walks on channels that `keep` refuses.
+    pub(super) fn retain(&mut self, keep: impl Fn(Channel) -> bool) {
+        self.active.retain(|walk| keep(walk.channel));
+        self.queued.retain(|&(channel, _)| keep(channel));
+    }
+
+    pub(super) fn deadline(&self) -> Option<Instant> {
+        self.active.iter().filter_map(Walk::deadline).min()
+    }
+
+    /// The fetches to send now.
+    pub(super) fn poll(&mut self, now: Instant, set: &Set) -> Vec<(Channel, Name)> {
+        self.trim(false, MAX_UNANSWERED);
+        self.trim(true, MAX_ANSWERED);
+        // Walks of similar tries would each fetch the same entries. The more reliable go first.
+        self.active.sort_by_key(|walk| walk.losses);
+        let shared = self.active.iter().filter(|walk| walk.is_answered()).count() > 1;
+        let sharing = self.active.iter().filter(|walk| shared && walk.is_answered());
+        let mut claimed: BTreeSet<_> = sharing.flat_map(Walk::claims).collect();
+        let (mut fetches, mut failed) = (Vec::new(), Vec::new());
+        for walk in &mut self.active {
+            match walk.poll(now, set.trie(), &claimed) {
+                Ok(names) if names.is_empty() => {}
+                Ok(names) => {
+                    claimed.extend(walk.claims().filter(|_| shared));
+                    fetches.extend(names.into_iter().map(|name| (walk.channel, name)));
+                }
+                Err(failure) => failed.push((walk.advert, failure)),
+            }
+        }
+        for (advert, failure) in failed {
+            self.abandon(now, advert, failure);
+        }
+        let ours = set.trie().hash();
+        self.end(|walk| walk.is_done() || *walk.advert.root.as_bytes() == ours, true);
+        fetches
+    }
+
+    pub(super) fn next_ended(&mut self) -> Option<Ended> {
+        self.ended.pop_front()
+    }
+
+    /// What `holder` advertised while it was being walked.
+    pub(super) fn take_queued(&mut self, holder: PublicKey) -> Option<(Channel, Advert)> {
+        let place = self.queued.iter().position(|(_, advert)| advert.holder == holder)?;
+        Some(self.queued.remove(place))
+    }
+
+    fn trim(&mut self, answered: bool, most: usize) {
+        let alike = || self.active.iter().filter(|walk| walk.is_answered() == answered);
+        if alike().count() > most
+            && let Some(stalest) = alike().min_by_key(|walk| walk.useful_at).map(|w| w.advert)
+        {
+            self.end(|walk| walk.advert == stalest, false);
+        }
+    }
+
+    fn end(&mut self, which: impl Fn(&Walk) -> bool, complete: bool) {
+        let over: Vec<Walk> = self.active.extract_if(.., |walk| which(walk)).collect();
+        for Walk { channel, advert, epoch, .. } in over {
+            if complete {
+                self.note_walked(advert.root, epoch);
+            }
+            self.ended.push_back(Ended { channel, advert, complete });
+        }
+    }
+}
