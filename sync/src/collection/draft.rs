@@ -118,7 +118,8 @@ impl Draft {
                 *previous = in_batch.or_else(|| log_end(set, run, author, &path));
             } else {
                 // The clock ignores absurd sequences, but a write must still beat them here.
-                let place = if let Role::Grant(key) = role { Place::Grant(key) } else { Place::Value };
+                let place =
+                    if let Role::Grant(key) = role { Place::Grant(key) } else { Place::Value };
                 let above = set.at(&path, place).map(|rival| rival.sequence().saturating_add(1));
                 stamp.sequence = above.fold(stamp.sequence, u64::max);
             }

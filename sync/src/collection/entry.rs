@@ -148,7 +148,10 @@ impl Entry {
         let target = self.body().digest();
         let signature = key.sign(WITNESS_ROLE, &statement(slice, self.header(), target));
         let testimony = Testimony { target, witness: key.public(), signature };
-        Self::new(slice, Signed { body: Body::Witnessed(testimony.into()), ..self.signed().clone() })
+        Self::new(
+            slice,
+            Signed { body: Body::Witnessed(testimony.into()), ..self.signed().clone() },
+        )
     }
 
     /// Whether its parts belong together and are within their limits.

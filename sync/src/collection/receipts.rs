@@ -29,7 +29,8 @@ pub(super) struct Receipts {
 impl Receipts {
     pub(super) fn expect(&mut self, write: WriteId, set: &Set) {
         let entries = set.local().map(|lease| &lease.entry);
-        let since = entries.filter(|e| e.author() == write.author && e.sequence() >= write.sequence);
+        let since =
+            entries.filter(|e| e.author() == write.author && e.sequence() >= write.sequence);
         self.awaited.insert(write, since.map(Entry::slot).collect());
         if self.awaited.len() > MAX_AWAITED {
             self.awaited.pop_first();

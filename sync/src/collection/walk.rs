@@ -145,7 +145,8 @@ impl Walk {
                 && let Some(entry) = self.entries.pop()
             {
                 if ours.get(&entry.hash).is_none() {
-                    if claimed.contains(&entry.hash) { &mut deferred } else { &mut parts }.push(entry);
+                    if claimed.contains(&entry.hash) { &mut deferred } else { &mut parts }
+                        .push(entry);
                 }
             }
             if parts.is_empty() {
@@ -175,7 +176,8 @@ impl Walk {
         ours: &Trie<Lease>,
     ) -> Result<Vec<(Entry, Option<Duration>)>, Failure> {
         let place = self.flights.iter().position(|flight| flight.name == *name);
-        let Flight { mut parts, sent, tries, .. } = self.flights.remove(place.ok_or(Failure::Gone)?);
+        let Flight { mut parts, sent, tries, .. } =
+            self.flights.remove(place.ok_or(Failure::Gone)?);
         let answer = answer.ok_or(Failure::Gone)?;
         // Any one part fits a packet.
         if answer.len() > parts.len() || (answer.is_empty() && parts.len() == 1) {

@@ -28,7 +28,8 @@ impl Replica {
     /// Takes an advert that was heard on `channel`.
     pub fn on_advert(&mut self, now: Instant, channel: Channel, interest: &Interest) {
         let advert = Advert::parse(&self.base, interest);
-        let advert = advert.filter(|heard| heard.slice == self.slice() && heard.holder != self.holder);
+        let advert =
+            advert.filter(|heard| heard.slice == self.slice() && heard.holder != self.holder);
         let (Some(advert), Some(cargo), Some(announcer)) =
             (advert, Cargo::of(interest), self.channels.get_mut(&channel))
         else {
@@ -53,7 +54,8 @@ impl Replica {
     /// Answers a fetch from a trie that this replica has advertised.
     pub fn on_fetch(&mut self, now: Instant, interest: &Interest) -> Option<Data> {
         let slice = self.slice();
-        let prefix = fetch_prefix(&self.base, self.holder).child(Component::slice(slice.as_bytes()));
+        let prefix =
+            fetch_prefix(&self.base, self.holder).child(Component::slice(slice.as_bytes()));
         let (root, wants) = fetch::parse(&prefix, interest.name())?;
         if root == self.set.trie().hash() {
             self.snapshots.keep(now, self.set.trie());
@@ -102,7 +104,13 @@ impl Replica {
     }
 
     /// Lets a new entry ride on every channel but the one that it came from.
-    pub(super) fn spread(&mut self, now: Instant, id: Hash, from: Option<Channel>, repeat: Duration) {
+    pub(super) fn spread(
+        &mut self,
+        now: Instant,
+        id: Hash,
+        from: Option<Channel>,
+        repeat: Duration,
+    ) {
         for (_, announcer) in self.channels.iter_mut().filter(|(to, _)| Some(**to) != from) {
             announcer.carry(id);
             announcer.announce(now, repeat, &mut self.rng);
@@ -203,7 +211,8 @@ impl Replica {
         self.walks.note_walked(self.root(), self.set.epoch());
         let (asks, receipts) = (self.receipts.asks(&self.set), self.receipts.take_due(&self.set));
         for (channel, (hello, riders)) in due {
-            let advert = Advert { slice: self.slice(), root: self.root(), holder: self.holder, hello };
+            let advert =
+                Advert { slice: self.slice(), root: self.root(), holder: self.holder, hello };
             let cargo = Cargo { riders, asks: asks.clone(), receipts: receipts.clone() };
             let interest = advert.interest(&self.base, &cargo, self.rng.u32(..));
             self.send(channel, interest);

@@ -19,7 +19,13 @@ type Result<T> = std::result::Result<T, CollectionError>;
 
 impl Replica {
     /// Sets the author's value at `path`.
-    pub fn put(&mut self, now: Instant, key: &Keypair, path: &str, value: Bytes) -> Result<WriteId> {
+    pub fn put(
+        &mut self,
+        now: Instant,
+        key: &Keypair,
+        path: &str,
+        value: Bytes,
+    ) -> Result<WriteId> {
         self.write(now, key, vec![Write::put(path, value)])
     }
 
@@ -95,8 +101,9 @@ impl Replica {
         addresses: Vec<String>,
     ) -> Result<(Invite, WriteId)> {
         // The replica's generator is no source of secrets, but the owner's key is.
-        let seed = [&owner.secret()[..], self.slice().as_bytes(), &self.rng.u128(..).to_be_bytes()];
-        let ticket = Keypair::from_secret(blake3::derive_key("namecast ticket", &seed.concat()));
+        let nonce = self.rng.u128(..).to_be_bytes();
+        let seed = [&owner.secret()[..], self.set.slice.as_bytes(), &nonce].concat();
+        let ticket = Keypair::from_secret(blake3::derive_key("namecast ticket", &seed));
         let intent = Intent::by_owner(&self.set, owner.public(), ticket.public(), Body::Ticket)?;
         let batch = Draft::new(&mut self.set, self.run, owner.public(), vec![intent])?.sign(owner);
         let invite = Invite::new(self.definition().clone(), addresses);

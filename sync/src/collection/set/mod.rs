@@ -167,7 +167,9 @@ impl Set {
 
     /// Empties a slot for good.
     fn evict(&mut self, slot: &Slot, cause: Cause) {
-        let Some(Held { lease: Lease { entry, .. }, visible, .. }) = self.take(slot) else { return };
+        let Some(Held { lease: Lease { entry, .. }, visible, .. }) = self.take(slot) else {
+            return;
+        };
         self.epoch += 1;
         self.record(|serial| Record::delete(slot, serial));
         let uncovers = *entry.body() == Body::Removed && self.merged(&slot.path).is_some();

@@ -1,0 +1,59 @@
+//! Turning values into the bytes of a feed or entry, and back.
+//!
+//! The format is bincode 2 with variable-length integers. It names no fields, so a type's fields
+//! and their order are part of the wire protocol of whoever uses it.
+
+use bincode::config::{Configuration, Limit, LittleEndian, Varint, standard};
+use bytes::Bytes;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+/// The most bytes that one payload may decode to. A full packet of one-byte `u64`s stays below.
+pub const MAX_DECODED: usize = 128 << 10;
+
+const FORMAT: Configuration<LittleEndian, Varint, Limit<MAX_DECODED>> = standard().with_limit();
+
+/// Bytes are not the encoding of the expected type.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("the payload does not have the expected form: {0}")]
+pub struct PayloadError(String);
+
+/// Encodes `value`.
+///
+/// # Panics
+///
+/// If its `Serialize` implementation fails, or writes a sequence without saying how long it is.
+/// Derived implementations do neither, unless they use `#[serde(flatten)]`.
+pub fn encode<T: Serialize + ?Sized>(value: &T) -> Bytes {
+    bincode::serde::encode_to_vec(value, FORMAT).expect("the type has a binary form").into()
+}
+
+/// Decodes a value that takes up all of `bytes`.
+pub fn decode<T: DeserializeOwned>(bytes: &[u8]) -> Result<T, PayloadError> {
+    match bincode::serde::decode_from_slice(bytes, FORMAT) {
+        Ok((value, read)) if read == bytes.len() => Ok(value),
+        Ok(_) => Err(PayloadError("bytes follow its end".to_owned())),
+        Err(error) => Err(PayloadError(error.to_string())),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_bytes_are_pinned() {
+        let value = (7u8, 300u32, -2i64, Some("hi".to_owned()), vec![1u16, 2], 1.5f32);
+        let bytes = b"\x07\xfb\x2c\x01\x03\x01\x02hi\x02\x01\x02\x00\x00\xc0\x3f";
+        assert_eq!(encode(&value), &bytes[..]);
+        assert_eq!(decode(bytes), Ok(value));
+    }
+
+    #[test]
+    fn trailing_bytes_and_false_lengths_are_refused() {
+        assert!(decode::<u8>(&[1, 2]).is_err());
+        let enormous = encode(&u64::MAX);
+        assert!(decode::<String>(&enormous).is_err());
+        assert!(decode::<Vec<u64>>(&enormous).is_err());
+    }
+}
