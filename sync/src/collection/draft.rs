@@ -213,6 +213,8 @@ impl From<Value> for Body {
 /// The line that `author`'s next one follows. Under a retention an earlier run's lines may
 /// expire, and would then hide the rest from newcomers, so each run starts a chain of its own.
 fn log_end(set: &Set, run: Run, author: PublicKey, path: &str) -> Option<Stamp> {
-    let last = set.log(path).rev().find(|line| line.author() == author)?.header().stamp;
-    (last.run == run || set.definition.retention().is_none()).then_some(last)
+    let own = || set.log(path).rev().filter(|line| line.author() == author);
+    let in_run = own().find(|line| line.header().stamp.run == run);
+    let earlier = || own().next().filter(|_| set.definition.retention().is_none());
+    in_run.or_else(earlier).map(|line| line.header().stamp)
 }

@@ -1,0 +1,7 @@
+//! Collections, as their replicas and the applications above them see them.
+
+mod model;
+mod owners;
+mod protocol;
+mod swarm;
+mod views;
