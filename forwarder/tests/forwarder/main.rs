@@ -1,0 +1,10 @@
+//! The forwarder, driven by hand in virtual time.
+
+mod feeds;
+mod limits;
+mod links;
+mod management;
+mod model;
+mod pipeline;
+mod rig;
+mod vectors;
