@@ -9,6 +9,12 @@ use serde::{Deserialize, Serialize};
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct FaceId(pub(crate) u64);
 
+impl From<FaceId> for u64 {
+    fn from(face: FaceId) -> Self {
+        face.0
+    }
+}
+
 impl Display for FaceId {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         self.0.fmt(f)

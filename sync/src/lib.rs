@@ -1,9 +1,28 @@
 //! Serverless pub/sub and sync over named data.
 
 pub mod collection;
+mod core;
+mod error;
+mod feed;
 mod object;
 pub mod payload;
+mod routing;
+pub mod sim;
 mod store;
+mod timers;
+mod topic;
 mod trie;
 
-pub use object::{NotAnObject, ObjectRef};
+pub use bytes::Bytes;
+pub use namecast_forwarder::{Instant, Pace};
+pub use namecast_names::{
+    Component, Data, FeedName, Interest, Keypair, NackReason, Name, PublicKey, Signature, Verifier,
+};
+
+pub use self::collection::{Definition, Invite, SliceHash};
+pub use self::core::{App, CollectionInfo, Context, Event, Failure, Overview, Settings, TopicId};
+pub use self::error::Error;
+pub use self::feed::{MAX_VALUE, Update};
+pub use self::object::{NotAnObject, ObjectRef};
+pub use self::routing::{Access, Role};
+pub use self::topic::TopicEvent;

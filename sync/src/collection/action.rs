@@ -72,7 +72,7 @@ pub enum Cause {
 }
 
 impl Change {
-    pub(super) fn new(entry: &Entry, cause: Cause) -> Self {
+    pub(crate) fn new(entry: &Entry, cause: Cause) -> Self {
         let (author, path) = (entry.author(), entry.path().to_owned());
         Self { author, path, entry: (cause == Cause::Written).then(|| entry.clone()), cause }
     }

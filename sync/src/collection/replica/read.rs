@@ -36,6 +36,11 @@ impl Replica {
         self.set.len()
     }
 
+    /// How many entries it holds with anti-assets and grants.
+    pub(crate) fn slots(&self) -> usize {
+        self.set.trie().len()
+    }
+
     /// Whether there are no [`entries`](Self::entries).
     pub fn is_empty(&self) -> bool {
         self.len() == 0

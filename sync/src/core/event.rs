@@ -1,0 +1,97 @@
+//! What a node tells an application.
+
+use namecast_names::{Data, FeedName, Interest, NackReason, Name};
+
+use crate::collection::{Change, Definition, Record, SliceHash, WriteId};
+use crate::feed::Update;
+use crate::topic::TopicEvent;
+
+/// One thing that happened to an [`App`](crate::App).
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub enum Event {
+    /// The application has been added to a node. This comes first, and once.
+    Start,
+    /// The moment given to [`Context::wake_at`](crate::Context::wake_at) has come.
+    Timer,
+    /// The node has its first usable link. An application that starts later is told at once.
+    Connected,
+    /// The node has lost its last link.
+    Disconnected,
+    /// A followed feed has a newer version.
+    Update(Update),
+    /// One of the application's own feeds gained its first follower, or lost its last.
+    Followed {
+        /// The feed.
+        feed: FeedName,
+        /// Whether anyone follows it now.
+        followed: bool,
+    },
+    /// An entry of a joined collection changed, by anyone's write, the application's own too.
+    /// The entries that the node already held come first, as changes.
+    Changed {
+        /// The collection.
+        slice: SliceHash,
+        /// What changed.
+        change: Change,
+    },
+    /// A joined collection has caught up.
+    Synced {
+        /// The collection.
+        slice: SliceHash,
+        /// Whether any other replica answered.
+        answered: bool,
+    },
+    /// Another replica holds a write given to [`Context::confirm`](crate::Context::confirm).
+    Replicated {
+        /// The collection.
+        slice: SliceHash,
+        /// The write.
+        write: WriteId,
+    },
+    /// A joined collection has reached its quota on this node, and takes no more entries.
+    Full {
+        /// The collection.
+        slice: SliceHash,
+    },
+    /// Something happened in a joined topic.
+    Topic {
+        /// The topic.
+        topic: TopicId,
+        /// What happened.
+        event: TopicEvent,
+    },
+    /// A neighbour has joined this collection through this node. Only an application that has
+    /// called [`Context::watch_joins`](crate::Context::watch_joins) is told, perhaps repeatedly.
+    Offered(Definition),
+    /// Someone asks for a name under a served prefix.
+    Interest(Interest),
+    /// The answer to an Interest. Nothing has checked its signature.
+    Data(Data),
+    /// An Interest will not be answered.
+    Failed {
+        /// The name that it asked for.
+        name: Name,
+        /// Why not.
+        reason: Failure,
+    },
+    /// A change to put on disk, for the library's own store.
+    #[doc(hidden)]
+    Store { slice: SliceHash, record: Record },
+}
+
+/// Why an Interest got no Data.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum Failure {
+    /// Its lifetime ran out.
+    #[error("nothing answered in time")]
+    TimedOut,
+    /// It came back.
+    #[error(transparent)]
+    Nack(NackReason),
+}
+
+/// Names one joining of a topic.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct TopicId(pub(super) namecast_forwarder::FaceId);

@@ -1,0 +1,53 @@
+//! What a node knows beyond its forwarder's tables, for people to look at.
+
+use std::time::Duration;
+
+use namecast_names::PublicKey;
+
+use super::Core;
+use crate::collection::{Definition, RootHash};
+
+/// A node's routing and collections at one moment.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Overview {
+    /// The other routers that it can reach, and the round trip to each. A leaf knows none.
+    pub routers: Vec<(PublicKey, Duration)>,
+    /// The entries of the routers' collection, anti-assets included.
+    pub routing_entries: usize,
+    /// The collections that it holds, or whose adverts it passes on.
+    pub collections: Vec<CollectionInfo>,
+}
+
+/// One collection, as a node sees it.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct CollectionInfo {
+    /// Which collection it is.
+    pub definition: Definition,
+    /// The root hash of the node's replica, if it holds one.
+    pub root: Option<RootHash>,
+    /// That replica's live entries.
+    pub entries: usize,
+    /// Its entries and anti-assets together.
+    pub slots: usize,
+}
+
+impl Core {
+    pub(crate) fn overview(&self) -> Overview {
+        let describe = |definition: &Definition| {
+            let replica = self.collections.get(&definition.slice()).map(|held| &held.replica);
+            CollectionInfo {
+                definition: definition.clone(),
+                root: replica.map(|replica| replica.root()),
+                entries: replica.map_or(0, |replica| replica.len()),
+                slots: replica.map_or(0, |replica| replica.slots()),
+            }
+        };
+        Overview {
+            routers: self.routing.routers().collect(),
+            routing_entries: self.routing.entries(),
+            collections: self.routing.collections().map(describe).collect(),
+        }
+    }
+}

@@ -1,0 +1,42 @@
+//! Why a call failed.
+
+use namecast_forwarder::TooManyFaces;
+use namecast_names::{DecodeError, FeedName, Name, TooLarge};
+
+use crate::collection::{CollectionError, SliceHash};
+
+/// Why a call to the library failed.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// A feed's value is over [`MAX_VALUE`](crate::MAX_VALUE).
+    #[error("a value of {len} bytes is over a feed's limit of 8,000; publish it as an object")]
+    ValueTooLarge {
+        /// The value's size in bytes.
+        len: usize,
+    },
+    /// A name and its content do not fit one packet.
+    #[error(transparent)]
+    PacketTooLarge(#[from] TooLarge),
+    /// An Interest cannot be made for a name.
+    #[error("no Interest can ask for this name: {0}")]
+    BadInterest(#[from] DecodeError),
+    /// A feed is not one that this application created and still has open.
+    #[error("{0} is not a feed that this application has open")]
+    NotOpen(FeedName),
+    /// The application has not joined a collection or topic.
+    #[error("this application has not joined {0}")]
+    NotJoined(SliceHash),
+    /// The application only listens to a topic.
+    #[error("a listener has no value to set; join the topic as a member")]
+    NotAMember,
+    /// A prefix belongs to another key, or to the node itself.
+    #[error("{0} cannot be served here; serve a prefix under your own key, or outside the root")]
+    NotYours(Name),
+    /// A collection refused a write.
+    #[error(transparent)]
+    Collection(#[from] CollectionError),
+    /// The node runs as many applications and connections as it may.
+    #[error(transparent)]
+    Busy(#[from] TooManyFaces),
+}

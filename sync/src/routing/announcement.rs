@@ -1,0 +1,119 @@
+//! The proof that a node may attract the Interests for a prefix.
+
+use namecast_names::{Component, Keypair, Name, PublicKey, Signature, Verifier};
+use serde::{Deserialize, Serialize};
+
+const ROLE: &str = "namecast route";
+
+/// The longest prefix that is routed, in bytes.
+const MAX_PREFIX: usize = 1024;
+
+/// The most hand-overs in one announcement. An application behind a leaf daemon needs three.
+const MAX_STEPS: usize = 8;
+
+/// A prefix, and how it came to a node.
+///
+/// A prefix under a key starts out with that key, and each holder signs it over to the next: an
+/// author to its node, a leaf to its router. Whoever overhears an announcement cannot use it,
+/// because it was signed over to someone else. A prefix without a key is anyone's.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct Announcement {
+    prefix: Name,
+    steps: Vec<(PublicKey, Signature)>,
+}
+
+impl Announcement {
+    pub(crate) fn new(prefix: Name) -> Self {
+        Self { prefix, steps: Vec::new() }
+    }
+
+    pub(crate) fn prefix(&self) -> &Name {
+        &self.prefix
+    }
+
+    /// Signs it over from its holder `from` to the node `to`.
+    pub(crate) fn hand_over(mut self, from: &Keypair, to: PublicKey) -> Self {
+        if self.prefix.author().is_some() && from.public() != to {
+            self.steps.push((to, from.sign(ROLE, &self.statement(&to))));
+        }
+        self
+    }
+
+    /// The key of the prefix, and then each node that it was handed to.
+    fn holders(&self) -> impl Iterator<Item = PublicKey> {
+        self.prefix.author().into_iter().chain(self.steps.iter().map(|&(holder, _)| holder))
+    }
+
+    /// Whether it lets the last of `nodes` attract the prefix, having come to it along them.
+    pub(super) fn leads_along(&self, nodes: &[PublicKey], root: &Name, check: &Verifier) -> bool {
+        if self.steps.len() > MAX_STEPS || !is_routable(&self.prefix, root) {
+            return false;
+        }
+        if self.prefix.author().is_none() {
+            return self.steps.is_empty();
+        }
+        self.holders().collect::<Vec<_>>().ends_with(nodes)
+            && self.holders().zip(&self.steps).all(|(from, (to, signature))| {
+                check.check(&from, ROLE, &self.statement(to), signature).is_ok()
+            })
+    }
+
+    fn statement(&self, to: &PublicKey) -> Vec<u8> {
+        [to.as_bytes(), self.prefix.as_bytes()].concat()
+    }
+}
+
+/// Whether `prefix` may be announced at all. One that has no key must keep clear of the root, or
+/// it would catch the Interests for keys that have no route yet, and adverts.
+pub(crate) fn is_routable(prefix: &Name, root: &Name) -> bool {
+    let scoped = [Component::from("localhost"), Component::from("localhop")];
+    let near_root = prefix.starts_with(root) || root.starts_with(prefix);
+    let keyed = prefix.get(if near_root { root.len() } else { 0 }).and_then(Component::as_key);
+    prefix.as_bytes().len() <= MAX_PREFIX
+        && prefix.get(0).is_some_and(|first| !scoped.contains(&first))
+        && (keyed.is_some() || !near_root)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn keys() -> [Keypair; 4] {
+        [1, 2, 3, 4].map(|byte| Keypair::from_secret([byte; 32]))
+    }
+
+    fn leads(announcement: &Announcement, nodes: &[&Keypair]) -> bool {
+        let nodes: Vec<_> = nodes.iter().map(|key| key.public()).collect();
+        announcement.leads_along(&nodes, &Name::from_iter(["nc"]), &Verifier::default())
+    }
+
+    #[test]
+    fn only_the_node_that_it_was_handed_to_can_use_it() {
+        let [author, leaf, router, thief] = keys();
+        let claim = Announcement::new(Name::from_iter(["nc"]).child(&author.public()));
+        let honest =
+            claim.clone().hand_over(&author, leaf.public()).hand_over(&leaf, router.public());
+        assert!(leads(&honest, &[&leaf, &router]));
+        assert!(!leads(&honest, &[&thief, &router]), "replayed on another link");
+        assert!(!leads(&honest, &[&thief]), "replayed by another router");
+        assert!(!leads(&honest.hand_over(&thief, leaf.public()), &[&leaf]), "extended");
+        assert!(!leads(&claim, &[&thief]), "unsigned");
+        assert!(!leads(&claim.hand_over(&thief, router.public()), &[&router]), "wrong signer");
+    }
+
+    #[test]
+    fn a_prefix_without_a_key_keeps_clear_of_the_root() {
+        let [node, ..] = keys();
+        let under_sync = format!("/nc/32=sync/key={}", node.public());
+        for (uri, routed) in [
+            ("/example/ping", true),
+            ("/", false),
+            ("/nc", false),
+            ("/nc/32=sync", false),
+            (&under_sync, false),
+            ("/localhop/namecast", false),
+        ] {
+            assert_eq!(leads(&Announcement::new(uri.parse().unwrap()), &[&node]), routed, "{uri}");
+        }
+    }
+}

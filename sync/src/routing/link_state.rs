@@ -1,0 +1,186 @@
+//! What the routers tell each other: their links and prefixes, as entries of one collection.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::time::Duration;
+
+use bytes::Bytes;
+use namecast_forwarder::Instant;
+use namecast_names::{Keypair, Name, PublicKey, Verifier};
+
+use super::announcement::Announcement;
+use super::graph::{self, Links, Path, Paths};
+use crate::collection::{Definition, Limits, Replica};
+use crate::payload;
+
+/// The path of a router's links. Any other entry is a prefix.
+const LINKS: &str = "links";
+
+/// How long the entries of a router that has gone for good stay. They cause no routes meanwhile.
+const RETENTION: Duration = Duration::from_secs(600);
+
+/// The most links that a router lists, its quickest. They must fit one entry.
+const MAX_LINKS: usize = 200;
+
+/// Changes come in bursts, so paths are computed at most this often.
+const PATHS_SPACING: Duration = Duration::from_millis(50);
+
+/// The network as this router knows it.
+#[derive(Debug)]
+pub(super) struct LinkState {
+    pub(super) replica: Replica,
+    node: Keypair,
+    root: Name,
+    verifier: Verifier,
+    /// What this router's own entries should hold, by path.
+    own: BTreeMap<String, Bytes>,
+    graph: BTreeMap<PublicKey, Links>,
+    paths: Paths,
+    paths_due: Option<Instant>,
+    computed_at: Instant,
+    /// The prefix in each entry of another router whose announcement held.
+    listed: BTreeMap<(PublicKey, String), Name>,
+    origins: BTreeMap<Name, BTreeSet<PublicKey>>,
+}
+
+impl LinkState {
+    pub(super) fn new(now: Instant, node: Keypair, root: Name, check: Verifier, seed: u64) -> Self {
+        let definition = Definition::new(&format!("routing{root}")).with_retention(RETENTION);
+        let (base, holder, limits) = (Self::base(), node.public(), Limits::default());
+        Self {
+            replica: Replica::new(now, definition, base, holder, check.clone(), limits, seed),
+            node,
+            root,
+            verifier: check,
+            own: BTreeMap::new(),
+            graph: BTreeMap::new(),
+            paths: Paths::new(),
+            paths_due: None,
+            computed_at: now,
+            listed: BTreeMap::new(),
+            origins: BTreeMap::new(),
+        }
+    }
+
+    /// The prefix of this collection's packets, which need no route because they go one hop.
+    pub(super) fn base() -> Name {
+        Name::from_iter(["localhop", "namecast"])
+    }
+
+    pub(super) fn set_links(&mut self, now: Instant, links: Links) {
+        let mut quickest: Vec<_> = links.into_iter().collect();
+        quickest.sort_by_key(|&(_, rtt)| rtt);
+        let links: Links = quickest.into_iter().take(MAX_LINKS).collect();
+        self.set_own(now, LINKS.to_owned(), (!links.is_empty()).then(|| payload::encode(&links)));
+    }
+
+    pub(super) fn set_prefix(&mut self, now: Instant, prefix: &Name, proof: Option<&Announcement>) {
+        self.set_own(now, path_of(prefix), proof.map(payload::encode));
+    }
+
+    /// Takes in a change to the entry at `path`. Returns the prefixes whose origins it changed.
+    pub(super) fn on_changed(&mut self, now: Instant, router: PublicKey, path: &str) -> Vec<Name> {
+        let is_own = router == self.node.public();
+        if is_own {
+            // Neighbours hand back what this router wrote before it restarted.
+            self.rewrite(now, path);
+        }
+        let value = self.value(&router, path);
+        if path == LINKS {
+            match value.and_then(|value| payload::decode(&value).ok()) {
+                Some(links) => self.graph.insert(router, links),
+                None => self.graph.remove(&router),
+            };
+            self.paths_due.get_or_insert(now.max(self.computed_at + PATHS_SPACING));
+            return Vec::new();
+        }
+        let prefix = value.filter(|_| !is_own).and_then(|it| self.proven(router, path, &it));
+        self.list(router, path, prefix)
+    }
+
+    /// Computes the paths if that is due. Returns the prefixes whose routes may have changed, or
+    /// `None` if no path has.
+    pub(super) fn update_paths(&mut self, now: Instant) -> Option<Vec<Name>> {
+        self.paths_due.take_if(|due| *due <= now)?;
+        self.computed_at = now;
+        let paths = graph::shortest_paths(&self.graph, self.node.public());
+        let old = std::mem::replace(&mut self.paths, paths);
+        let moved = |router| old.get(router) != self.paths.get(router);
+        let affected = self.origins.iter().filter(|(_, routers)| routers.iter().any(moved));
+        (old != self.paths).then(|| affected.map(|(prefix, _)| prefix.clone()).collect())
+    }
+
+    /// The path to each reachable router that holds `prefix`.
+    pub(super) fn paths_to(&self, prefix: &Name) -> impl Iterator<Item = Path> {
+        self.origins.get(prefix).into_iter().flatten().filter_map(|it| self.paths.get(it).copied())
+    }
+
+    /// The neighbour on the way to the router that `position` belongs to, unless that is this one.
+    pub(super) fn toward(&self, position: u64) -> Option<PublicKey> {
+        let rendezvous = graph::rendezvous(&self.paths, self.node.public(), position);
+        self.paths.get(&rendezvous).map(|path| path.via)
+    }
+
+    /// The prefixes that other routers hold.
+    pub(super) fn prefixes(&self) -> impl Iterator<Item = &Name> {
+        self.origins.keys()
+    }
+
+    pub(super) fn paths(&self) -> &Paths {
+        &self.paths
+    }
+
+    pub(super) fn next_deadline(&self) -> Option<Instant> {
+        self.replica.next_deadline().into_iter().chain(self.paths_due).min()
+    }
+
+    fn value(&self, router: &PublicKey, path: &str) -> Option<Bytes> {
+        self.replica.get(*router, path)?.value().cloned()
+    }
+
+    fn set_own(&mut self, now: Instant, path: String, value: Option<Bytes>) {
+        match value {
+            Some(value) => self.own.insert(path.clone(), value),
+            None => self.own.remove(&path),
+        };
+        self.rewrite(now, &path);
+    }
+
+    /// Makes this router's entry at `path` hold what it should.
+    fn rewrite(&mut self, now: Instant, path: &str) {
+        let written = match (self.own.get(path), self.value(&self.node.public(), path)) {
+            (wanted, held) if wanted == held.as_ref() => return,
+            (Some(wanted), _) => self.replica.put(now, &self.node, path, wanted.clone()),
+            (None, _) => self.replica.remove(now, &self.node, path),
+        };
+        if let Err(error) = written {
+            tracing::warn!("other routers cannot be told of a route: {error}");
+        }
+    }
+
+    fn proven(&self, router: PublicKey, path: &str, value: &[u8]) -> Option<Name> {
+        let announcement: Announcement = payload::decode(value).ok()?;
+        let holds = path == path_of(announcement.prefix())
+            && announcement.leads_along(&[router], &self.root, &self.verifier);
+        holds.then(|| announcement.prefix().clone())
+    }
+
+    fn list(&mut self, router: PublicKey, path: &str, prefix: Option<Name>) -> Vec<Name> {
+        let old = self.listed.remove(&(router, path.to_owned()));
+        if let Some(old) = &old
+            && let Some(routers) = self.origins.get_mut(old)
+            && routers.remove(&router)
+            && routers.is_empty()
+        {
+            self.origins.remove(old);
+        }
+        if let Some(prefix) = &prefix {
+            self.listed.insert((router, path.to_owned()), prefix.clone());
+            self.origins.entry(prefix.clone()).or_default().insert(router);
+        }
+        old.into_iter().chain(prefix).collect()
+    }
+}
+
+fn path_of(prefix: &Name) -> String {
+    blake3::hash(prefix.as_bytes()).to_hex()[..32].to_owned()
+}

@@ -1,0 +1,237 @@
+//! Routes that nobody types.
+//!
+//! Inputs change what is known and mark what that affects. [`Routing::settle`] then brings the
+//! forwarder's routes and the neighbours up to date, once for a whole burst of changes.
+
+mod access;
+mod announcement;
+mod dialogue;
+mod graph;
+mod link_state;
+mod links;
+mod neighbours;
+mod prefixes;
+mod settle;
+mod trees;
+
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
+use std::time::Duration;
+
+use namecast_forwarder::{FaceId, Forwarder, Instant};
+use namecast_names::{Component, Keypair, Name, Packet, PublicKey, Verifier};
+
+pub(crate) use self::access::Pass;
+use self::access::Relation;
+pub use self::access::{Access, Role};
+pub(crate) use self::announcement::{Announcement, is_routable};
+use self::dialogue::Notice;
+use self::link_state::LinkState;
+use self::neighbours::{Neighbour, Neighbours};
+use self::prefixes::Prefixes;
+use self::trees::{Branch, Trees};
+use crate::collection::{Channel, Definition, SliceHash, advert_prefix};
+use crate::timers::Timers;
+
+/// The most invites that a node keeps to show, beside one pass for each of its applications.
+const MAX_PASSES: usize = 8192;
+
+/// What routing has to tell the rest of the node.
+#[derive(Debug)]
+pub(crate) enum News {
+    /// This face's far end was not admitted in time, or has stopped listening.
+    Close(FaceId),
+    /// The local replica of a collection has a new path to the other members.
+    Grafted(SliceHash),
+    /// A neighbour has joined a collection through this node.
+    Offered(Definition),
+    /// The node has gained its first usable link, or lost its last.
+    Connected(bool),
+}
+
+/// Who a node is.
+#[derive(Clone, Debug)]
+pub(crate) struct Identity {
+    pub(crate) node: Keypair,
+    pub(crate) root: Name,
+    pub(crate) verifier: Verifier,
+}
+
+impl Identity {
+    /// The prefix of all adverts.
+    pub(crate) fn adverts(&self) -> Name {
+        self.root.child(Component::keyword("sync"))
+    }
+
+    pub(crate) fn adverts_of(&self, slice: SliceHash) -> Name {
+        advert_prefix(&self.root, slice)
+    }
+}
+
+/// One node's routing.
+#[derive(Debug)]
+pub(crate) struct Routing {
+    me: Identity,
+    role: Role,
+    access: Access,
+    /// The application face that the routers' collection uses.
+    face: FaceId,
+    neighbours: Neighbours,
+    /// Dialled faces to forwarders that know nothing of Namecast.
+    plain_uplinks: BTreeSet<FaceId>,
+    /// The faces, plain ones too, that take what has no other route.
+    uplinks: BTreeSet<FaceId>,
+    /// The quickest face to each neighbouring router.
+    peers: BTreeMap<PublicKey, FaceId>,
+    links_changed: bool,
+    connected: bool,
+    admissions: Timers<FaceId>,
+    passes: BTreeSet<Pass>,
+    prefixes: Prefixes,
+    trees: Trees,
+    /// Leaves have none.
+    link_state: Option<LinkState>,
+    news: VecDeque<News>,
+}
+
+impl Routing {
+    pub(crate) fn new(
+        now: Instant,
+        me: Identity,
+        (role, access): (Role, Access),
+        face: FaceId,
+        seed: u64,
+    ) -> Self {
+        let Identity { node, root, verifier } = me.clone();
+        let is_router = role == Role::Router;
+        Self {
+            link_state: is_router.then(|| LinkState::new(now, node, root, verifier, seed)),
+            me,
+            role,
+            access,
+            face,
+            neighbours: Neighbours::default(),
+            plain_uplinks: BTreeSet::new(),
+            uplinks: BTreeSet::new(),
+            peers: BTreeMap::new(),
+            links_changed: false,
+            connected: false,
+            admissions: Timers::default(),
+            passes: BTreeSet::new(),
+            prefixes: Prefixes::default(),
+            trees: Trees::default(),
+            news: VecDeque::new(),
+        }
+    }
+
+    /// The prefix that the forwarder must route to this routing's face.
+    pub(crate) fn own_prefix() -> Name {
+        LinkState::base()
+    }
+
+    /// Attracts a prefix to this node, until as many [`Self::release`] calls have been made.
+    pub(crate) fn claim(&mut self, announcement: Announcement) {
+        self.prefixes.claim(announcement);
+    }
+
+    pub(crate) fn release(&mut self, prefix: &Name) {
+        self.prefixes.release(prefix);
+    }
+
+    pub(crate) fn join(&mut self, definition: &Definition) {
+        self.trees.join(definition, Branch::Local);
+    }
+
+    pub(crate) fn leave(&mut self, slice: SliceHash) {
+        self.trees.leave(slice, Branch::Local);
+    }
+
+    /// Shows `pass` to each closed node that this one dials.
+    pub(crate) fn carry(&mut self, pass: Pass) {
+        if self.passes.len() >= MAX_PASSES || !self.passes.insert(pass.clone()) {
+            return;
+        }
+        let asking = self.neighbours.iter().filter(|(_, neighbour)| neighbour.wants_passes);
+        for face in asking.map(|(face, _)| face).collect::<Vec<_>>() {
+            self.neighbours.tell(face, Notice::Pass(pass.clone()));
+        }
+    }
+
+    pub(crate) fn discard(&mut self, pass: &Pass) {
+        self.passes.remove(pass);
+    }
+
+    /// Takes a packet of the routers' collection. Only a neighbouring router is heeded.
+    pub(crate) fn on_packet(
+        &mut self,
+        now: Instant,
+        from: FaceId,
+        packet: Packet,
+        fw: &mut Forwarder,
+    ) {
+        let Some(LinkState { replica, .. }) = &mut self.link_state else { return };
+        let from_peer =
+            self.neighbours.get(from).and_then(Neighbour::in_use) == Some(Relation::Peer);
+        match packet {
+            Packet::Interest(interest) if from_peer => match replica.on_fetch(now, &interest) {
+                Some(data) => fw.submit(now, self.face, Packet::Data(data)),
+                None => replica.on_advert(now, channel(from), &interest),
+            },
+            Packet::Interest(_) => {}
+            Packet::Data(data) => replica.on_data(now, &data),
+            Packet::Nack(interest, _) => replica.on_failure(now, interest.name()),
+        }
+    }
+
+    pub(crate) fn handle_timeout(&mut self, now: Instant) {
+        self.news.extend(self.admissions.take_due(now).into_iter().map(News::Close));
+        if let Some(LinkState { replica, .. }) = &mut self.link_state
+            && replica.next_deadline().is_some_and(|due| due <= now)
+        {
+            replica.handle_timeout(now);
+        }
+    }
+
+    pub(crate) fn next_deadline(&self) -> Option<Instant> {
+        let link_state = self.link_state.as_ref().and_then(LinkState::next_deadline);
+        let links = [self.neighbours.next_deadline(), self.admissions.next_deadline()];
+        links.into_iter().chain([link_state]).flatten().min()
+    }
+
+    pub(crate) fn poll(&mut self) -> Option<News> {
+        self.news.pop_front()
+    }
+
+    pub(crate) fn is_connected(&self) -> bool {
+        self.connected
+    }
+
+    pub(crate) fn has_uplink(&self) -> bool {
+        !self.uplinks.is_empty()
+    }
+
+    /// The collections whose adverts pass through this node.
+    pub(crate) fn collections(&self) -> impl Iterator<Item = &Definition> {
+        self.trees.definitions()
+    }
+
+    /// The other routers that this one can reach, and the round trip to each.
+    pub(crate) fn routers(&self) -> impl Iterator<Item = (PublicKey, Duration)> {
+        let paths = self.link_state.iter().flat_map(LinkState::paths);
+        paths.map(|(&router, path)| (router, Duration::from_micros(path.cost)))
+    }
+
+    /// How many entries the routers' collection holds, anti-assets included.
+    pub(crate) fn entries(&self) -> usize {
+        self.link_state.as_ref().map_or(0, |link_state| link_state.replica.slots())
+    }
+
+    /// The neighbours in use, and the round trip to each once it has been measured.
+    pub(crate) fn links(&self) -> impl Iterator<Item = (PublicKey, Option<Duration>)> {
+        let in_use = self.neighbours.iter().filter(|(_, it)| it.in_use().is_some());
+        in_use.map(|(_, neighbour)| (neighbour.key, neighbour.rtt))
+    }
+}
+
+fn channel(face: FaceId) -> Channel {
+    Channel(face.into())
+}

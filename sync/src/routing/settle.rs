@@ -1,0 +1,154 @@
+//! Turning what routing knows into the forwarder's routes, and into notices.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use namecast_forwarder::{FaceId, Forwarder, Instant, NextHop, Origin};
+use namecast_names::Name;
+
+use super::access::Relation;
+use super::dialogue::Notice;
+use super::neighbours::Neighbour;
+use super::prefixes::Standing;
+use super::{News, Routing, channel};
+use crate::collection::Action;
+
+/// A plain forwarder has no measured delay, and is used when no native uplink will do.
+const PLAIN_COST: u64 = 10_000_000;
+
+impl Routing {
+    /// Acts on everything that has changed since the last call.
+    pub(crate) fn settle(&mut self, now: Instant, fw: &mut Forwarder) {
+        if std::mem::take(&mut self.links_changed) {
+            self.settle_uplinks(now, fw);
+            self.settle_peers(now);
+        }
+        self.settle_link_state(now, fw);
+        while let Some(standing) = self.prefixes.refresh(|face| self.neighbours.is_in_use(face)) {
+            self.settle_prefix(now, standing, fw);
+        }
+        // Passing prefixes on wrote entries, which have to be advertised.
+        self.drain_replica(now, fw);
+        self.settle_trees(now, fw);
+        for (face, message) in self.neighbours.speak(now) {
+            match message {
+                Some(message) => fw.send_message(now, face, message),
+                None => self.news.push_back(News::Close(face)),
+            }
+        }
+    }
+
+    fn in_use_as(&self, relation: Relation) -> impl Iterator<Item = (FaceId, &Neighbour)> {
+        self.neighbours.iter().filter(move |(_, it)| it.in_use() == Some(relation))
+    }
+
+    fn settle_uplinks(&mut self, now: Instant, fw: &mut Forwarder) {
+        let native = self.in_use_as(Relation::Uplink).map(|(face, it)| (face, it.cost()));
+        let plain = self.plain_uplinks.iter().map(|&face| (face, PLAIN_COST));
+        let hops: Vec<_> = native.chain(plain).map(|(face, cost)| NextHop { face, cost }).collect();
+        fw.set_routes(now, &Name::EMPTY, Origin::Routing, &hops);
+
+        let uplinks: BTreeSet<_> = hops.iter().map(|hop| hop.face).collect();
+        let connected = !uplinks.is_empty() || self.links().next().is_some();
+        if std::mem::replace(&mut self.connected, connected) != connected {
+            self.news.push_back(News::Connected(connected));
+        }
+        if uplinks != self.uplinks {
+            self.uplinks = uplinks;
+            self.trees.disturb_all();
+        }
+    }
+
+    fn settle_peers(&mut self, now: Instant) {
+        let mut quickest = BTreeMap::new();
+        for (face, peer) in self.in_use_as(Relation::Peer).filter(|(_, it)| it.rtt.is_some()) {
+            let link = (peer.cost(), face);
+            quickest.entry(peer.key).and_modify(|best| *best = link.min(*best)).or_insert(link);
+        }
+        let Some(link_state) = &mut self.link_state else { return };
+        let rtt = |cost: u64| cost.try_into().unwrap_or(u32::MAX);
+        link_state.set_links(now, quickest.iter().map(|(&key, link)| (key, rtt(link.0))).collect());
+
+        let peers = quickest.into_iter().map(|(key, (_, face))| (key, face)).collect();
+        if peers != self.peers {
+            self.peers = peers;
+            self.prefixes.disturb(link_state.prefixes().cloned());
+            self.trees.disturb_all();
+        }
+    }
+
+    fn settle_link_state(&mut self, now: Instant, fw: &mut Forwarder) {
+        self.drain_replica(now, fw);
+        if let Some(moved) = self.link_state.as_mut().and_then(|state| state.update_paths(now)) {
+            self.prefixes.disturb(moved);
+            self.trees.disturb_all();
+        }
+    }
+
+    fn drain_replica(&mut self, now: Instant, fw: &mut Forwarder) {
+        let Some(link_state) = &mut self.link_state else { return };
+        while let Some(action) = link_state.replica.poll() {
+            match action {
+                Action::Send { channel: wanted, interest } => {
+                    let mut faces = self.neighbours.iter().map(|(face, _)| face);
+                    if let Some(face) = faces.find(|&face| channel(face) == wanted) {
+                        fw.send_direct(now, self.face, face, interest);
+                    }
+                }
+                Action::Changed(change) => {
+                    self.prefixes.disturb(link_state.on_changed(now, change.author, &change.path));
+                }
+                Action::Full => tracing::warn!("the routing table is full, so routes are missing"),
+                _ => {}
+            }
+        }
+    }
+
+    fn settle_prefix(&mut self, now: Instant, standing: Standing, fw: &mut Forwarder) {
+        let Standing { prefix, leaves, is_news } = standing;
+        let near = leaves.into_iter().map(|face| NextHop { face, cost: 1 });
+        let far = self.link_state.iter().flat_map(|state| state.paths_to(&prefix));
+        let far = far.filter_map(|path| {
+            Some(NextHop { face: *self.peers.get(&path.via)?, cost: 1 + path.cost })
+        });
+        let mut hops: Vec<_> = near.chain(far).collect();
+        hops.sort_by_key(|hop| (hop.face, hop.cost));
+        hops.dedup_by_key(|hop| hop.face);
+        fw.set_routes(now, &prefix, Origin::Routing, &hops);
+        if is_news {
+            self.pass_on(now, &prefix, fw);
+        }
+    }
+
+    fn pass_on(&mut self, now: Instant, prefix: &Name, fw: &mut Forwarder) {
+        let announcement = self.prefixes.passed_on(prefix);
+        if let Some(link_state) = &mut self.link_state {
+            link_state.set_prefix(now, prefix, announcement);
+        }
+        for &face in &self.plain_uplinks {
+            match announcement {
+                Some(_) => fw.register_upstream(now, face, prefix),
+                None => fw.unregister_upstream(now, face, prefix),
+            }
+        }
+        // An uplink that is down is told too, and hears when it revives.
+        let uplinks =
+            self.neighbours.iter().filter(|(_, it)| it.relation == Some(Relation::Uplink));
+        for (face, key) in uplinks.map(|(face, it)| (face, it.key)).collect::<Vec<_>>() {
+            let handed = announcement.map(|it| it.clone().hand_over(&self.me.node, key));
+            let notice = handed.map_or_else(|| Notice::Withdraw(prefix.clone()), Notice::Announce);
+            self.neighbours.tell(face, notice);
+        }
+    }
+
+    fn settle_trees(&mut self, now: Instant, fw: &mut Forwarder) {
+        let toward = |position| {
+            let via = self.link_state.as_ref().and_then(|state| state.toward(position));
+            self.uplinks.iter().chain(via.and_then(|via| self.peers.get(&via))).copied().collect()
+        };
+        while let Some((slice, shape)) = self.trees.refresh(&mut self.neighbours, toward) {
+            let hops: Vec<_> = shape.faces.iter().map(|&face| NextHop { face, cost: 1 }).collect();
+            fw.set_routes(now, &self.me.adverts_of(slice), Origin::Routing, &hops);
+            self.news.extend((shape.grafted && !hops.is_empty()).then_some(News::Grafted(slice)));
+        }
+    }
+}

@@ -1,0 +1,171 @@
+//! The shared trees that carry each collection's adverts.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use namecast_forwarder::FaceId;
+
+use super::dialogue::Notice;
+use super::neighbours::Neighbours;
+use crate::collection::{Definition, SliceHash};
+
+/// The most trees that pass through one node.
+const MAX_TREES: usize = 65_536;
+
+/// One who wants a collection's adverts from this node.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Branch {
+    /// This node's own replica.
+    Local,
+    Child(FaceId),
+}
+
+#[derive(Debug, Default)]
+pub(super) struct Trees {
+    by_slice: BTreeMap<SliceHash, Tree>,
+    stale: BTreeSet<SliceHash>,
+}
+
+/// This node's part of one tree.
+///
+/// Adverts are not repeated for those who missed them. Instead, each branch is told when it has
+/// a new path to the root, and the replicas below it then advertise again.
+#[derive(Debug)]
+struct Tree {
+    definition: Definition,
+    /// Each branch, and whether it has been told of the present path.
+    branches: BTreeMap<Branch, bool>,
+    /// Each parent, and whether it has a path to the root.
+    parents: BTreeMap<FaceId, bool>,
+}
+
+/// A tree as it stands after a change.
+#[derive(Debug)]
+pub(super) struct Shape {
+    /// The neighbours that exchange its adverts with this node.
+    pub(super) faces: BTreeSet<FaceId>,
+    /// Whether the local replica has a new path.
+    pub(super) grafted: bool,
+}
+
+impl Trees {
+    /// Returns whether there was room.
+    pub(super) fn join(&mut self, definition: &Definition, branch: Branch) -> bool {
+        let slice = definition.slice();
+        let full = self.by_slice.len() >= MAX_TREES && !self.by_slice.contains_key(&slice);
+        if full && branch != Branch::Local {
+            return false;
+        }
+        let tree = self.by_slice.entry(slice).or_insert_with(|| Tree {
+            definition: definition.clone(),
+            branches: BTreeMap::new(),
+            parents: BTreeMap::new(),
+        });
+        tree.branches.insert(branch, false);
+        self.stale.insert(slice);
+        true
+    }
+
+    pub(super) fn leave(&mut self, slice: SliceHash, branch: Branch) {
+        self.change(slice, |tree| _ = tree.branches.remove(&branch));
+    }
+
+    /// The link to a child has gone down or come up.
+    pub(super) fn disturb(&mut self, slice: SliceHash, child: FaceId) {
+        self.change(slice, |tree| {
+            tree.branches.entry(Branch::Child(child)).and_modify(|told| *told = false);
+        });
+    }
+
+    pub(super) fn on_grafted(&mut self, slice: SliceHash, parent: FaceId) {
+        self.change(slice, |tree| {
+            if let Some(rooted) = tree.parents.get_mut(&parent) {
+                *rooted = true;
+                tree.retell();
+            }
+        });
+    }
+
+    /// Any tree may have other parents now.
+    pub(super) fn disturb_all(&mut self) {
+        self.stale.extend(self.by_slice.keys());
+    }
+
+    pub(super) fn definition(&self, slice: &SliceHash) -> Option<&Definition> {
+        self.by_slice.get(slice).map(|tree| &tree.definition)
+    }
+
+    pub(super) fn definitions(&self) -> impl Iterator<Item = &Definition> {
+        self.by_slice.values().map(|tree| &tree.definition)
+    }
+
+    /// Brings up to date one tree that needs it. `toward` gives the parents for a ring position.
+    pub(super) fn refresh(
+        &mut self,
+        neighbours: &mut Neighbours,
+        toward: impl FnOnce(u64) -> BTreeSet<FaceId>,
+    ) -> Option<(SliceHash, Shape)> {
+        let slice = self.stale.pop_first()?;
+        let tree = self.by_slice.get_mut(&slice).expect("only existing trees are marked");
+        let is_live = |branch: &Branch| branch.face().is_none_or(|it| neighbours.is_in_use(it));
+        let live: Vec<_> = tree.branches.keys().copied().filter(is_live).collect();
+        let parents = if live.is_empty() { [].into() } else { toward(tree.definition.position()) };
+        tree.adopt(slice, &parents, neighbours);
+
+        let mut shape = Shape { faces: parents, grafted: false };
+        let rooted = tree.parents.is_empty() || tree.parents.values().any(|&rooted| rooted);
+        for branch in live {
+            let untold = rooted && tree.branches.insert(branch, true) == Some(false);
+            shape.faces.extend(branch.face());
+            match branch {
+                Branch::Local => shape.grafted = untold,
+                Branch::Child(face) if untold => neighbours.tell(face, Notice::Grafted(slice)),
+                Branch::Child(_) => {}
+            }
+        }
+        if tree.branches.is_empty() {
+            self.by_slice.remove(&slice);
+        }
+        Some((slice, shape))
+    }
+
+    fn change(&mut self, slice: SliceHash, change: impl FnOnce(&mut Tree)) {
+        if let Some(tree) = self.by_slice.get_mut(&slice) {
+            change(tree);
+            self.stale.insert(slice);
+        }
+    }
+}
+
+impl Tree {
+    fn adopt(&mut self, slice: SliceHash, parents: &BTreeSet<FaceId>, neighbours: &mut Neighbours) {
+        let mut new_path = parents.is_empty() && !self.parents.is_empty();
+        for (face, _) in self.parents.extract_if(.., |face, _| !parents.contains(face)) {
+            neighbours.tell(face, Notice::Leave(slice));
+        }
+        for &face in parents {
+            self.parents.entry(face).or_insert_with(|| {
+                neighbours.tell(face, Notice::Join(self.definition.clone()));
+                // A plain forwarder knows no trees, and multicasts to all.
+                let plain = neighbours.get(face).is_none();
+                new_path |= plain;
+                plain
+            });
+        }
+        if new_path {
+            self.retell();
+        }
+    }
+
+    fn retell(&mut self) {
+        self.branches.values_mut().for_each(|told| *told = false);
+    }
+}
+
+impl Branch {
+    fn face(self) -> Option<FaceId> {
+        match self {
+            Self::Local => None,
+            Self::Child(face) => Some(face),
+        }
+    }
+}

@@ -1,0 +1,329 @@
+//! The event queue that drives every node's core.
+
+use std::collections::BTreeMap;
+use std::num::NonZeroUsize;
+use std::time::Duration;
+
+use bytes::Bytes;
+use namecast_forwarder::{FaceId, FaceSpec, Instant, Transport};
+use namecast_names::{Keypair, Verifier};
+
+use super::clock::Clock;
+use super::link::{Link, MTU};
+use crate::core::{Core, Output, Settings};
+
+/// How many passed signature checks all the nodes remember together.
+const MEMO: NonZeroUsize = NonZeroUsize::new(1 << 18).unwrap();
+
+/// How long a connection to a crashed node lasts, as QUIC's idle time-out would have it.
+const IDLE: Duration = Duration::from_secs(10);
+
+/// How long after a node closes a connection it is made again.
+const REDIAL: Duration = Duration::from_secs(1);
+
+/// Names a node in a [`Simulator`](super::Simulator).
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct NodeId(usize);
+
+impl NodeId {
+    /// How many nodes were added before it.
+    pub fn index(self) -> usize {
+        self.0
+    }
+}
+
+/// Names a link in a [`Simulator`](super::Simulator).
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct LinkId(usize);
+
+/// One frame that a node sent.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Frame {
+    /// When it was sent, in true time.
+    pub sent: Instant,
+    /// When it arrives, unless the link loses it.
+    pub arrives: Option<Instant>,
+    /// The link that it crosses.
+    pub link: LinkId,
+    /// Its sender.
+    pub from: NodeId,
+    /// The node at the link's other end.
+    pub to: NodeId,
+    /// An Interest, a Data or a link packet.
+    pub bytes: Bytes,
+}
+
+pub(super) struct Engine {
+    pub(super) now: Instant,
+    pub(super) rng: fastrand::Rng,
+    pub(super) wires: Vec<Wire>,
+    pub(super) capture: Option<Vec<Frame>>,
+    pub(super) trace: blake3::Hasher,
+    hosts: Vec<Host>,
+    /// By time, and then in the order of scheduling.
+    jobs: BTreeMap<(Instant, u64), Job>,
+    scheduled: u64,
+    verifier: Verifier,
+}
+
+pub(super) struct Host {
+    pub(super) key: Keypair,
+    pub(super) core: Option<Box<Core>>,
+    /// Counts its boots, so that nothing meant for an earlier one reaches it.
+    pub(super) life: u32,
+    pub(super) clock: Clock,
+    pub(super) stalled_until: Instant,
+    pub(super) bytes: u64,
+    settings: Settings,
+    links: Vec<LinkId>,
+    faces: BTreeMap<FaceId, LinkId>,
+    /// The earliest wake-up in the queue.
+    alarm: Option<Instant>,
+}
+
+pub(super) struct Wire {
+    pub(super) link: Link,
+    pub(super) cut: bool,
+    /// The dialler's, and the listener's.
+    pub(super) ends: [End; 2],
+    /// Counts its connections, so that nothing meant for an earlier one affects it.
+    connection: u32,
+}
+
+pub(super) struct End {
+    pub(super) node: NodeId,
+    face: Option<FaceId>,
+    busy_until: Instant,
+}
+
+enum Job {
+    Wake(NodeId),
+    Arrive { node: NodeId, life: u32, face: FaceId, frame: Bytes },
+    Reconnect { link: LinkId, connection: u32 },
+}
+
+impl Engine {
+    pub(super) fn new(seed: u64) -> Self {
+        Self {
+            now: Instant::ZERO,
+            rng: fastrand::Rng::with_seed(seed),
+            wires: Vec::new(),
+            capture: None,
+            trace: blake3::Hasher::new(),
+            hosts: Vec::new(),
+            jobs: BTreeMap::new(),
+            scheduled: 0,
+            verifier: Verifier::remembering(MEMO),
+        }
+    }
+
+    pub(super) fn host(&self, node: NodeId) -> &Host {
+        &self.hosts[node.0]
+    }
+
+    pub(super) fn host_mut(&mut self, node: NodeId) -> &mut Host {
+        &mut self.hosts[node.0]
+    }
+
+    pub(super) fn wire_mut(&mut self, link: LinkId) -> &mut Wire {
+        &mut self.wires[link.0]
+    }
+
+    pub(super) fn add_node(&mut self, key: Keypair, settings: Settings) -> NodeId {
+        let node = NodeId(self.hosts.len());
+        self.hosts.push(Host {
+            key,
+            core: None,
+            life: 0,
+            clock: Clock::TRUE,
+            stalled_until: Instant::ZERO,
+            bytes: 0,
+            settings,
+            links: Vec::new(),
+            faces: BTreeMap::new(),
+            alarm: None,
+        });
+        self.boot(node);
+        node
+    }
+
+    pub(super) fn add_link(&mut self, nodes: [NodeId; 2], link: Link) -> LinkId {
+        assert_ne!(nodes[0], nodes[1], "a link needs two nodes");
+        let id = LinkId(self.wires.len());
+        let ends = nodes.map(|node| End { node, face: None, busy_until: Instant::ZERO });
+        self.wires.push(Wire { link, cut: false, ends, connection: 0 });
+        nodes.iter().for_each(|&node| self.hosts[node.0].links.push(id));
+        self.connect(id);
+        id
+    }
+
+    pub(super) fn boot(&mut self, node: NodeId) {
+        let host = &mut self.hosts[node.0];
+        let (settings, key, now) =
+            (host.settings.clone(), host.key.clone(), host.clock.read(self.now));
+        let core = Core::new(now, settings, key, self.verifier.clone(), self.rng.u64(..));
+        host.core = Some(Box::new(core));
+        host.life += 1;
+        for link in host.links.clone() {
+            self.connect(link);
+        }
+        self.call(node, |_, _| ());
+    }
+
+    pub(super) fn crash(&mut self, node: NodeId) {
+        self.host_mut(node).core = None;
+        for link in std::mem::take(&mut self.host_mut(node).faces).into_values() {
+            let wire = self.wire_mut(link);
+            wire.ends.iter_mut().filter(|end| end.node == node).for_each(|end| end.face = None);
+            self.reconnect_after(link, IDLE);
+        }
+    }
+
+    /// Does the next job, if one is due by `end`. Otherwise the time becomes `end`.
+    pub(super) fn step(&mut self, end: Instant) -> bool {
+        let Some(entry) = self.jobs.first_entry().filter(|entry| entry.key().0 <= end) else {
+            self.now = end;
+            return false;
+        };
+        let ((at, _), job) = entry.remove_entry();
+        self.now = at;
+        match job {
+            Job::Wake(node) if self.host(node).alarm != Some(at) => {}
+            Job::Wake(node) if self.host(node).stalled_until > at => {
+                self.host_mut(node).alarm = None;
+                self.call(node, |_, _| ());
+            }
+            Job::Wake(node) => {
+                self.host_mut(node).alarm = None;
+                self.call(node, Core::handle_timeout);
+            }
+            Job::Arrive { node, .. } if self.host(node).stalled_until > at => {
+                self.schedule(self.host(node).stalled_until, job);
+            }
+            Job::Arrive { node, life, face, frame } if self.host(node).life == life => {
+                self.host_mut(node).bytes += frame.len() as u64;
+                self.call(node, |core, now| core.receive(now, face, frame));
+            }
+            Job::Reconnect { link, connection } if self.wires[link.0].connection == connection => {
+                self.connect(link);
+            }
+            Job::Arrive { .. } | Job::Reconnect { .. } => {}
+        }
+        true
+    }
+
+    /// Gives a running node an input, sends what results and sets its alarm.
+    pub(super) fn call<R>(
+        &mut self,
+        node: NodeId,
+        input: impl FnOnce(&mut Core, Instant) -> R,
+    ) -> Option<R> {
+        let clock = self.host(node).clock;
+        let mut core = self.host_mut(node).core.take()?;
+        let result = input(&mut core, clock.read(self.now));
+        let mut closed = Vec::new();
+        while let Some(output) = core.poll() {
+            match output {
+                Output::Frame { face, frame } => {
+                    if let Some(&link) = self.host(node).faces.get(&face) {
+                        self.transmit(link, node, frame);
+                    }
+                }
+                Output::Close { face } => closed.extend(self.host(node).faces.get(&face).copied()),
+            }
+        }
+        let deadline = core.next_deadline();
+        self.host_mut(node).core = Some(core);
+        if let Some(deadline) = deadline {
+            self.set_alarm(node, clock.reaches(deadline));
+        }
+        for link in closed {
+            self.disconnect(link);
+            self.reconnect_after(link, REDIAL);
+        }
+        Some(result)
+    }
+
+    pub(super) fn transmit(&mut self, link: LinkId, from: NodeId, bytes: Bytes) {
+        let (sent, wire) = (self.now, &mut self.wires[link.0]);
+        let side = usize::from(wire.ends[0].node != from);
+        let End { node: to, face, .. } = wire.ends[1 - side];
+        let busy_until = &mut wire.ends[side].busy_until;
+        let arrivals = wire.link.carry(sent, bytes.len(), busy_until, &mut self.rng);
+        let arrivals = arrivals.map(|moment| moment.zip(face).filter(|_| !wire.cut));
+
+        self.hosts[from.0].bytes += bytes.len() as u64;
+        let stamp = [sent.as_micros(), link.0 as u64, side as u64].map(u64::to_le_bytes);
+        self.trace.update(stamp.as_flattened()).update(&bytes);
+        if let Some(capture) = &mut self.capture {
+            let arrives = arrivals[0].map(|(moment, _)| moment);
+            capture.push(Frame { sent, arrives, link, from, to, bytes: bytes.clone() });
+        }
+        for (moment, face) in arrivals.into_iter().flatten() {
+            let life = self.host(to).life;
+            self.schedule(moment, Job::Arrive { node: to, life, face, frame: bytes.clone() });
+        }
+    }
+
+    /// An alarm is only ever moved forward when it rings, which saves most queue operations.
+    fn set_alarm(&mut self, node: NodeId, moment: Instant) {
+        let host = &mut self.hosts[node.0];
+        let moment = moment.max(self.now).max(host.stalled_until);
+        if host.alarm.is_none_or(|alarm| moment < alarm) {
+            host.alarm = Some(moment);
+            self.schedule(moment, Job::Wake(node));
+        }
+    }
+
+    fn schedule(&mut self, moment: Instant, job: Job) {
+        self.scheduled += 1;
+        self.jobs.insert((moment, self.scheduled), job);
+    }
+
+    fn reconnect_after(&mut self, link: LinkId, span: Duration) {
+        let connection = self.wires[link.0].connection;
+        self.schedule(self.now + span, Job::Reconnect { link, connection });
+    }
+
+    /// Replaces a link's connection by a new one, if both of its nodes are up.
+    fn connect(&mut self, link: LinkId) {
+        self.disconnect(link);
+        let wire = &self.wires[link.0];
+        let (nodes, plain) = (wire.ends.each_ref().map(|end| end.node), wire.link.plain);
+        if nodes.iter().any(|&node| self.host(node).core.is_none()) {
+            return;
+        }
+        // Both faces must exist before either end speaks.
+        for (side, node) in nodes.into_iter().enumerate() {
+            let far = nodes[1 - side];
+            let spec = FaceSpec {
+                transport: if plain { Transport::Tcp } else { Transport::Quic },
+                local: plain,
+                dialled: side == 0,
+                peer: (!plain).then(|| self.host(far).key.public()),
+                mtu: if plain { usize::MAX } else { MTU },
+                uri: format!("sim://{}", far.0),
+            };
+            let host = &mut self.hosts[node.0];
+            let now = host.clock.read(self.now);
+            let face = host.core.as_mut().and_then(|core| core.add_face(now, spec).ok());
+            host.faces.extend(face.map(|face| (face, link)));
+            self.wires[link.0].ends[side].face = face;
+        }
+        for node in nodes {
+            self.call(node, |_, _| ());
+        }
+    }
+
+    fn disconnect(&mut self, link: LinkId) {
+        let wire = self.wire_mut(link);
+        wire.connection += 1;
+        for (node, face) in wire.ends.each_mut().map(|end| (end.node, end.face.take())) {
+            if let Some(face) = face {
+                self.host_mut(node).faces.remove(&face);
+                self.call(node, |core, now| core.remove_face(now, face));
+            }
+        }
+    }
+}

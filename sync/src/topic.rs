@@ -1,0 +1,287 @@
+//! Topics: a collection of members, and each member's feed.
+//!
+//! A member writes an empty entry whose path is its run id, and keeps two feeds of that run: its
+//! values, and a pulse. The pulse beats only while it is followed and no value flows, so values
+//! are never repeated, and any NDN client can read them raw.
+
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
+use std::time::Duration;
+
+use namecast_forwarder::Instant;
+use namecast_names::{Component, FeedName, Name, PublicKey};
+
+use crate::collection::Definition;
+use crate::feed::Update;
+use crate::timers::Timers;
+
+/// The most members that one topic follows. Further ones wait until their entries are rewritten.
+const MAX_MEMBERS: usize = 2048;
+
+const PULSE: Duration = Duration::from_secs(1);
+
+/// Longer than routing takes to get around a failure, so that one does not look like a departure.
+const SILENCE: Duration = Duration::from_secs(4);
+
+/// How long the entry of a member that nobody saw leave outlives it.
+const RETENTION: Duration = Duration::from_secs(600);
+
+/// What happens in a topic. A member is known by its feed, so a restart is a new member.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum TopicEvent {
+    /// Another member has been heard for the first time, or again after it left.
+    Joined(FeedName),
+    /// A member has a newer value.
+    Update(Update),
+    /// A member said goodbye, or has been silent for 4 s.
+    Left(FeedName),
+    /// Everyone who was there at the start has been reported, with their current value.
+    Synced {
+        /// Whether any other node answered. If none did, this one may simply be cut off.
+        answered: bool,
+    },
+}
+
+/// What a topic needs its node to do.
+#[derive(Debug)]
+pub(crate) enum Command {
+    Follow(FeedName),
+    Unfollow(FeedName),
+    /// Publish this on the own pulse feed.
+    Pulse(&'static [u8]),
+    Witness {
+        author: PublicKey,
+        path: String,
+    },
+    Report(TopicEvent),
+}
+
+/// What became of a member's entry.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Listing {
+    Listed,
+    /// Its author removed it.
+    Withdrawn,
+    /// It expired, or a witness removed it. Those who still hear the member know better.
+    Doubted,
+}
+
+/// The names that a topic's members use.
+#[derive(Clone, Debug)]
+pub(crate) struct Naming {
+    root: Name,
+    path: Name,
+}
+
+impl Naming {
+    pub(crate) fn new(root: &Name, topic: &str) -> Self {
+        let path = topic.split('/').filter(|step| !step.is_empty()).collect();
+        Self { root: root.clone(), path }
+    }
+
+    pub(crate) fn definition(topic: &str) -> Definition {
+        Definition::new(topic).with_retention(RETENTION).with_witnesses()
+    }
+
+    pub(crate) fn values(&self, author: &PublicKey, run: u32) -> FeedName {
+        FeedName::new(&self.root, author, &self.path, run)
+    }
+
+    pub(crate) fn pulse(&self, author: &PublicKey, run: u32) -> FeedName {
+        FeedName::new(&self.root, author, &self.path.child(Component::keyword("pulse")), run)
+    }
+
+    pub(crate) fn entry_path(run: u32) -> String {
+        format!("{run:08x}")
+    }
+}
+
+/// An author, and one run of theirs.
+type MemberId = (PublicKey, u32);
+
+/// One application's view of a topic, and its own part in it.
+#[derive(Debug)]
+pub(crate) struct Topic {
+    naming: Naming,
+    own: Option<Heart>,
+    members: BTreeMap<MemberId, Member>,
+    silences: Timers<MemberId>,
+    progress: Progress,
+    commands: VecDeque<Command>,
+}
+
+#[derive(Debug)]
+struct Heart {
+    id: MemberId,
+    has_value: bool,
+    followed: bool,
+    last_beat: Instant,
+}
+
+#[derive(Debug)]
+struct Member {
+    values: FeedName,
+    listed: bool,
+    heard: Option<Instant>,
+    /// Whether its current value, or the lack of one, is known.
+    settled: bool,
+}
+
+#[derive(Debug)]
+enum Progress {
+    Listing,
+    Hearing { awaited: BTreeSet<MemberId>, answered: bool },
+    Synced,
+}
+
+/// The content of a pulse, which tells a newcomer whether to wait for a value.
+const WITHOUT_VALUE: &[u8] = &[0];
+const WITH_VALUE: &[u8] = &[1];
+
+impl Topic {
+    /// Starts as the member `own`, or without one as a listener.
+    pub(crate) fn new(now: Instant, naming: Naming, own: Option<MemberId>) -> Self {
+        let mut topic = Self {
+            naming,
+            own: own.map(|id| Heart { id, has_value: false, followed: false, last_beat: now }),
+            members: BTreeMap::new(),
+            silences: Timers::default(),
+            progress: Progress::Listing,
+            commands: VecDeque::new(),
+        };
+        topic.beat(now);
+        topic
+    }
+
+    pub(crate) fn on_listing(&mut self, now: Instant, author: PublicKey, path: &str, to: Listing) {
+        let run = u32::from_str_radix(path, 16).ok().filter(|&run| Naming::entry_path(run) == path);
+        let Some(id) = run.map(|run| (author, run)) else { return };
+        match (to, self.members.get_mut(&id)) {
+            (Listing::Listed, Some(member)) => member.listed = true,
+            (Listing::Listed, None) => self.add(now, id),
+            (Listing::Doubted, Some(member)) if member.heard.is_some() => member.listed = false,
+            (Listing::Doubted | Listing::Withdrawn, _) => self.remove(id),
+        }
+    }
+
+    /// The collection has caught up, so the members known now are the ones to wait for.
+    pub(crate) fn on_listed(&mut self, answered: bool) {
+        if let Progress::Listing = self.progress {
+            let unsettled = self.members.iter().filter(|(_, member)| !member.settled);
+            let awaited = unsettled.map(|(&id, _)| id).collect();
+            self.progress = Progress::Hearing { awaited, answered };
+            self.check_synced();
+        }
+    }
+
+    pub(crate) fn on_update(&mut self, now: Instant, update: Update) {
+        let id = (update.author(), update.feed.run());
+        let Some(member) = self.members.get_mut(&id) else { return };
+        if member.heard.replace(now).is_none() {
+            self.commands.push_back(Command::Report(TopicEvent::Joined(member.values.clone())));
+        }
+        let is_value = update.feed == member.values;
+        let settles = is_value || update.value == WITHOUT_VALUE;
+        member.settled |= settles;
+        if is_value {
+            self.commands.push_back(Command::Report(TopicEvent::Update(update)));
+        }
+        if settles {
+            self.stop_awaiting(id);
+        }
+    }
+
+    /// The own member has published a value.
+    pub(crate) fn on_published(&mut self, now: Instant) {
+        let Some(heart) = &mut self.own else { return };
+        heart.last_beat = now;
+        if !std::mem::replace(&mut heart.has_value, true) {
+            self.beat(now);
+        }
+    }
+
+    /// The own pulse has gained its first follower, or lost its last.
+    pub(crate) fn on_followed(&mut self, followed: bool) {
+        if let Some(heart) = &mut self.own {
+            heart.followed = followed;
+        }
+    }
+
+    pub(crate) fn handle_timeout(&mut self, now: Instant) {
+        if self.next_beat().is_some_and(|due| due <= now) {
+            self.beat(now);
+        }
+        for id in self.silences.take_due(now) {
+            let member = &self.members[&id];
+            match member.heard.map(|heard| heard + SILENCE) {
+                Some(later) if later > now => self.silences.set(id, Some(later)),
+                _ => self.give_up(id, member.listed),
+            }
+        }
+    }
+
+    pub(crate) fn next_deadline(&self) -> Option<Instant> {
+        self.next_beat().into_iter().chain(self.silences.next_deadline()).min()
+    }
+
+    pub(crate) fn poll(&mut self) -> Option<Command> {
+        self.commands.pop_front()
+    }
+
+    fn next_beat(&self) -> Option<Instant> {
+        self.own.as_ref().filter(|heart| heart.followed).map(|heart| heart.last_beat + PULSE)
+    }
+
+    fn beat(&mut self, now: Instant) {
+        let Some(heart) = &mut self.own else { return };
+        heart.last_beat = now;
+        let pulse = if heart.has_value { WITH_VALUE } else { WITHOUT_VALUE };
+        self.commands.push_back(Command::Pulse(pulse));
+    }
+
+    fn add(&mut self, now: Instant, id @ (author, run): MemberId) {
+        let own = self.own.as_ref().is_some_and(|heart| heart.id == id);
+        if own || self.members.len() >= MAX_MEMBERS {
+            return;
+        }
+        let values = self.naming.values(&author, run);
+        self.commands.push_back(Command::Follow(values.clone()));
+        self.commands.push_back(Command::Follow(self.naming.pulse(&author, run)));
+        self.members.insert(id, Member { values, listed: true, heard: None, settled: false });
+        self.silences.set(id, Some(now + SILENCE));
+    }
+
+    /// If the member lives after all, it writes above the witness's entry and is added again.
+    fn give_up(&mut self, id @ (author, run): MemberId, listed: bool) {
+        self.remove(id);
+        if listed {
+            self.commands.push_back(Command::Witness { author, path: Naming::entry_path(run) });
+        }
+    }
+
+    fn remove(&mut self, id @ (author, run): MemberId) {
+        let Some(member) = self.members.remove(&id) else { return };
+        self.silences.set(id, None);
+        self.commands.push_back(Command::Unfollow(member.values.clone()));
+        self.commands.push_back(Command::Unfollow(self.naming.pulse(&author, run)));
+        if member.heard.is_some() {
+            self.commands.push_back(Command::Report(TopicEvent::Left(member.values)));
+        }
+        self.stop_awaiting(id);
+    }
+
+    fn stop_awaiting(&mut self, id: MemberId) {
+        if let Progress::Hearing { awaited, .. } = &mut self.progress {
+            awaited.remove(&id);
+            self.check_synced();
+        }
+    }
+
+    fn check_synced(&mut self) {
+        if let Progress::Hearing { ref awaited, answered } = self.progress
+            && awaited.is_empty()
+        {
+            self.progress = Progress::Synced;
+            self.commands.push_back(Command::Report(TopicEvent::Synced { answered }));
+        }
+    }
+}
