@@ -1,9 +1,11 @@
 //! Why a call failed.
 
 use namecast_forwarder::TooManyFaces;
-use namecast_names::{DecodeError, FeedName, Name, TooLarge};
+use namecast_forwarder::socket::{Address, AddressError};
+use namecast_names::{DecodeError, FeedName, NackReason, Name, TooLarge};
 
 use crate::collection::{CollectionError, SliceHash};
+use crate::home::HomeError;
 
 /// Why a call to the library failed.
 #[derive(Debug, thiserror::Error)]
@@ -39,4 +41,37 @@ pub enum Error {
     /// The node runs as many applications and connections as it may.
     #[error(transparent)]
     Busy(#[from] TooManyFaces),
+    /// An Interest came back.
+    #[error("no Data for {name}: {reason}")]
+    Nack {
+        /// The name that it asked for.
+        name: Name,
+        /// Why it came back.
+        reason: NackReason,
+    },
+    /// An Interest got no answer in its lifetime.
+    #[error("no Data for {0}: nothing answered in time")]
+    Timeout(Name),
+    /// Text given as an address is not one.
+    #[error("{text:?} is not an address: {cause}")]
+    Address {
+        /// The text.
+        text: String,
+        /// What is wrong with it.
+        cause: AddressError,
+    },
+    /// The system would not let the node listen.
+    #[error("cannot listen on {address}: {cause}; choose another address or port")]
+    Listen {
+        /// Where it tried.
+        address: Address,
+        /// What the system said.
+        cause: std::io::Error,
+    },
+    /// The node cannot announce itself, or look for others, on the local network.
+    #[error("cannot use the local network: {0}")]
+    Lan(String),
+    /// A home or one of its keys cannot be used.
+    #[error(transparent)]
+    Home(#[from] HomeError),
 }

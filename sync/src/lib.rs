@@ -4,6 +4,8 @@ pub mod collection;
 mod core;
 mod error;
 mod feed;
+mod home;
+mod node;
 mod object;
 pub mod payload;
 mod routing;
@@ -14,6 +16,7 @@ mod topic;
 mod trie;
 
 pub use bytes::Bytes;
+pub use namecast_forwarder::socket::{Address, AddressError, LinkError, PeerState, Traffic};
 pub use namecast_forwarder::{Instant, Pace};
 pub use namecast_names::{
     Component, Data, FeedName, Interest, Keypair, NackReason, Name, PublicKey, Signature, Verifier,
@@ -23,6 +26,11 @@ pub use self::collection::{Definition, Invite, SliceHash};
 pub use self::core::{App, CollectionInfo, Context, Event, Failure, Overview, Settings, TopicId};
 pub use self::error::Error;
 pub use self::feed::{MAX_VALUE, Update};
+pub use self::home::{Home, HomeError, generate_key};
+pub use self::node::{
+    AppHandle, Feed, Inspection, LanBrowser, Node, NodeBuilder, Offer, Peer, Server, Subscription,
+    Tap, Topic, lan_addresses,
+};
 pub use self::object::{NotAnObject, ObjectRef};
 pub use self::routing::{Access, Role};
 pub use self::topic::TopicEvent;

@@ -1,0 +1,183 @@
+//! The core behind one lock, between the real clock and real sockets.
+//!
+//! Whoever has input runs the core and sends what it gives, on their own thread. So a packet is
+//! read, forwarded and written without a hand-over between tasks.
+
+use std::collections::BTreeMap;
+use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::time::Duration;
+
+use bytes::Bytes;
+use namecast_forwarder::socket::{Host, Outlet, Traffic};
+use namecast_forwarder::{FaceId, FaceSpec, Instant};
+use namecast_names::PublicKey;
+use tokio::sync::Notify;
+
+use crate::core::{Core, Output};
+
+/// How long the clock sleeps when the core has no deadline.
+const IDLE: Duration = Duration::from_secs(3600);
+
+pub(super) struct Driver {
+    state: Mutex<State>,
+    /// The core's [`Instant::ZERO`].
+    epoch: tokio::time::Instant,
+    /// Tells the clock that the core now needs it sooner.
+    sooner: Notify,
+    /// Tells everyone waiting that a link was made.
+    pub(super) linked: Notify,
+}
+
+struct State {
+    core: Core,
+    links: BTreeMap<FaceId, Link>,
+    /// The links that were given frames since they were last flushed.
+    unflushed: Vec<FaceId>,
+    /// When the clock will next wake by itself.
+    alarm: Instant,
+    /// The traffic of links that are gone.
+    past: Traffic,
+}
+
+struct Link {
+    outlet: Box<dyn Outlet>,
+    peer: Option<PublicKey>,
+    unflushed: bool,
+}
+
+impl Driver {
+    /// Drives a `core` that was made at [`Instant::ZERO`].
+    pub(super) fn new(core: Core) -> Self {
+        let state = State {
+            core,
+            links: BTreeMap::new(),
+            unflushed: Vec::new(),
+            alarm: Instant::ZERO,
+            past: Traffic::default(),
+        };
+        Self {
+            state: Mutex::new(state),
+            epoch: tokio::time::Instant::now(),
+            sooner: Notify::new(),
+            linked: Notify::new(),
+        }
+    }
+
+    /// Gives the core input, and then sends all that follows from it.
+    pub(super) fn with_core<R>(&self, input: impl FnOnce(&mut Core, Instant) -> R) -> R {
+        self.step(|state, now| input(&mut state.core, now))
+    }
+
+    /// Wakes the core at each of its deadlines, for ever.
+    pub(super) async fn keep_time(&self) {
+        loop {
+            let alarm = {
+                let (mut state, now) = self.lock();
+                if state.core.next_deadline().is_some_and(|deadline| deadline <= now) {
+                    state.core.handle_timeout(now);
+                    state.drain(now);
+                }
+                state.alarm = state.core.next_deadline().unwrap_or(now + IDLE).min(now + IDLE);
+                self.epoch + (state.alarm - Instant::ZERO)
+            };
+            if alarm <= tokio::time::Instant::now() {
+                // Sockets get their turn even if the core is never done.
+                tokio::task::yield_now().await;
+            } else {
+                let _ = tokio::time::timeout_at(alarm, self.sooner.notified()).await;
+            }
+        }
+    }
+
+    pub(super) fn has_links(&self) -> bool {
+        !self.lock().0.links.is_empty()
+    }
+
+    /// How many links lead to the node that holds `key`.
+    pub(super) fn links_to(&self, key: PublicKey) -> usize {
+        self.lock().0.links.values().filter(|link| link.peer == Some(key)).count()
+    }
+
+    pub(super) fn traffic(&self) -> Traffic {
+        let (state, _) = self.lock();
+        let mut total = state.past;
+        state.links.values().for_each(|link| total += link.outlet.traffic());
+        total
+    }
+
+    fn step<R>(&self, input: impl FnOnce(&mut State, Instant) -> R) -> R {
+        let (mut state, now) = self.lock();
+        let result = input(&mut state, now);
+        state.drain(now);
+        if let Some(deadline) = state.core.next_deadline().filter(|next| *next < state.alarm) {
+            state.alarm = deadline;
+            self.sooner.notify_one();
+        }
+        result
+    }
+
+    /// Reads the clock under the lock, so that the core never sees time go back.
+    fn lock(&self) -> (MutexGuard<'_, State>, Instant) {
+        // One application's panic is no reason to stop the others.
+        let state = self.state.lock().unwrap_or_else(PoisonError::into_inner);
+        (state, Instant::ZERO + self.epoch.elapsed())
+    }
+}
+
+impl State {
+    fn drain(&mut self, now: Instant) {
+        while let Some(output) = self.core.poll() {
+            match output {
+                Output::Frame { face, frame } => self.send(face, frame),
+                Output::Close { face } => self.close(now, face),
+            }
+        }
+        for face in self.unflushed.drain(..) {
+            if let Some(link) = self.links.get_mut(&face) {
+                link.unflushed = false;
+                link.outlet.flush();
+            }
+        }
+    }
+
+    fn send(&mut self, face: FaceId, frame: Bytes) {
+        if let Some(link) = self.links.get_mut(&face) {
+            link.outlet.send(frame);
+            if !std::mem::replace(&mut link.unflushed, true) {
+                self.unflushed.push(face);
+            }
+        }
+    }
+
+    fn close(&mut self, now: Instant, face: FaceId) {
+        if let Some(link) = self.links.remove(&face) {
+            self.past += link.outlet.traffic();
+            self.core.remove_face(now, face);
+        }
+    }
+}
+
+impl Host for Driver {
+    fn attach(&self, spec: FaceSpec, outlet: Box<dyn Outlet>) -> Option<FaceId> {
+        let link = Link { outlet, peer: spec.peer, unflushed: false };
+        let face = self.step(|state, now| {
+            let face = state.core.add_face(now, spec).ok()?;
+            state.links.insert(face, link);
+            Some(face)
+        })?;
+        self.linked.notify_waiters();
+        Some(face)
+    }
+
+    fn receive(&self, face: FaceId, frames: &mut dyn Iterator<Item = Bytes>) {
+        self.with_core(|core, now| frames.for_each(|frame| core.receive(now, face, frame)));
+    }
+
+    fn resize(&self, face: FaceId, mtu: usize) {
+        self.with_core(|core, _| core.set_mtu(face, mtu));
+    }
+
+    fn detach(&self, face: FaceId) {
+        self.step(|state, now| state.close(now, face));
+    }
+}

@@ -1,0 +1,69 @@
+//! Writing and following single feeds.
+
+use namecast_forwarder::Pace;
+use namecast_names::{FeedName, Name};
+
+use super::handle::Node;
+use super::inbox::Inbox;
+use super::spawned::AppHandle;
+use crate::core::{App, Context, Event};
+use crate::error::Error;
+use crate::feed::Update;
+
+/// The most updates kept for a reader that is behind.
+const BACKLOG: usize = 256;
+
+/// A feed that this node writes. Dropping it closes the feed.
+pub struct Feed {
+    writer: AppHandle<Writer>,
+    name: FeedName,
+}
+
+/// A feed that this node follows. Dropping it unsubscribes.
+pub struct Subscription {
+    updates: Inbox<Update>,
+}
+
+impl Node {
+    /// Opens a new feed at `path` under this node's author.
+    pub fn feed(&self, path: &Name) -> Result<Feed, Error> {
+        let writer = self.spawn(self.author().clone(), Writer)?;
+        let name = writer.with(|_, cx| cx.create_feed(path));
+        Ok(Feed { writer, name })
+    }
+
+    /// Follows the versions of `feed` above `floor`, beginning with its newest.
+    pub fn follow(&self, feed: &FeedName, floor: u64) -> Result<Subscription, Error> {
+        let pick = |event| if let Event::Update(update) = event { Some(update) } else { None };
+        let updates = Inbox::open(self, BACKLOG, pick)?;
+        updates.app.with(|_, cx| cx.follow(feed, floor, Pace::Full));
+        Ok(Subscription { updates })
+    }
+}
+
+impl Feed {
+    /// The name by which others follow it. It differs from run to run.
+    pub fn name(&self) -> &FeedName {
+        &self.name
+    }
+
+    /// Signs `value` as the next version, and returns that version's number.
+    pub fn publish(&self, value: impl AsRef<[u8]>) -> Result<u64, Error> {
+        self.writer.with(|_, cx| Ok(cx.publish(&self.name, value.as_ref())?.version))
+    }
+}
+
+impl Subscription {
+    /// The next verified version, or `None` if the node is shut down. Safe to cancel.
+    ///
+    /// Versions only rise. A reader that falls more than 256 behind skips the oldest.
+    pub async fn next(&mut self) -> Option<Update> {
+        self.updates.next().await
+    }
+}
+
+struct Writer;
+
+impl App for Writer {
+    fn handle(&mut self, _: &mut Context<'_>, _: Event) {}
+}

@@ -1,0 +1,25 @@
+//! The tokio driver: a core on real sockets, and async handles on it.
+
+mod builder;
+mod consumer;
+mod driver;
+mod engine;
+mod feed;
+mod handle;
+mod inbox;
+mod inspect;
+mod lan;
+mod serve;
+mod spawned;
+mod tap;
+mod topic;
+
+pub use builder::NodeBuilder;
+pub use feed::{Feed, Subscription};
+pub use handle::{Node, Peer};
+pub use inspect::Inspection;
+pub use lan::{LanBrowser, Offer, lan_addresses};
+pub use serve::Server;
+pub use spawned::AppHandle;
+pub use tap::Tap;
+pub use topic::Topic;
