@@ -1,0 +1,8 @@
+//! Real processes on virtual hosts. `tests/netns/run` runs these.
+
+#![cfg(target_os = "linux")]
+
+mod hosts;
+mod lan;
+mod nat;
+mod talk;

@@ -1,0 +1,7 @@
+//! Nodes and daemons on real sockets.
+
+#[cfg(target_os = "linux")]
+mod abuse;
+mod handles;
+#[cfg(unix)]
+mod restart;
