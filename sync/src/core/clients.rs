@@ -4,7 +4,7 @@ use std::any::Any;
 use std::collections::{BTreeMap, BTreeSet};
 
 use namecast_forwarder::{FaceId, FaceSpec, Instant, NextHop, Origin};
-use namecast_names::{FeedName, Interest, Keypair, Name};
+use namecast_names::{FeedName, Interest, Keypair, Name, PublicKey};
 
 use super::{App, Context, Core, Event, Timer, TopicId};
 use crate::collection::SliceHash;
@@ -38,7 +38,9 @@ impl Core {
     ) -> Result<ClientId, Error> {
         self.now = now;
         let id = ClientId(self.forwarder.add_face(now, FaceSpec::app())?);
-        self.hold_key(&key);
+        if !self.is_held(key.public()) {
+            self.hold_key(&key);
+        }
         let client = Client {
             key,
             app: Some(app),
@@ -82,7 +84,9 @@ impl Core {
             self.timers.set(Timer::Request(id, name), None);
         }
         self.forwarder.remove_face(now, id.0);
-        self.release_key(&client.key);
+        if !self.is_held(client.key.public()) {
+            self.release_key(&client.key);
+        }
     }
 
     pub(super) fn run<R>(
@@ -98,21 +102,20 @@ impl Core {
 
     /// Attracts everything under `key` to this node.
     pub(super) fn hold_key(&mut self, key: &Keypair) {
-        let prefix = self.me.root.child(&key.public());
-        if self.take(&prefix, self.node_face) {
-            self.announce(prefix, key);
-            let pass = Pass::from_author(key, &self.me.node.public());
-            self.routing().carry(pass);
-        }
+        let pass = Pass::from_author(key, &self.me.node.public());
+        self.announce(self.me.root.child(&key.public()), key);
+        self.routing().carry(pass);
+    }
+
+    fn is_held(&self, key: PublicKey) -> bool {
+        key == self.me.node.public() || self.clients.values().any(|it| it.key.public() == key)
     }
 
     fn release_key(&mut self, key: &Keypair) {
         let prefix = self.me.root.child(&key.public());
-        if self.give_up(&prefix, self.node_face) {
-            let pass = Pass::from_author(key, &self.me.node.public());
-            self.routing().release(&prefix);
-            self.routing().discard(&pass);
-        }
+        let pass = Pass::from_author(key, &self.me.node.public());
+        self.routing().release(&prefix);
+        self.routing().discard(&pass);
     }
 
     /// Attracts `prefix` to this node, on the word of `key` if the prefix lies under one.
@@ -121,32 +124,17 @@ impl Core {
         self.routing().claim(announcement);
     }
 
-    /// Routes `prefix` to an application face. Returns whether that face did not have it yet.
-    pub(super) fn take(&mut self, prefix: &Name, face: FaceId) -> bool {
-        let takers = self.takers.entry(prefix.clone()).or_default();
-        let first = !takers.contains(&face);
-        takers.push(face);
-        self.route_to_takers(prefix);
-        first
+    /// Routes `prefix` to an application face.
+    pub(super) fn take(&mut self, prefix: &Name, face: FaceId) {
+        let hops = self.takers.entry(prefix.clone()).or_default();
+        hops.push(NextHop { face, cost: 0 });
+        self.forwarder.set_routes(self.now, prefix, Origin::App, hops);
     }
 
-    /// Undoes one [`Self::take`]. Returns whether it was that face's last.
-    pub(super) fn give_up(&mut self, prefix: &Name, face: FaceId) -> bool {
-        let Some(takers) = self.takers.get_mut(prefix) else { return false };
-        if let Some(place) = takers.iter().position(|&taker| taker == face) {
-            takers.remove(place);
-        }
-        let last = !takers.contains(&face);
-        self.route_to_takers(prefix);
-        last
-    }
-
-    fn route_to_takers(&mut self, prefix: &Name) {
-        let faces: BTreeSet<_> = self.takers[prefix].iter().copied().collect();
-        // An application that serves a prefix goes before the node's own refusal.
-        let hop = |face| NextHop { face, cost: (face == self.node_face).into() };
-        let hops: Vec<_> = faces.into_iter().map(hop).collect();
-        self.forwarder.set_routes(self.now, prefix, Origin::App, &hops);
+    pub(super) fn give_up(&mut self, prefix: &Name, face: FaceId) {
+        let Some(hops) = self.takers.get_mut(prefix) else { return };
+        hops.retain(|hop| hop.face != face);
+        self.forwarder.set_routes(self.now, prefix, Origin::App, hops);
         if hops.is_empty() {
             self.takers.remove(prefix);
         }

@@ -181,7 +181,7 @@ impl Context<'_> {
 }
 
 impl Core {
-    /// Takes an advert, a fetch or its answer, or else an Interest that nobody here serves.
+    /// Takes an advert, a fetch or its answer.
     pub(super) fn on_node_packet(&mut self, packet: Packet) {
         let (now, is_advert) = (self.now, packet.name().starts_with(&self.me.adverts()));
         let replica = slice_of(&self.me.root, packet.name()).and_then(|slice| self.touch(slice));

@@ -16,7 +16,7 @@ mod topics;
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 
 use bytes::Bytes;
-use namecast_forwarder::{Config, FaceId, FaceSpec, Forwarder, Instant, TooManyFaces};
+use namecast_forwarder::{Config, FaceId, FaceSpec, Forwarder, Instant, NextHop, TooManyFaces};
 use namecast_names::{FeedName, Interest, Keypair, Name, Verifier};
 
 use self::clients::Client;
@@ -25,7 +25,7 @@ use self::collections::Held;
 pub use self::context::{App, Context};
 pub use self::event::{Event, Failure, TopicId};
 pub use self::overview::{CollectionInfo, Overview};
-use crate::collection::{Limits, SliceHash};
+use crate::collection::{Limits, SliceHash, fetch_prefix};
 use crate::routing::{Access, Identity, Role, Routing};
 use crate::timers::Timers;
 
@@ -74,10 +74,10 @@ pub(crate) struct Core {
     unsettled: bool,
     /// Carries the routers' collection.
     routing_face: FaceId,
-    /// Carries all other collections, and takes what nobody serves under this node's keys.
+    /// Carries all other collections.
     node_face: FaceId,
     /// The application faces that take each prefix.
-    takers: BTreeMap<Name, Vec<FaceId>>,
+    takers: BTreeMap<Name, Vec<NextHop>>,
     clients: BTreeMap<ClientId, Client>,
     /// Each feed that is written here, with its writer and its newest version.
     feeds: BTreeMap<FeedName, (ClientId, u64)>,
@@ -129,6 +129,7 @@ impl Core {
             events: VecDeque::new(),
         };
         core.take(&Routing::own_prefix(), routing_face);
+        core.take(&fetch_prefix(&core.me.root, core.me.node.public()), node_face);
         core.hold_key(&core.me.node.clone());
         core
     }

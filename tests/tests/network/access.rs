@@ -158,10 +158,12 @@ fn a_router_cannot_attract_a_key_that_it_does_not_hold() {
 
     let (longer, own) = (prefix.child("a"), Name::from_iter(["nc"]).child(&thief_key.public()));
     let claims = [longer.clone(), prefix, Name::from_iter(["nc"]), own.child("a")];
+    // Left running, the thief's own honest code would withdraw what it did not write.
+    sim.stall(thief, secs(1));
     for advert in forged_adverts(&thief_key, &claims) {
         sim.inject(link, thief, advert.wire().clone());
     }
-    sim.run_for(secs(1));
+    sim.run_for(ms(200));
     let routes = sim.forwarder(near).routes();
     let to_thief = routes.iter().find(|route| route.prefix == own).unwrap().face;
     let lured = routes.iter().filter(|route| route.face == to_thief).map(|route| &route.prefix);
