@@ -1,0 +1,154 @@
+//! The `collection` commands.
+
+use std::ffi::OsString;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use clap::{Args, Subcommand};
+use namecast::{Address, PublicKey};
+
+use super::{Until, parse};
+
+#[derive(Subcommand)]
+pub(crate) enum CollectionCommand {
+    /// Start keeping a replica
+    #[command(
+        after_help = "Examples:\n  namecast collection join notes\n  namecast collection join INVITE"
+    )]
+    Join(Target),
+
+    /// Stop keeping a replica
+    Leave(Target),
+
+    /// Start a collection that has an owner or a retention
+    #[command(after_help = "\
+Examples:
+  namecast collection create team --owned
+  namecast collection create presence --retention 60")]
+    Create {
+        /// The collection's name
+        name: String,
+        /// Let only this home's key, and those that it grants, write
+        #[arg(long)]
+        owned: bool,
+        /// Like --owned, for a collection that another key owns
+        #[arg(long, value_name = "KEY", conflicts_with = "owned")]
+        owner: Option<PublicKey>,
+        /// Let entries expire after this many seconds, unless their author rewrites them
+        #[arg(long, value_name = "S", value_parser = parse::seconds)]
+        retention: Option<Duration>,
+    },
+
+    /// Let a key write to a collection that this home owns
+    Grant(WriterArgs),
+
+    /// Take back a grant; the key's entries leave the collection
+    Revoke(WriterArgs),
+
+    /// Print one string that lets others join
+    #[command(after_help = "Example:\n  namecast collection invite team --address relay.example")]
+    Invite {
+        #[command(flatten)]
+        target: Target,
+        /// Where the guest should dial; repeats [default: the daemon's peers and listeners]
+        #[arg(long, value_name = "ADDRESS")]
+        address: Vec<Address>,
+        /// Carry no grant, so that the guest of an owned collection can only read
+        #[arg(long)]
+        read_only: bool,
+    },
+
+    /// Show where two replicas differ; exit status 1 if they do
+    #[command(after_help = "\
+Examples:
+  namecast collection diff notes /srv/other-home
+  ssh relay namecast collection ls notes --json | namecast collection diff notes -")]
+    Diff {
+        #[command(flatten)]
+        target: Target,
+        /// Another daemon's home, a file saved from `collection ls --json`, or - to read that
+        /// from standard input
+        other: PathBuf,
+    },
+
+    /// Write one entry; it is durable when the command ends
+    #[command(after_help = "Example:\n  namecast collection put notes today 'buy milk' --wait 5")]
+    Put(WriteArgs),
+
+    /// Add an entry to the end of this author's log at a path
+    #[command(after_help = "Example:\n  namecast collection append notes chat hello")]
+    Append(WriteArgs),
+
+    /// Print the value at a path, from the merged view
+    Get(PathArgs),
+
+    /// Remove the value at a path
+    Rm(PathArgs),
+
+    /// List the live entries, or without NAME the collections that the daemon keeps
+    Ls {
+        /// The collection's name, its slice hash or an invite
+        name: Option<String>,
+    },
+
+    /// Print the live entries, then every change
+    Watch {
+        #[command(flatten)]
+        target: Target,
+        #[command(flatten)]
+        until: Until,
+    },
+
+    /// Show the replica's root hash and size
+    Root(Target),
+
+    /// Write every entry of a JSON Lines file, or none
+    #[command(after_help = "\
+Each line is an object such as {\"path\": \"circle/1\", \"value\": \"red\"}.
+
+Example:
+  namecast collection import notes notes.jsonl")]
+    Import {
+        #[command(flatten)]
+        target: Target,
+        /// The file, or - for standard input
+        file: PathBuf,
+    },
+}
+
+#[derive(Args)]
+pub(crate) struct Target {
+    /// The collection's name, its slice hash or an invite
+    pub(crate) name: String,
+}
+
+#[derive(Args)]
+pub(crate) struct WriterArgs {
+    #[command(flatten)]
+    pub(crate) target: Target,
+    /// The writer's public key, which `namecast key show` prints in its home
+    pub(crate) key: PublicKey,
+}
+
+#[derive(Args)]
+pub(crate) struct PathArgs {
+    #[command(flatten)]
+    pub(crate) target: Target,
+    /// The entry's path
+    pub(crate) path: String,
+}
+
+#[derive(Args)]
+pub(crate) struct WriteArgs {
+    #[command(flatten)]
+    pub(crate) at: PathArgs,
+    /// The value
+    #[arg(allow_negative_numbers = true, required_unless_present = "file")]
+    pub(crate) value: Option<OsString>,
+    /// Take the value from this file instead, or with - from standard input
+    #[arg(long, value_name = "FILE", conflicts_with = "value")]
+    pub(crate) file: Option<PathBuf>,
+    /// Also wait, for up to S seconds, until another replica has stored it
+    #[arg(long, value_name = "S", num_args = 0..=1, default_missing_value = "30", value_parser = parse::seconds)]
+    pub(crate) wait: Option<Duration>,
+}

@@ -1,0 +1,343 @@
+//! The command line. These doc comments are what `--help` prints.
+
+mod collection;
+mod parse;
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use clap::{Args, Parser, Subcommand};
+use namecast::{Address, FeedName, Name};
+
+pub(crate) use self::collection::{CollectionCommand, Target, WriteArgs};
+pub(crate) use self::parse::{Pingable, Source};
+
+/// Share live state and reliable collections by name, with no server.
+#[derive(Parser)]
+#[command(
+    name = "namecast",
+    version,
+    after_help = "\
+Examples:
+  namecast daemon &                 start this home's daemon
+  namecast sub chat                 print what the members of a topic say
+  echo hello | namecast pub chat    say something
+  namecast why /nc/missing          find out why a name goes unanswered
+
+Exit status: 0 done, 1 failed or timed out, 2 wrong usage."
+)]
+pub(crate) struct Cli {
+    #[command(flatten)]
+    pub(crate) global: Global,
+    #[command(subcommand)]
+    pub(crate) command: Command,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Global options")]
+pub(crate) struct Global {
+    /// The folder of the keys, the store and the daemon's sockets
+    #[arg(long, global = true, env = "NAMECAST_HOME", value_name = "DIR")]
+    pub(crate) home: Option<PathBuf>,
+    /// The name prefix under which everything lives [default: the daemon's, or /nc]
+    #[arg(long, global = true, value_name = "PREFIX")]
+    pub(crate) root: Option<Name>,
+    /// Print one JSON object a line
+    #[arg(long, global = true)]
+    pub(crate) json: bool,
+    /// Log more to standard error; repeat for more still
+    #[arg(short, long, global = true, action = clap::ArgAction::Count)]
+    pub(crate) verbose: u8,
+}
+
+#[derive(Subcommand)]
+pub(crate) enum Command {
+    /// Run the forwarder, router and collection store
+    #[command(after_help = "\
+Examples:
+  namecast daemon                             serve this machine only
+  namecast daemon --listen 0.0.0.0:6367       be a relay
+  namecast daemon --leaf --peer relay.example
+  namecast daemon --config /etc/namecast.toml")]
+    Daemon(DaemonArgs),
+
+    /// Show the daemon's health at a glance
+    #[command(after_help = "Example:\n  namecast status --json")]
+    Status,
+
+    /// List the daemon's faces: its links and its clients
+    #[command(after_help = "Example:\n  namecast faces")]
+    Faces,
+
+    /// List the daemon's routes
+    #[command(after_help = "Example:\n  namecast routes")]
+    Routes,
+
+    /// Show the namespace as a tree: feeds, collections, cached and pending names
+    #[command(after_help = "\
+Examples:
+  namecast ls          everything
+  namecast ls /ndn     names under a prefix
+  namecast ls board    collections whose name starts with board")]
+    Ls {
+        /// A name prefix, or without a leading / the start of a collection's name
+        #[arg(default_value = "/")]
+        prefix: Source,
+    },
+
+    /// Show live packet rates by prefix
+    #[command(after_help = "\
+Examples:
+  namecast top                     a live view; q leaves it
+  namecast top --json --count 1    the rates of one second")]
+    Top {
+        /// Count only packets under this prefix
+        #[arg(default_value = "/")]
+        prefix: Name,
+        /// Stop after this many seconds' samples
+        #[arg(long, value_name = "N")]
+        count: Option<u64>,
+    },
+
+    /// Print decoded packets as they pass
+    #[command(after_help = "Example:\n  namecast dump /nc --count 20")]
+    Dump {
+        /// Print only packets under this prefix
+        #[arg(default_value = "/")]
+        prefix: Name,
+        #[command(flatten)]
+        until: Until,
+    },
+
+    /// Measure round trips to a daemon, a feed or an ndnping server
+    #[command(after_help = "\
+Examples:
+  namecast ping KEY          a daemon, by the key that its `namecast status` shows
+  namecast ping /ndn/site    asks for /ndn/site/ping/<number>")]
+    Ping(PingArgs),
+
+    /// Explain where an Interest goes and why it fails
+    #[command(after_help = "\
+Examples:
+  namecast why /weather/today
+  namecast why FEED/32=after/v=90    a feed, above the floor 90")]
+    Why {
+        /// The name to ask for, fresh
+        name: Name,
+        /// How long to wait for an answer
+        #[arg(long, value_name = "S", default_value = "2", value_parser = parse::seconds)]
+        timeout: Duration,
+    },
+
+    /// Parse a name, and print its spellings; needs no daemon
+    #[command(after_help = "Example:\n  namecast name /weather/v=5")]
+    Name {
+        /// The name
+        uri: Name,
+    },
+
+    /// Send one Interest, and print the content of its answer
+    #[command(after_help = "\
+Examples:
+  namecast peek /weather/today --fresh
+  namecast peek FEED                     a feed's newest value")]
+    Peek(PeekArgs),
+
+    /// Make each line of standard input this member's latest value in a topic
+    ///
+    /// A burst may skip lines; `collection append` keeps them all. The member leaves at the end
+    /// of input, once the last line has had time to go out.
+    #[command(after_help = "\
+Examples:
+  echo 21.5 | namecast pub room/temperature
+  namecast pub chat --key default --peer relay.example")]
+    Pub(PubArgs),
+
+    /// Print the updates of a topic or of one feed, in order per feed
+    #[command(after_help = "\
+Examples:
+  namecast sub chat --listen 127.0.0.1:6367
+  namecast sub room/temperature --count 1 --timeout 5 --json
+  namecast sub FEED --floor 40")]
+    Sub(SubArgs),
+
+    /// Keep, write and read reliable collections
+    #[command(
+        subcommand,
+        after_help = "\
+Examples:
+  namecast collection put notes today 'buy milk'
+  namecast collection ls notes"
+    )]
+    Collection(CollectionCommand),
+
+    /// Manage author keys; needs no daemon
+    #[command(
+        subcommand,
+        after_help = "\
+Examples:
+  namecast key new alice
+  namecast pub chat --key alice"
+    )]
+    Key(KeyCommand),
+
+    /// Simulate a topic with a publisher on every node of a Mini-NDN topology
+    #[command(after_help = "Example:\n  namecast sim testbed.conf --loss 0.01 --json")]
+    Sim(SimArgs),
+
+    /// Print a shell's completion script
+    #[command(after_help = "Example:\n  source <(namecast completions bash)")]
+    Completions {
+        /// The shell
+        shell: clap_complete::Shell,
+    },
+}
+
+/// How a node reaches others.
+#[derive(Args, Default)]
+pub(crate) struct Links {
+    /// Accept links here: [quic://]HOST[:PORT], tcp://, udp:// or unix:///PATH; repeats
+    #[arg(long, value_name = "ADDRESS")]
+    pub(crate) listen: Vec<Address>,
+    /// Dial this address, again and again until it is up; repeats
+    #[arg(long, value_name = "ADDRESS")]
+    pub(crate) peer: Vec<Address>,
+    /// Find other nodes on the local network
+    #[arg(long)]
+    pub(crate) lan: bool,
+}
+
+/// When a command that prints a stream ends.
+#[derive(Args, Clone, Copy)]
+pub(crate) struct Until {
+    /// Stop after this many
+    #[arg(long, value_name = "N")]
+    pub(crate) count: Option<u64>,
+    /// Give up after this many seconds, with exit status 1
+    #[arg(long, value_name = "S", value_parser = parse::seconds)]
+    pub(crate) timeout: Option<Duration>,
+}
+
+#[derive(Args, Default)]
+pub(crate) struct DaemonArgs {
+    #[command(flatten)]
+    pub(crate) links: Links,
+    /// Hold no routing table, and carry nobody else's traffic
+    #[arg(long)]
+    pub(crate) leaf: bool,
+    /// The most packets in the content store [default: 65536]
+    #[arg(long, value_name = "N")]
+    pub(crate) cs_packets: Option<usize>,
+    /// Store every collection under this prefix that peers join; repeats
+    #[arg(long, value_name = "PREFIX")]
+    pub(crate) keep: Vec<String>,
+    /// Read settings from this TOML file; flags add to its lists and replace its values
+    #[arg(long, value_name = "FILE")]
+    pub(crate) config: Option<PathBuf>,
+}
+
+#[derive(Args)]
+pub(crate) struct PingArgs {
+    /// A daemon's key, a feed, or the prefix of an ndnping server
+    pub(crate) name: Pingable,
+    /// How many Interests to send
+    #[arg(short, long, value_name = "N", default_value_t = 4, value_parser = clap::value_parser!(u32).range(1..))]
+    pub(crate) count: u32,
+    /// The pause between them
+    #[arg(short, long, value_name = "S", default_value = "0.5", value_parser = parse::seconds)]
+    pub(crate) interval: Duration,
+    /// How long to wait for each answer
+    #[arg(long, value_name = "S", default_value = "2", value_parser = parse::seconds)]
+    pub(crate) timeout: Duration,
+}
+
+#[derive(Args)]
+pub(crate) struct PeekArgs {
+    /// The name to ask for
+    pub(crate) name: Name,
+    /// Take no Data with a longer name
+    #[arg(long)]
+    pub(crate) exact: bool,
+    /// Take no stale Data from a cache
+    #[arg(long)]
+    pub(crate) fresh: bool,
+    /// How long to wait for the answer
+    #[arg(long, value_name = "S", default_value = "4", value_parser = parse::seconds)]
+    pub(crate) timeout: Duration,
+}
+
+#[derive(Args)]
+pub(crate) struct PubArgs {
+    /// The topic, such as room/temperature
+    #[arg(value_parser = parse::topic)]
+    pub(crate) topic: String,
+    /// Sign with this stored key instead of a fresh one
+    #[arg(long, value_name = "NAME")]
+    pub(crate) key: Option<String>,
+    #[command(flatten, next_help_heading = "Run a node of its own instead of using the daemon")]
+    pub(crate) links: Links,
+}
+
+#[derive(Args)]
+#[command(mut_arg("count", |arg| arg.help("Stop after this many updates")))]
+pub(crate) struct SubArgs {
+    /// A topic, or a feed's name, which starts with /
+    #[arg(value_name = "TOPIC|FEED", value_parser = parse::subscribable)]
+    pub(crate) source: Source<FeedName>,
+    /// Print only versions above this one
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    pub(crate) floor: u64,
+    #[command(flatten)]
+    pub(crate) until: Until,
+    #[command(flatten, next_help_heading = "Run a node of its own instead of using the daemon")]
+    pub(crate) links: Links,
+}
+
+#[derive(Subcommand)]
+pub(crate) enum KeyCommand {
+    /// Make a key, and print its public half
+    New {
+        /// What to call it
+        #[arg(default_value = "default")]
+        name: String,
+    },
+    /// List this home's keys
+    Ls,
+    /// Print a key's public half
+    Show {
+        /// The key; `default` is the one that signs this home's collection entries
+        #[arg(default_value = "default")]
+        name: String,
+    },
+}
+
+#[derive(Args)]
+pub(crate) struct SimArgs {
+    /// A Mini-NDN topology file
+    pub(crate) file: PathBuf,
+    /// One seed gives one result
+    #[arg(long, value_name = "N", default_value_t = 1)]
+    pub(crate) seed: u64,
+    /// How long to publish for, in virtual time
+    #[arg(long, value_name = "S", default_value = "10", value_parser = parse::seconds)]
+    pub(crate) seconds: Duration,
+    /// The share of packets that each link loses, from 0 to 1
+    #[arg(long, value_name = "P", default_value_t = 0.0, value_parser = parse::share)]
+    pub(crate) loss: f64,
+}
+
+#[cfg(test)]
+mod tests {
+    use clap::CommandFactory;
+
+    use super::*;
+
+    #[test]
+    fn every_command_is_consistent_and_has_an_example() {
+        Cli::command().debug_assert();
+        for command in Cli::command().get_subcommands() {
+            let help = command.get_after_help().map(ToString::to_string).unwrap_or_default();
+            assert!(help.contains(&format!("namecast {}", command.get_name())), "{command}");
+        }
+    }
+}

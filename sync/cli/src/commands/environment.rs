@@ -1,0 +1,57 @@
+//! What the global options give every command: a home, its daemon, a node and an output.
+
+use std::path::PathBuf;
+
+use anyhow::{Context, Result};
+use directories::ProjectDirs;
+use namecast::{Address, Home, Name, Node, NodeBuilder};
+
+use crate::args::{Global, Links};
+use crate::control::{Daemon, Request};
+use crate::output::Output;
+use crate::report::Status;
+
+pub(super) struct Environment {
+    home: Option<PathBuf>,
+    pub(super) root: Option<Name>,
+    pub(super) output: Output,
+}
+
+impl Environment {
+    pub(super) fn new(Global { home, root, json, .. }: Global) -> Self {
+        Self { home, root, output: if json { Output::Json } else { Output::Text } }
+    }
+
+    /// Opens the home, making it if need be.
+    pub(super) fn home(&self) -> Result<Home> {
+        Ok(Home::open(self.home_path()?)?)
+    }
+
+    pub(super) fn daemon(&self) -> Result<Daemon> {
+        self.home_path().map(Daemon::of)
+    }
+
+    pub(super) async fn status(&self) -> Result<Status> {
+        self.daemon()?.one(&Request::Status).await
+    }
+
+    /// A node with the given links, or with none given a leaf of the home's daemon.
+    pub(super) async fn node(&self, links: Links) -> Result<NodeBuilder> {
+        let mut root = self.root.clone();
+        let mut node = Node::builder().lan(links.lan);
+        if links.listen.is_empty() && links.peer.is_empty() && !links.lan {
+            let daemon = self.status().await?;
+            root.get_or_insert(daemon.root);
+            node = node.peer(Address::unix(self.home()?.socket()));
+        }
+        node = links.listen.into_iter().fold(node, NodeBuilder::listen);
+        node = links.peer.into_iter().fold(node, NodeBuilder::peer);
+        Ok(root.into_iter().fold(node, NodeBuilder::root))
+    }
+
+    fn home_path(&self) -> Result<PathBuf> {
+        let usual = || Some(ProjectDirs::from("", "", "namecast")?.data_dir().to_owned());
+        let home = self.home.clone().or_else(usual);
+        Ok(std::path::absolute(home.context("this user has no home folder; pass --home DIR")?)?)
+    }
+}

@@ -1,0 +1,52 @@
+//! What each command does on the caller's side of the control socket.
+
+mod collection;
+mod diff;
+mod environment;
+mod inspect;
+mod key;
+mod probe;
+mod sim;
+mod stream;
+mod top;
+mod topic;
+mod tree;
+
+use anyhow::Result;
+use clap::CommandFactory;
+use namecast_forwarder::RouteInfo;
+
+use self::environment::Environment;
+use crate::args::{Cli, Command};
+use crate::control::Request;
+use crate::report::Face;
+use crate::{daemon, output};
+
+pub(crate) async fn run(Cli { global, command }: Cli) -> Result<()> {
+    let env = Environment::new(global);
+    match command {
+        Command::Daemon(args) => daemon::run(env.home()?, env.root, args, env.output).await,
+        Command::Status => inspect::status(&env).await,
+        Command::Faces => env.output.table::<Face, _>(&env.daemon()?.all(&Request::Faces).await?),
+        Command::Routes => {
+            env.output.table::<RouteInfo, _>(&env.daemon()?.all(&Request::Routes).await?)
+        }
+        Command::Ls { prefix } => inspect::ls(&env, prefix).await,
+        Command::Top { prefix, count } => top::run(&env, prefix, count).await,
+        Command::Dump { prefix, until } => inspect::dump(&env, prefix, until).await,
+        Command::Ping(args) => probe::ping(&env, args).await,
+        Command::Why { name, timeout } => probe::why(&env, name, timeout).await,
+        Command::Name { uri } => inspect::name(&env, &uri),
+        Command::Peek(args) => probe::peek(&env, args).await,
+        Command::Pub(args) => topic::publish(&env, args).await,
+        Command::Sub(args) => topic::subscribe(&env, args).await,
+        Command::Collection(command) => collection::run(&env, command).await,
+        Command::Key(command) => key::run(&env, command),
+        Command::Sim(args) => sim::run(&env, args).await,
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Cli::command(), "namecast", &mut script);
+            output::print(&script)
+        }
+    }
+}

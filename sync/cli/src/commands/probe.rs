@@ -1,0 +1,93 @@
+//! `peek`, `ping` and `why`: commands that have the daemon send an Interest.
+
+use std::fmt::{self, Display, Formatter};
+use std::time::{Duration, SystemTime};
+
+use anyhow::{Result, bail, ensure};
+use namecast::{FeedName, Name};
+use serde::Serialize;
+
+use super::environment::Environment;
+use crate::args::{PeekArgs, PingArgs, Pingable};
+use crate::control::Request;
+use crate::output::note;
+use crate::report::{Answer, Diagnosis, Signature, Verdict};
+
+/// The outcome of one ping.
+#[derive(Serialize)]
+struct Pong {
+    sequence: u32,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    rtt_ms: Option<f64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    error: Option<String>,
+}
+
+pub(super) async fn peek(env: &Environment, args: PeekArgs) -> Result<()> {
+    let PeekArgs { name, exact, fresh, timeout: lifetime } = args;
+    let request = Request::Express { name: name.clone(), exact, fresh, lifetime };
+    match env.daemon()?.one(&request).await? {
+        Answer::Failed { error } => bail!("{error}; `namecast why {name}` explains"),
+        Answer::Data(data) => {
+            ensure!(
+                data.signature != Signature::Invalid,
+                "the answer's signature is not its author's"
+            );
+            env.output.content(&data, &data.value.0)
+        }
+    }
+}
+
+pub(super) async fn ping(env: &Environment, args: PingArgs) -> Result<()> {
+    let target = match args.name {
+        Pingable::Named(name) => name,
+        Pingable::Daemon(key) => env.status().await?.root.child(&key),
+    };
+    let mut round_trips = Vec::new();
+    for sequence in 1..=args.count {
+        if sequence > 1 {
+            tokio::time::sleep(args.interval).await;
+        }
+        let name = ping_name(&target)?;
+        let request = Request::Express { name, exact: true, fresh: true, lifetime: args.timeout };
+        let pong = match env.daemon()?.one(&request).await? {
+            Answer::Data(data) => Pong { sequence, rtt_ms: Some(data.rtt_ms), error: None },
+            Answer::Failed { error } => Pong { sequence, rtt_ms: None, error: Some(error) },
+        };
+        env.output.line(&pong)?;
+        round_trips.extend(pong.rtt_ms);
+    }
+    round_trips.sort_by(f64::total_cmp);
+    let Some(median) = round_trips.get(round_trips.len() / 2) else {
+        bail!("nothing answered; `namecast why {}` explains", ping_name(&target)?);
+    };
+    note(format_args!("{} of {} answered, median {median:.3} ms", round_trips.len(), args.count));
+    Ok(())
+}
+
+/// A feed is asked for its newest version. Others get ndnping's name, with a number that no cache
+/// has seen.
+fn ping_name(target: &Name) -> Result<Name> {
+    if FeedName::try_from(target.clone()).is_ok() {
+        return Ok(target.clone());
+    }
+    let number = SystemTime::UNIX_EPOCH.elapsed()?.as_nanos() as u64;
+    Ok(target.child("ping").child(number.to_string().as_str()))
+}
+
+pub(super) async fn why(env: &Environment, name: Name, lifetime: Duration) -> Result<()> {
+    let diagnosis: Diagnosis = env.daemon()?.one(&Request::Why { name, lifetime }).await?;
+    env.output.fields(&diagnosis, diagnosis.fields())?;
+    ensure!(diagnosis.verdict == Verdict::Answered, "the Interest went unanswered");
+    Ok(())
+}
+
+impl Display for Pong {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        write!(f, "{}: ", self.sequence)?;
+        match self.rtt_ms {
+            Some(rtt_ms) => write!(f, "{rtt_ms:.3} ms"),
+            None => f.write_str(self.error.as_deref().unwrap_or_default()),
+        }
+    }
+}

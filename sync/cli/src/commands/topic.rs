@@ -1,0 +1,168 @@
+//! `pub` and `sub`: a node that lives as long as the command.
+
+use std::fmt::{self, Display, Formatter};
+use std::time::Duration;
+
+use anyhow::{Context, Result};
+use namecast::{FeedName, Node, PeerState, PublicKey, Topic, TopicEvent, Update};
+use serde::Serialize;
+use tokio::io::{AsyncBufReadExt, BufReader};
+
+use super::environment::Environment;
+use super::{key, stream};
+use crate::args::{PubArgs, Source, SubArgs, Until};
+use crate::output::note;
+use crate::signal;
+use crate::value::Value;
+
+/// How long links may take to come up before the user hears why they are down.
+const LINK_PATIENCE: Duration = Duration::from_secs(3);
+
+#[derive(Serialize)]
+#[serde(tag = "event", rename_all = "snake_case")]
+enum Event {
+    Joined(Member),
+    Update {
+        #[serde(flatten)]
+        member: Member,
+        version: u64,
+        #[serde(flatten)]
+        value: Value,
+    },
+    Left(Member),
+    Synced {
+        answered: bool,
+    },
+}
+
+#[derive(Serialize)]
+struct Member {
+    author: PublicKey,
+    feed: String,
+}
+
+pub(super) async fn publish(env: &Environment, args: PubArgs) -> Result<()> {
+    let dials = !args.links.peer.is_empty() && args.links.listen.is_empty();
+    let mut builder = env.node(args.links).await?;
+    if let Some(name) = &args.key {
+        builder = builder.author(key::find(&env.home()?, name)?);
+    }
+    run(builder.start().await?, async |node| {
+        let mut topic = node.join(&args.topic).await?;
+        let published = publish_lines(&mut topic).await;
+        if dials {
+            node.connected().await;
+        }
+        topic.leave().await;
+        published
+    })
+    .await
+}
+
+async fn publish_lines(topic: &mut Topic) -> Result<()> {
+    let mut lines = BufReader::new(tokio::io::stdin()).split(b'\n');
+    let mut number = 0;
+    while let Some(line) = lines.next_segment().await.context("cannot read standard input")? {
+        number += 1;
+        let line = line.strip_suffix(b"\r").unwrap_or(&line);
+        topic.set(line).with_context(|| format!("cannot publish line {number}"))?;
+    }
+    Ok(())
+}
+
+pub(super) async fn subscribe(env: &Environment, args: SubArgs) -> Result<()> {
+    let SubArgs { source, floor, until, links } = args;
+    run(env.node(links).await?.start().await?, async |node| match source {
+        Source::Named(feed) => {
+            let mut updates = node.follow(&feed, floor)?;
+            print(env, until, floor, async || updates.next().await.map(Event::from)).await
+        }
+        Source::Plain(name) => {
+            let mut topic = node.listen_to(&name).await?;
+            print(env, until, floor, async || topic.next().await.map(Event::from)).await
+        }
+    })
+    .await
+}
+
+async fn print(
+    env: &Environment,
+    until: Until,
+    floor: u64,
+    mut next: impl AsyncFnMut() -> Option<Event>,
+) -> Result<()> {
+    let step = async || match next().await.context("the node has stopped")? {
+        Event::Update { version, .. } if version <= floor => Ok(0),
+        event => env.output.line(&event).map(|()| matches!(event, Event::Update { .. }).into()),
+    };
+    stream::repeat(until, step).await
+}
+
+/// Runs `job` until it ends or the user interrupts it, and then says goodbye to the node's peers.
+async fn run(node: Node, job: impl AsyncFnOnce(&Node) -> Result<()>) -> Result<()> {
+    let stop = signal::stop()?;
+    let outcome = tokio::select! {
+        outcome = job(&node) => outcome,
+        () = stop => Ok(()),
+        never = report_dead_links(&node) => match never {},
+    };
+    node.shutdown().await;
+    outcome
+}
+
+async fn report_dead_links(node: &Node) -> std::convert::Infallible {
+    tokio::time::sleep(LINK_PATIENCE).await;
+    for peer in node.peers() {
+        match peer.state {
+            PeerState::Connected { .. } => {}
+            PeerState::Failed { reason } => {
+                note(format_args!("still dialling {}: {reason}", peer.address))
+            }
+            _ => note(format_args!("still dialling {}", peer.address)),
+        }
+    }
+    std::future::pending().await
+}
+
+impl From<&FeedName> for Member {
+    fn from(feed: &FeedName) -> Self {
+        Self { author: feed.author(), feed: feed.name().uri() }
+    }
+}
+
+impl From<Update> for Event {
+    fn from(update: Update) -> Self {
+        Self::Update {
+            member: (&update.feed).into(),
+            version: update.version,
+            value: Value(update.value),
+        }
+    }
+}
+
+impl From<TopicEvent> for Event {
+    fn from(event: TopicEvent) -> Self {
+        match event {
+            TopicEvent::Joined(feed) => Self::Joined((&feed).into()),
+            TopicEvent::Update(update) => update.into(),
+            TopicEvent::Left(feed) => Self::Left((&feed).into()),
+            TopicEvent::Synced { answered } => Self::Synced { answered },
+        }
+    }
+}
+
+impl Display for Event {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Joined(member) => write!(f, "{:.8} joined", member.author),
+            Self::Update { member, version, value } => {
+                write!(f, "{:.8} v{version}: {}", member.author, crate::text::line(&value.0))
+            }
+            Self::Left(member) => write!(f, "{:.8} left", member.author),
+            Self::Synced { answered: true } => f.write_str("caught up"),
+            Self::Synced { answered: false } => {
+                f.write_str("caught up; nobody else has answered yet")
+            }
+        }
+    }
+}

@@ -1,0 +1,83 @@
+//! The daemon's settings: a TOML file, with the command line on top.
+
+use std::path::Path;
+
+use anyhow::{Context, Result};
+use namecast::{Address, Name, PublicKey};
+use namecast_forwarder::Limits;
+use serde::Deserialize;
+
+use crate::args::DaemonArgs;
+
+/// Keys are named after the flags. An unknown one is an error, because a misspelt `allow` would
+/// leave the node open.
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(super) struct Config {
+    pub(super) root: Option<Name>,
+    pub(super) listen: Vec<Address>,
+    #[serde(alias = "peers")]
+    pub(super) peer: Vec<Address>,
+    pub(super) lan: bool,
+    pub(super) leaf: bool,
+    #[serde(alias = "cs-packets")]
+    pub(super) cs_packets: Option<usize>,
+    pub(super) keep: Vec<String>,
+    /// The most bytes that one collection may take.
+    pub(super) quota: Option<u64>,
+    /// The only keys that may act as routers.
+    pub(super) routers: Option<Vec<PublicKey>>,
+    /// Closes the node to all but these nodes, these authors and the guests that they invite.
+    pub(super) allow: Option<Vec<PublicKey>>,
+    pub(super) limits: Limits,
+}
+
+impl Config {
+    pub(super) fn load(args: DaemonArgs, root: Option<Name>) -> Result<Self> {
+        let file = args.config.as_deref().map(Self::read).transpose()?;
+        Ok(file.unwrap_or_default().with_flags(args, root))
+    }
+
+    fn read(path: &Path) -> Result<Self> {
+        let read = || anyhow::Ok(toml::from_str(&std::fs::read_to_string(path)?)?);
+        read().with_context(|| format!("cannot use the config file {}", path.display()))
+    }
+
+    fn with_flags(mut self, args: DaemonArgs, root: Option<Name>) -> Self {
+        self.root = root.or(self.root);
+        self.listen.extend(args.links.listen);
+        self.peer.extend(args.links.peer);
+        self.lan |= args.links.lan;
+        self.leaf |= args.leaf;
+        self.cs_packets = args.cs_packets.or(self.cs_packets);
+        self.keep.extend(args.keep);
+        self
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_unknown_key_is_named() {
+        let error = toml::from_str::<Config>("lan = false\nalow = []").unwrap_err().to_string();
+        assert!(error.contains("line 2") && error.contains("unknown field `alow`"), "{error}");
+    }
+
+    #[test]
+    fn flags_add_to_lists_and_replace_values() {
+        let file: Config = toml::from_str("keep = ['a']\ncs-packets = 1\nroot = '/file'").unwrap();
+        let args = DaemonArgs { keep: vec!["b".into()], cs_packets: Some(2), ..Default::default() };
+        let config = file.with_flags(args, None);
+        assert_eq!(config.keep, ["a", "b"]);
+        assert_eq!(config.cs_packets, Some(2));
+        assert_eq!(config.root.unwrap().to_string(), "/file");
+    }
+
+    #[test]
+    fn an_empty_allow_list_still_closes_the_node() {
+        assert_eq!(toml::from_str::<Config>("allow = []").unwrap().allow, Some(Vec::new()));
+        assert_eq!(toml::from_str::<Config>("").unwrap().allow, None);
+    }
+}

@@ -1,0 +1,114 @@
+//! The daemon: one node that owns a home, and answers commands until it is told to stop.
+
+mod config;
+mod probe;
+mod state;
+mod traffic;
+mod why;
+
+use std::sync::Arc;
+use std::time::Instant;
+
+use anyhow::Result;
+use namecast::{Address, Home, Name, Node, NodeBuilder};
+use tokio::task::JoinSet;
+
+use self::config::Config;
+use self::probe::{PingServer, Probe};
+use crate::args::DaemonArgs;
+use crate::control::{Caller, Listener, Request};
+use crate::output::{Closed, Output};
+use crate::report::Object;
+use crate::signal;
+
+struct Daemon {
+    node: Node,
+    leaf: bool,
+    started: Instant,
+}
+
+pub(crate) async fn run(
+    home: Home,
+    root: Option<Name>,
+    args: DaemonArgs,
+    output: Output,
+) -> Result<()> {
+    let config = Config::load(args, root)?;
+    let stop = signal::stop()?;
+    let leaf = config.leaf;
+    // Starting the node takes the home's lock, so a second daemon fails before it touches a socket.
+    let node = builder(config, &home)?.start().await?;
+    let _pings = node.spawn(home.node_key()?, PingServer)?;
+    let control = Listener::bind(home.path())?;
+    let daemon = Arc::new(Daemon { node: node.clone(), leaf, started: Instant::now() });
+
+    let mut callers = JoinSet::new();
+    let accept = async {
+        announce(&node, output)?;
+        loop {
+            callers.spawn(Arc::clone(&daemon).attend(control.accept().await));
+            while callers.try_join_next().is_some() {}
+        }
+    };
+    let outcome = tokio::select! {
+        () = stop => Ok(()),
+        outcome = accept => outcome,
+    };
+    drop(control);
+    callers.shutdown().await;
+    node.shutdown().await;
+    outcome
+}
+
+fn builder(config: Config, home: &Home) -> Result<NodeBuilder> {
+    let Config { root, listen, peer, lan, leaf, cs_packets, keep, quota, routers, allow, limits } =
+        config;
+    let mut node = Node::builder().home(home.path()).node_key(home.node_key()?);
+    node = node.lan(lan).leaf(leaf).limits(limits);
+    node = listen.into_iter().chain([Address::unix(home.socket())]).fold(node, NodeBuilder::listen);
+    node = peer.into_iter().fold(node, NodeBuilder::peer);
+    node = root.into_iter().fold(node, NodeBuilder::root);
+    node = cs_packets.into_iter().fold(node, NodeBuilder::cs_packets);
+    node = routers.into_iter().fold(node, NodeBuilder::routers);
+    Ok(allow.into_iter().fold(node, NodeBuilder::allow))
+}
+
+/// Prints the line that scripts wait for. The daemon serves on if nobody reads it.
+fn announce(node: &Node, output: Output) -> Result<()> {
+    let listeners = node.listeners();
+    let words: String = listeners.iter().map(|address| format!(" listen={address}")).collect();
+    let result = serde_json::json!({ "event": "ready", "node": node.key(), "listen": listeners });
+    match output.lines(&result, [format!("ready node={}{words}", node.key())]) {
+        Err(error) if !error.is::<Closed>() => Err(error),
+        _ => Ok(()),
+    }
+}
+
+impl Daemon {
+    async fn attend(self: Arc<Self>, mut caller: Caller) {
+        let outcome = self.answer(&mut caller).await;
+        caller.finish(outcome).await;
+    }
+
+    async fn answer(&self, caller: &mut Caller) -> Result<()> {
+        let node = &self.node;
+        match caller.request().await? {
+            Request::Status => caller.send(state::status(node, self.leaf, self.started)).await,
+            Request::Faces => caller.send_all(state::faces(node)).await,
+            Request::Routes => caller.send_all(node.inspect(|it| it.forwarder.routes())).await,
+            Request::Ls { prefix } => caller.send_all(state::namespace(node, &prefix)).await,
+            Request::Top { prefix } => traffic::top(node, &prefix, caller).await,
+            Request::Dump { prefix } => traffic::dump(node, &prefix, caller).await,
+            Request::Express { name, exact, fresh, lifetime } => {
+                let answer = Probe { name, exact, fresh, lifetime }.answer(node);
+                let answer = caller.unless_gone(answer).await??;
+                caller.send(answer).await
+            }
+            Request::Why { name, lifetime } => {
+                let diagnosis = caller.unless_gone(why::diagnose(node, name, lifetime)).await??;
+                caller.send(diagnosis).await
+            }
+            _ => anyhow::bail!("this daemon has no store"),
+        }
+    }
+}

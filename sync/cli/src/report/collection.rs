@@ -1,0 +1,125 @@
+//! Reports on collections and objects.
+
+use std::fmt::{self, Display, Formatter};
+
+use namecast::PublicKey;
+use serde::{Deserialize, Serialize};
+
+use crate::output::{Fields, Row};
+use crate::text;
+use crate::value::Value;
+
+/// The state of one replica.
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Replica {
+    pub(crate) name: String,
+    pub(crate) slice: String,
+    pub(crate) root: String,
+    pub(crate) entries: usize,
+    pub(crate) owner: Option<PublicKey>,
+    pub(crate) writers: Vec<PublicKey>,
+    pub(crate) retention_s: Option<f64>,
+    pub(crate) full: bool,
+}
+
+/// An entry that is there, or a change to one.
+#[derive(PartialEq, Serialize, Deserialize)]
+pub(crate) struct Entry {
+    pub(crate) event: Event,
+    pub(crate) author: PublicKey,
+    pub(crate) path: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) sequence: Option<u64>,
+    #[serde(flatten)]
+    pub(crate) value: Option<Value>,
+    /// The name of a large value, which a listing leaves out.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) object: Option<String>,
+}
+
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Event {
+    Put,
+    Append,
+    Removed,
+}
+
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Invitation {
+    pub(crate) invite: String,
+    pub(crate) addresses: Vec<String>,
+    /// The key to revoke in order to withdraw it.
+    pub(crate) ticket: Option<PublicKey>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Object {
+    pub(crate) name: String,
+    pub(crate) bytes: u64,
+}
+
+impl Replica {
+    pub(crate) fn fields(&self) -> Fields {
+        let mut fields = vec![
+            ("name", self.name.clone()),
+            ("slice", self.slice.clone()),
+            ("root", self.root.clone()),
+            ("entries", self.size()),
+        ];
+        fields.extend(self.owner.map(|owner| ("owner", owner.to_string())));
+        fields.extend(self.writers.iter().map(|writer| ("writer", writer.to_string())));
+        fields.extend(self.retention_s.map(|seconds| ("retention", format!("{seconds} s"))));
+        fields
+    }
+
+    fn size(&self) -> String {
+        let full = if self.full { " (full: raise `quota` in the config file)" } else { "" };
+        format!("{}{full}", self.entries)
+    }
+}
+
+impl Row<5> for Replica {
+    const HEADINGS: [&'static str; 5] = ["NAME", "ENTRIES", "OWNER", "ROOT", "SLICE"];
+
+    fn cells(&self) -> [String; 5] {
+        let owner = self.owner.map_or("-".to_owned(), |owner| format!("{owner:.8}"));
+        [self.name.clone(), self.size(), owner, format!("{:.8}", self.root), self.slice.clone()]
+    }
+}
+
+impl Entry {
+    pub(crate) fn content(&self) -> String {
+        match (&self.value, &self.object) {
+            (Some(value), _) => text::line(&value.0),
+            (None, Some(object)) => format!("(object {object})"),
+            (None, None) => "(removed)".to_owned(),
+        }
+    }
+}
+
+impl Row<3> for Entry {
+    const HEADINGS: [&'static str; 3] = ["AUTHOR", "PATH", "VALUE"];
+
+    fn cells(&self) -> [String; 3] {
+        [format!("{:.8}", self.author), self.path.clone(), self.content()]
+    }
+}
+
+impl Display for Entry {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.cells().join("  "))
+    }
+}
+
+impl Display for Invitation {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.invite)
+    }
+}
+
+impl Display for Object {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.name)
+    }
+}

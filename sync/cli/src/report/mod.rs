@@ -1,0 +1,14 @@
+//! What the daemon reports. Each type is both a row on the control socket and a `--json` result,
+//! and knows how it reads as text.
+
+mod collection;
+mod listing;
+mod node;
+mod probe;
+mod traffic;
+
+pub(crate) use self::collection::{Entry, Event, Invitation, Object, Replica};
+pub(crate) use self::listing::{Item, Listing};
+pub(crate) use self::node::{Face, Peer, Status};
+pub(crate) use self::probe::{Answer, Content, Diagnosis, Signature, Verdict};
+pub(crate) use self::traffic::{PacketKind, Rate, Rates, Sighting};

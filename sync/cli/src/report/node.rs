@@ -1,0 +1,141 @@
+//! Reports on the daemon itself: its health, faces and routes.
+
+use namecast::{Address, Name, PublicKey};
+use namecast_forwarder::{self as forwarder, FaceId, FaceInfo, RouteInfo, Traffic, Transport};
+use serde::{Deserialize, Serialize};
+
+use crate::output::{Fields, Row};
+
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Status {
+    pub(crate) node: PublicKey,
+    pub(crate) author: PublicKey,
+    pub(crate) version: String,
+    pub(crate) root: Name,
+    pub(crate) leaf: bool,
+    pub(crate) uptime_s: u64,
+    pub(crate) listen: Vec<Address>,
+    pub(crate) peers: Vec<Peer>,
+    pub(crate) collections: usize,
+    #[serde(flatten)]
+    pub(crate) forwarder: forwarder::Status,
+}
+
+/// An address that the daemon dials.
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Peer {
+    pub(crate) address: Address,
+    pub(crate) up: bool,
+    /// Why the last attempt failed.
+    pub(crate) error: Option<String>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Face {
+    id: FaceId,
+    uri: String,
+    transport: Transport,
+    local: bool,
+    dialled: bool,
+    peer: Option<PublicKey>,
+    up: bool,
+    rtt_ms: Option<f64>,
+    #[serde(flatten)]
+    traffic: Traffic,
+}
+
+impl Status {
+    pub(crate) fn fields(&self) -> Fields {
+        let forwarder::Status { faces, routes, pit, cs, cs_bytes, feeds, traffic, .. } =
+            self.forwarder;
+        let role = if self.leaf { "leaf" } else { "router" };
+        let mut fields = vec![
+            ("node", self.node.to_string()),
+            ("author", self.author.to_string()),
+            (
+                "daemon",
+                format!("{} {role} under {}, up {} s", self.version, self.root, self.uptime_s),
+            ),
+        ];
+        fields.extend(self.listen.iter().map(|address| ("listen", address.to_string())));
+        fields.extend(self.peers.iter().map(|peer| ("peer", peer.describe())));
+        fields.extend([
+            ("faces", faces.to_string()),
+            ("routes", routes.to_string()),
+            ("pit", pit.to_string()),
+            ("cs", format!("{cs} ({cs_bytes} bytes)")),
+            ("feeds", feeds.to_string()),
+            ("collections", self.collections.to_string()),
+            ("traffic", format!("{} bytes in, {} out", traffic.bytes_in, traffic.bytes_out)),
+            ("counters", self.counters()),
+        ]);
+        fields
+    }
+
+    /// Those that have counted anything, under their JSON names.
+    fn counters(&self) -> String {
+        let all = serde_json::to_value(self.forwarder.counters).unwrap_or_default();
+        let moved = all.as_object().into_iter().flatten().filter(|(_, count)| **count != 0);
+        let moved: Vec<_> = moved.map(|(name, count)| format!("{name}={count}")).collect();
+        if moved.is_empty() { "all 0".to_owned() } else { moved.join(" ") }
+    }
+}
+
+impl Peer {
+    pub(crate) fn describe(&self) -> String {
+        match &self.error {
+            _ if self.up => format!("{} is up", self.address),
+            Some(error) => format!("{} is down: {error}", self.address),
+            None => format!("{} has not answered yet", self.address),
+        }
+    }
+}
+
+impl From<FaceInfo> for Face {
+    fn from(face: FaceInfo) -> Self {
+        let FaceInfo { id, uri, transport, local, dialled, peer, up, rtt, traffic, .. } = face;
+        let rtt_ms = rtt.map(|rtt| rtt.as_secs_f64() * 1000.0);
+        Self { id, uri, transport, local, dialled, peer, up, rtt_ms, traffic }
+    }
+}
+
+impl Row<7> for Face {
+    const HEADINGS: [&'static str; 7] =
+        ["FACE", "STATE", "PEER", "RTT", "BYTES IN", "BYTES OUT", "URI"];
+
+    fn cells(&self) -> [String; 7] {
+        let peer = match self.peer {
+            Some(key) => format!("{key:.8}"),
+            None if self.transport == Transport::App => "-".to_owned(),
+            None => "plain".to_owned(),
+        };
+        [
+            self.id.to_string(),
+            state(self.up),
+            peer,
+            self.rtt_ms.map_or("-".to_owned(), |rtt| format!("{rtt:.1} ms")),
+            self.traffic.bytes_in.to_string(),
+            self.traffic.bytes_out.to_string(),
+            self.uri.clone(),
+        ]
+    }
+}
+
+impl Row<6> for RouteInfo {
+    const HEADINGS: [&'static str; 6] = ["FACE", "STATE", "COST", "ORIGIN", "STRATEGY", "PREFIX"];
+
+    fn cells(&self) -> [String; 6] {
+        let (origin, strategy) = (json_word(self.origin), json_word(self.strategy));
+        let prefix = self.prefix.to_string();
+        [self.face.to_string(), state(self.up), self.cost.to_string(), origin, strategy, prefix]
+    }
+}
+
+fn state(up: bool) -> String {
+    if up { "up" } else { "down" }.to_owned()
+}
+
+/// A variant as `--json` spells it, so that both outputs use one vocabulary.
+fn json_word(variant: impl Serialize) -> String {
+    serde_json::to_string(&variant).unwrap_or_default().trim_matches('"').to_owned()
+}
