@@ -6,6 +6,8 @@ use namecast_names::{DecodeError, FeedName, NackReason, Name, TooLarge};
 
 use crate::collection::{CollectionError, SliceHash};
 use crate::home::HomeError;
+use crate::object::DownloadError;
+use crate::store::StoreError;
 
 /// Why a call to the library failed.
 #[derive(Debug, thiserror::Error)]
@@ -74,4 +76,16 @@ pub enum Error {
     /// A home or one of its keys cannot be used.
     #[error(transparent)]
     Home(#[from] HomeError),
+    /// The store, or an object's file, cannot be opened or written.
+    #[error(transparent)]
+    Store(#[from] StoreError),
+    /// An object could not be fetched.
+    #[error(transparent)]
+    Download(#[from] DownloadError),
+    /// The reader of a new object's bytes failed.
+    #[error("cannot read the object's bytes: {0}")]
+    Input(std::io::Error),
+    /// The node has been shut down.
+    #[error("the node has been shut down")]
+    Stopped,
 }

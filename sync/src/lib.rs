@@ -28,9 +28,10 @@ pub use self::error::Error;
 pub use self::feed::{MAX_VALUE, Update};
 pub use self::home::{Home, HomeError, generate_key};
 pub use self::node::{
-    AppHandle, Feed, Inspection, LanBrowser, Node, NodeBuilder, Offer, Peer, Server, Subscription,
-    Tap, Topic, lan_addresses,
+    AppHandle, Collection, Feed, Inspection, LanBrowser, Node, NodeBuilder, Offer, Peer, Receipt,
+    Server, Subscription, Tap, Topic, Watch, lan_addresses,
 };
-pub use self::object::{NotAnObject, ObjectRef};
+pub use self::object::{DownloadError, NotAnObject, ObjectRef};
 pub use self::routing::{Access, Role};
+pub use self::store::StoreError;
 pub use self::topic::TopicEvent;

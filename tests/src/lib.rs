@@ -11,7 +11,7 @@ mod plain;
 mod process;
 mod waiting;
 
-pub use binaries::{namecast, petri};
+pub use binaries::{example, namecast, petri};
 pub use daemon::{Daemon, free_port};
 pub use process::{Finished, Process};
 pub use waiting::{PATIENCE, eventually};

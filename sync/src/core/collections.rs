@@ -147,7 +147,7 @@ impl Context<'_> {
     /// Asks for an [`Event::Replicated`] once another replica holds `write`.
     pub fn confirm(&mut self, slice: SliceHash, write: WriteId) -> Result<(), Error> {
         let now = self.now();
-        self.replica_mut(slice).map(|it| it.confirm(now, write)).ok_or(Error::NotJoined(slice))
+        self.replica_mut(slice).map(|it| it.confirm(now, write))
     }
 
     /// Asks for an [`Event::Offered`] for each collection that is joined through this node.
@@ -165,9 +165,9 @@ impl Context<'_> {
         }
     }
 
-    pub(crate) fn replica_mut(&mut self, slice: SliceHash) -> Option<&mut Replica> {
-        self.client().collections.get(&slice)?;
-        self.core.touch(slice)
+    pub(crate) fn replica_mut(&mut self, slice: SliceHash) -> Result<&mut Replica, Error> {
+        let joined = self.client().collections.contains(&slice);
+        joined.then(|| self.core.touch(slice)).flatten().ok_or(Error::NotJoined(slice))
     }
 
     fn author<R>(
@@ -176,7 +176,7 @@ impl Context<'_> {
         write: impl FnOnce(&mut Replica, Instant, &Keypair) -> Result<R, CollectionError>,
     ) -> Result<R, Error> {
         let (now, key) = (self.now(), self.key().clone());
-        Ok(write(self.replica_mut(slice).ok_or(Error::NotJoined(slice))?, now, &key)?)
+        Ok(write(self.replica_mut(slice)?, now, &key)?)
     }
 }
 

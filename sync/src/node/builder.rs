@@ -12,6 +12,8 @@ use super::driver::Driver;
 use super::engine::Engine;
 use super::handle::{Node, Shared};
 use super::lan::Lan;
+use super::storage::Storage;
+use crate::collection;
 use crate::core::{Core, Settings};
 use crate::error::Error;
 use crate::home::{Home, generate_key};
@@ -26,6 +28,7 @@ pub struct NodeBuilder {
     lan: bool,
     leaf: bool,
     home: Option<PathBuf>,
+    keep: Vec<String>,
     author: Option<Keypair>,
     node_key: Option<Keypair>,
     verifier: Verifier,
@@ -74,6 +77,19 @@ impl NodeBuilder {
     /// Keeps the author's key and the store in this folder, which is created if need be.
     pub fn home(mut self, folder: impl Into<PathBuf>) -> Self {
         self.home = Some(folder.into());
+        self
+    }
+
+    /// Keeps a replica of each collection under the name `prefix` that a neighbour joins, up to
+    /// 256 collections. Whole steps count: `board` covers `board/shapes`, but not `boardgame`.
+    pub fn keep(mut self, prefix: &str) -> Self {
+        self.keep.push(prefix.to_owned());
+        self
+    }
+
+    /// Sets how much each collection may hold on this node.
+    pub fn quotas(mut self, quotas: collection::Limits) -> Self {
+        self.settings.collections = quotas;
         self
     }
 
@@ -141,6 +157,9 @@ impl NodeBuilder {
         let seed = getrandom::u64().expect("the system has a source of randomness");
         let core = Core::new(Instant::ZERO, self.settings, node_key.clone(), self.verifier, seed);
         let engine = Arc::new(Engine::start(Driver::new(core)));
+        let (storage, invites) =
+            Storage::open(&engine, &node_key, &author, home.as_ref().map(Home::path)).await?;
+        storage.keep(self.keep)?;
         let sockets = Sockets::new(&node_key, engine.driver.clone());
 
         let mut bound = Vec::new();
@@ -164,6 +183,7 @@ impl NodeBuilder {
             sockets,
             listeners,
             lan,
+            storage,
             peers: Default::default(),
             consumer: Default::default(),
             taps: Arc::default(),
@@ -171,11 +191,12 @@ impl NodeBuilder {
         let node = Node { engine, shared: Arc::new(shared) };
         bound.into_iter().for_each(|listener| node.engine.run(listener.run()));
         peers.into_iter().for_each(|peer| node.add_peer(peer));
+        invites.iter().try_for_each(|invite| node.dial_all(invite.addresses()))?;
         Ok(node)
     }
 }
 
-fn parse(addresses: &[String]) -> Result<Vec<Address>, Error> {
+pub(super) fn parse(addresses: &[String]) -> Result<Vec<Address>, Error> {
     let parse =
         |text: &String| text.parse().map_err(|cause| Error::Address { text: text.clone(), cause });
     addresses.iter().map(parse).collect()

@@ -12,6 +12,7 @@ use super::consumer::Consumer;
 use super::engine::Engine;
 use super::lan::Lan;
 use super::spawned::AppHandle;
+use super::storage::Storage;
 use super::tap::Taps;
 use crate::core::App;
 use crate::error::Error;
@@ -38,6 +39,7 @@ pub(super) struct Shared {
     pub(super) peers: watch::Sender<Vec<Peer>>,
     pub(super) lan: Option<Lan>,
     pub(super) consumer: OnceLock<AppHandle<Consumer>>,
+    pub(super) storage: Arc<Storage>,
     pub(super) taps: Arc<Taps>,
 }
 
@@ -138,8 +140,9 @@ impl Node {
         self.shared.lan.as_ref().map_or(Ok(()), |lan| lan.offer(text))
     }
 
-    /// Closes every link and listener, and tells the peers. Handles then hear nothing more.
+    /// Closes the store and every link and listener, and tells the peers. Handles then hear nothing more.
     pub async fn shutdown(&self) {
+        self.shared.storage.close().await;
         tokio::time::sleep(PARTING).await;
         self.engine.stop().await;
         tokio::time::sleep(PARTING).await;

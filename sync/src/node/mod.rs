@@ -1,6 +1,8 @@
 //! The tokio driver: a core on real sockets, and async handles on it.
 
+mod blocking;
 mod builder;
+mod collection;
 mod consumer;
 mod driver;
 mod engine;
@@ -9,12 +11,15 @@ mod handle;
 mod inbox;
 mod inspect;
 mod lan;
+mod object;
 mod serve;
 mod spawned;
+mod storage;
 mod tap;
 mod topic;
 
 pub use builder::NodeBuilder;
+pub use collection::{Collection, Receipt, Watch};
 pub use feed::{Feed, Subscription};
 pub use handle::{Node, Peer};
 pub use inspect::Inspection;

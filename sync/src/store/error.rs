@@ -41,9 +41,6 @@ pub enum StoreError {
         /// What the system said.
         cause: Arc<io::Error>,
     },
-    /// The node has shut down.
-    #[error("the node has shut down, so nothing more can be stored")]
-    Closed,
 }
 
 impl StoreError {

@@ -9,4 +9,4 @@ mod shelf;
 
 pub(crate) use database::{Database, Records, Saved};
 pub use error::StoreError;
-pub(crate) use shelf::{Blob, Shelf, resume};
+pub(crate) use shelf::{Incoming, Shelf, resume};

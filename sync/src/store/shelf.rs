@@ -66,12 +66,12 @@ impl Shelf {
         self.state().whole.contains_key(&id)
     }
 
-    pub(crate) fn read(&self, id: ObjectId) -> io::Result<Option<Box<dyn Blob>>> {
-        let Some(bytes) = self.state().whole.get(&id).cloned() else { return Ok(None) };
-        Ok(Some(match self.path(id, WHOLE) {
+    pub(crate) fn read(&self, id: ObjectId) -> io::Result<Box<dyn Blob>> {
+        let bytes = self.state().whole.get(&id).cloned().ok_or(io::ErrorKind::NotFound)?;
+        Ok(match self.path(id, WHOLE) {
             Some(path) => Box::new(File::open(path)?),
             None => Box::new(Cursor::new(bytes)),
-        }))
+        })
     }
 
     /// Starts an object whose hash is not known yet.

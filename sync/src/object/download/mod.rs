@@ -91,6 +91,11 @@ impl Download {
         self.holders.add(holder);
     }
 
+    /// Whether there is a segment to take, or an outcome.
+    pub(crate) fn has_news(&self) -> bool {
+        self.verified.contains_key(&Piece::segment(self.next_out)) || self.outcome().is_some()
+    }
+
     /// The next segment, if it has arrived.
     pub(crate) fn poll_segment(&mut self) -> Option<Bytes> {
         let segment = self.verified.remove(&Piece::segment(self.next_out))?;

@@ -30,13 +30,8 @@ type Slice = [u8; 32];
 /// Changes to one collection: for each key, its new record or its deletion.
 pub(crate) type Records = BTreeMap<Bytes, Option<Bytes>>;
 
-/// A record read back.
-#[derive(Debug)]
-pub(crate) struct Saved {
-    pub(crate) value: Bytes,
-    /// How long ago it was written, by the wall clock.
-    pub(crate) age: Duration,
-}
+/// A record read back, and how long ago it was written, by the wall clock.
+pub(crate) type Saved = (Bytes, Duration);
 
 /// The store of one home. Each change is all or nothing, and durable once its call returns.
 #[derive(Debug)]
@@ -77,23 +72,19 @@ impl Database {
         })
     }
 
-    /// Keeps a collection from now on, and returns what is already stored of it.
-    pub(crate) fn keep(
-        &mut self,
-        slice: &Slice,
-        definition: &[u8],
-    ) -> Result<Vec<Saved>, StoreError> {
-        let name = table_name(slice);
-        if self.read(|store| Ok(store.open_table(DEFINITIONS)?.get(slice)?.is_none()))? {
-            self.change(|store| {
-                store.open_table(DEFINITIONS)?.insert(slice, definition)?;
-                Ok(store.open_table(RecordTable::new(&name)).map(drop)?)
-            })?;
-        }
-        let now = unix_millis();
-        let saved = |(written, value): (u64, &[u8])| Saved {
-            value: Bytes::copy_from_slice(value),
-            age: Duration::from_millis(now.saturating_sub(written)),
+    /// Keeps a collection from now on, with this definition.
+    pub(crate) fn keep(&mut self, slice: &Slice, definition: &[u8]) -> Result<(), StoreError> {
+        self.change(|store| {
+            store.open_table(DEFINITIONS)?.insert(slice, definition)?;
+            Ok(store.open_table(RecordTable::new(&table_name(slice))).map(drop)?)
+        })
+    }
+
+    /// All the records of a collection that is kept.
+    pub(crate) fn load(&mut self, slice: &Slice) -> Result<Vec<Saved>, StoreError> {
+        let (name, now) = (table_name(slice), unix_millis());
+        let saved = |(written, value): (u64, &[u8])| {
+            (Bytes::copy_from_slice(value), Duration::from_millis(now.saturating_sub(written)))
         };
         self.read(|store| {
             let table = store.open_table(RecordTable::new(&name))?;

@@ -10,7 +10,8 @@ fn records(changes: &[(&'static str, Option<&'static [u8]>)]) -> Records {
 }
 
 fn values(database: &mut Database) -> Vec<Bytes> {
-    database.keep(SLICE, b"definition").unwrap().into_iter().map(|saved| saved.value).collect()
+    database.keep(SLICE, b"definition").unwrap();
+    database.load(SLICE).unwrap().into_iter().map(|(value, _)| value).collect()
 }
 
 /// The bytes of a store with one record: as a crash leaves it, and after a clean stop.

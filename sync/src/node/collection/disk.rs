@@ -1,0 +1,80 @@
+//! The store, as async code sees it.
+
+use std::sync::{Arc, Mutex, PoisonError};
+
+use serde::{Deserialize, Serialize};
+
+use crate::collection::{Definition, SliceHash};
+use crate::error::Error;
+use crate::node::blocking::blocking;
+use crate::payload;
+use crate::store::{Database, Records, Saved, StoreError};
+
+/// A node's store, or without a home, one that takes every write and keeps none.
+#[derive(Clone, Default)]
+pub(in crate::node) struct Disk(Option<Arc<Mutex<Option<Database>>>>);
+
+/// What the store remembers of how a collection was joined. Its bytes are part of the format.
+#[derive(Serialize, Deserialize)]
+pub(in crate::node) struct Membership {
+    pub(in crate::node) definition: Definition,
+    pub(in crate::node) invite: Option<String>,
+}
+
+impl Disk {
+    pub(in crate::node) fn new(database: Database) -> Self {
+        Self(Some(Arc::new(Mutex::new(Some(database)))))
+    }
+
+    pub(in crate::node) fn is_durable(&self) -> bool {
+        self.0.is_some()
+    }
+
+    pub(in crate::node) async fn memberships(&self) -> Result<Vec<Membership>, Error> {
+        self.visit(|database| {
+            let stored = database.definitions()?;
+            let decode = |bytes: &Vec<u8>| payload::decode(bytes).map_err(|e| database.damaged(e));
+            stored.iter().map(decode).collect()
+        })
+        .await
+    }
+
+    pub(in crate::node) async fn keep(&self, membership: &Membership) -> Result<(), Error> {
+        let (slice, bytes) = (membership.definition.slice(), payload::encode(membership));
+        self.visit(move |database| database.keep(slice.as_bytes(), &bytes)).await
+    }
+
+    pub(super) async fn load(&self, slice: SliceHash) -> Result<Vec<Saved>, Error> {
+        self.visit(move |database| database.load(slice.as_bytes())).await
+    }
+
+    pub(super) async fn write(&self, slice: SliceHash, records: Records) -> Result<(), Error> {
+        if records.is_empty() {
+            return Ok(());
+        }
+        self.visit(move |database| database.write(slice.as_bytes(), &records)).await
+    }
+
+    pub(super) async fn forget(&self, slice: SliceHash) -> Result<(), Error> {
+        self.visit(move |database| database.forget(slice.as_bytes())).await
+    }
+
+    /// Frees the home for another node. This blocks until a write in progress is over.
+    pub(in crate::node) fn close(&self) {
+        if let Some(database) = &self.0 {
+            database.lock().unwrap_or_else(PoisonError::into_inner).take();
+        }
+    }
+
+    async fn visit<T: Default + Send + 'static>(
+        &self,
+        work: impl FnOnce(&mut Database) -> Result<T, StoreError> + Send + 'static,
+    ) -> Result<T, Error> {
+        let Some(database) = self.0.clone() else { return Ok(T::default()) };
+        blocking(move || {
+            let mut database = database.lock().unwrap_or_else(PoisonError::into_inner);
+            Ok(work(database.as_mut().ok_or(Error::Stopped)?)?)
+        })
+        .await
+    }
+}

@@ -1,0 +1,144 @@
+//! A node's membership of one collection, which all its handles share.
+
+use std::sync::Arc;
+
+use namecast_names::{Keypair, PublicKey};
+use tokio::sync::{mpsc, oneshot};
+
+use super::disk::{Disk, Membership};
+use super::keeper::Keeper;
+use super::mirror;
+use super::writer::{BACKLOG, Job, Reply, Request, Writer};
+use crate::collection::{Definition, Invite, Replica, Write, WriteId};
+use crate::error::Error;
+use crate::node::engine::Engine;
+use crate::node::object::{Held, Library};
+use crate::node::spawned::AppHandle;
+use crate::object::ObjectId;
+
+/// Dropping it leaves the collection, and keeps what is stored.
+pub(in crate::node) struct Member {
+    pub(in crate::node) definition: Definition,
+    pub(super) keeper: AppHandle<Keeper>,
+    disk: Disk,
+    requests: mpsc::Sender<Request>,
+}
+
+impl Member {
+    /// Joins with what `disk` has of a collection that it keeps.
+    pub(in crate::node) async fn join(
+        engine: &Arc<Engine>,
+        author: &Keypair,
+        library: &Library,
+        disk: &Disk,
+        Membership { definition, invite }: Membership,
+    ) -> Result<Self, Error> {
+        let slice = definition.slice();
+        let saved = disk.load(slice).await?;
+        let keeper = AppHandle::spawn(engine, author.clone(), Keeper::new(slice, library.clone()))?;
+        keeper.with(|_, cx| {
+            let now = cx.now();
+            cx.join(definition.clone());
+            invite.and_then(|text| text.parse().ok()).inspect(|invite| cx.present(invite));
+            if disk.is_durable() {
+                cx.persist(slice);
+                cx.replica_mut(slice)?.restore(now, saved)?;
+            }
+            Ok::<_, Error>(())
+        })?;
+
+        let (requests, queue) = mpsc::channel(BACKLOG);
+        let (author, library) = (author.clone(), library.clone());
+        let writer = Writer { keeper: keeper.clone(), slice, author, disk: disk.clone() };
+        engine.run(async move {
+            tokio::select! {
+                () = writer.run(queue) => {}
+                () = mirror::run(&writer.keeper, &library) => {}
+            }
+            // Stored entries go on holding their objects.
+            if !writer.disk.is_durable() {
+                writer.keeper.with(Keeper::leave);
+            }
+        });
+        Ok(Self { definition, keeper, disk: disk.clone(), requests })
+    }
+
+    /// Looks at the replica, or at an empty one if it has been forgotten.
+    pub(super) fn read<T>(&self, look: impl FnOnce(&Replica) -> T) -> T {
+        self.keeper.with(|keeper, cx| match cx.collection(keeper.slice) {
+            Some(replica) => look(replica),
+            None => {
+                let (definition, root) = (self.definition.clone(), cx.root().clone());
+                let (verifier, limits) = Default::default();
+                look(&Replica::new(cx.now(), definition, root, cx.node(), verifier, limits, 0))
+            }
+        })
+    }
+
+    pub(super) async fn write(
+        &self,
+        writes: Vec<Write>,
+        held: Vec<Held>,
+    ) -> Result<WriteId, Error> {
+        self.ask(|reply| Request::Write(Job { writes, _held: held, reply })).await
+    }
+
+    pub(super) async fn invite(&self, addresses: Vec<String>) -> Result<Invite, Error> {
+        let invite = self.keeper.with(|keeper, cx| cx.invite(keeper.slice, addresses))?;
+        self.flush().await.map(|()| invite)
+    }
+
+    pub(super) async fn accept(&self, invite: &Invite) -> Result<(), Error> {
+        self.keeper.with(|_, cx| cx.accept(invite))?;
+        let (definition, invite) = (self.definition.clone(), Some(invite.to_string()));
+        self.disk.keep(&Membership { definition, invite }).await?;
+        self.flush().await
+    }
+
+    /// Waits until all that the replica holds is stored.
+    pub(in crate::node) async fn flush(&self) -> Result<(), Error> {
+        self.ask(Request::Flush).await
+    }
+
+    pub(in crate::node) async fn forget(&self) -> Result<(), Error> {
+        self.ask(Request::Forget).await
+    }
+
+    pub(super) async fn synced(&self) -> bool {
+        let mut synced = self.keeper.with(|keeper, _| keeper.synced.subscribe());
+        let synced = self.keeper.until_stopped(synced.wait_for(Option::is_some)).await;
+        synced.is_some_and(|synced| synced.is_ok_and(|answered| *answered == Some(true)))
+    }
+
+    pub(super) async fn replicated(&self, write: WriteId) -> Result<(), Error> {
+        let mut done = self.keeper.with(|keeper, cx| {
+            cx.confirm(keeper.slice, write)?;
+            keeper.awaited.retain(|_, done| !done.is_closed());
+            Ok::<_, Error>(keeper.awaited.entry(write).or_default().subscribe())
+        })?;
+        let done = self.keeper.until_stopped(done.wait_for(|done| *done)).await;
+        done.ok_or(Error::Stopped)?.map(drop).map_err(|_| self.left())
+    }
+
+    pub(super) fn refers_to(&self, object: ObjectId) -> bool {
+        self.keeper.with(|keeper, _| keeper.objects.is_used(object))
+    }
+
+    pub(super) fn peers(&self) -> impl Fn() -> Vec<PublicKey> + use<> {
+        mirror::peers(&self.keeper)
+    }
+
+    async fn ask<T>(&self, request: impl FnOnce(Reply<T>) -> Request) -> Result<T, Error> {
+        let (reply, answer) = oneshot::channel();
+        // If the writer has gone, the reply is dropped with the request.
+        let _ = self.requests.send(request(reply)).await;
+        answer.await.unwrap_or_else(|_| Err(self.left()))
+    }
+
+    /// Why the writer has gone.
+    fn left(&self) -> Error {
+        let slice = self.definition.slice();
+        let joined = self.keeper.with(|_, cx| cx.collection(slice).is_some());
+        if joined { Error::Stopped } else { Error::NotJoined(slice) }
+    }
+}

@@ -1,0 +1,112 @@
+//! Putting and getting objects.
+
+mod library;
+mod server;
+mod transfer;
+
+use std::fs::{self, File};
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+
+use bytes::Bytes;
+use tokio::io::AsyncRead;
+
+pub(super) use self::library::{Held, Library};
+use self::transfer::Transfer;
+use super::blocking::blocking;
+use super::handle::Node;
+use crate::error::Error;
+use crate::object::ObjectRef;
+use crate::store::{self, StoreError};
+
+impl Node {
+    /// Stores all that `reader` gives as an object, and serves it until it is
+    /// [removed](Self::remove_object). With a home it is durable on return.
+    pub async fn put_object(&self, reader: impl AsyncRead + Unpin) -> Result<ObjectRef, Error> {
+        let held = self.library().add(reader).await?;
+        let id = held.id();
+        self.library().on_shelf(move |shelf| shelf.pin(id)).await?;
+        Ok(id.at(self.key()))
+    }
+
+    /// Undoes [`put_object`](Self::put_object). The object stays while an entry refers to it.
+    pub async fn remove_object(&self, object: &ObjectRef) -> Result<(), Error> {
+        let id = object.id();
+        self.library().on_shelf(move |shelf| shelf.unpin(id)).await?;
+        self.library().tidy();
+        Ok(())
+    }
+
+    /// Fetches an object into memory. For one of any size, use [`save_object`](Self::save_object).
+    pub async fn get_object(&self, object: &ObjectRef) -> Result<Bytes, Error> {
+        self.library().transfer(object, 0, Vec::new)?.collect().await
+    }
+
+    /// Fetches an object into the file at `path`, telling `progress` how many bytes it has.
+    ///
+    /// The file appears only once it is whole. Until then the bytes go to one beside it whose name
+    /// ends in `.part`, from which the same call resumes after a failure, a cancellation or a
+    /// crash. A pipe or device is written directly.
+    pub async fn save_object(
+        &self,
+        object: &ObjectRef,
+        path: impl AsRef<Path>,
+        mut progress: impl FnMut(u64),
+    ) -> Result<(), Error> {
+        let (id, path) = (object.id(), path.as_ref());
+        let transfer = |first| self.library().transfer(object, first, Vec::new);
+        if tokio::fs::metadata(path).await.is_ok_and(|existing| !existing.is_file()) {
+            let device = on_file(path, |path| File::options().write(true).open(path)).await?;
+            return copy(transfer(0)?, device, path, &mut progress).await;
+        }
+        let partial = partial_path(path, object);
+        loop {
+            let (file, first) = on_file(&partial, move |path| store::resume(path, id)).await?;
+            let copied = copy(transfer(first)?, file, &partial, &mut progress).await;
+            if let Err(error) = copied {
+                on_file(&partial, remove_if_empty).await?;
+                return Err(error);
+            }
+            // Only what was there before is unchecked: a crash may have torn it.
+            if first == 0 || on_file(&partial, hash_file).await? == id.hash {
+                return Ok(on_file(path, move |path| fs::rename(partial, path)).await?);
+            }
+            on_file(&partial, |path| fs::remove_file(path)).await?;
+        }
+    }
+
+    pub(super) fn library(&self) -> &Library {
+        &self.shared.storage.library
+    }
+}
+
+async fn copy(
+    transfer: Transfer,
+    file: impl Write + Send + 'static,
+    path: &Path,
+    progress: impl FnMut(u64),
+) -> Result<(), Error> {
+    transfer.write_to(file, StoreError::at(path), progress).await.map(drop)
+}
+
+async fn on_file<T: Send + 'static>(
+    path: &Path,
+    work: impl FnOnce(&Path) -> io::Result<T> + Send + 'static,
+) -> Result<T, StoreError> {
+    let path = path.to_owned();
+    blocking(move || work(&path).map_err(StoreError::at(&path))).await
+}
+
+/// The hash is in the name, so that one object never resumes from another's bytes.
+fn partial_path(path: &Path, object: &ObjectRef) -> PathBuf {
+    let hash = blake3::Hash::from_bytes(object.hash).to_hex();
+    path.with_added_extension(format!("{hash:.8}.part"))
+}
+
+fn remove_if_empty(path: &Path) -> io::Result<()> {
+    if fs::metadata(path)?.len() == 0 { fs::remove_file(path) } else { Ok(()) }
+}
+
+fn hash_file(path: &Path) -> io::Result<blake3::Hash> {
+    Ok(blake3::Hasher::new().update_reader(File::open(path)?)?.finalize())
+}
