@@ -4,6 +4,7 @@ mod args;
 mod commands;
 mod control;
 mod daemon;
+mod flow;
 mod import;
 mod output;
 mod report;

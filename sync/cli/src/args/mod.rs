@@ -7,7 +7,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use clap::{Args, Parser, Subcommand};
-use namecast::{Address, FeedName, Name};
+use namecast::{Address, FeedName, Name, ObjectRef};
 
 pub(crate) use self::collection::{CollectionCommand, Target, WriteArgs};
 pub(crate) use self::parse::{Pingable, Source};
@@ -170,6 +170,32 @@ Examples:
   namecast collection ls notes"
     )]
     Collection(CollectionCommand),
+
+    /// Store a file as an object, and print its name
+    #[command(after_help = "Example:\n  namecast put photo.jpg")]
+    Put {
+        /// The file, or - for standard input
+        file: PathBuf,
+    },
+
+    /// Fetch an object; run it again to resume
+    #[command(after_help = "Example:\n  namecast get NAME -o photo.jpg")]
+    Get {
+        /// The name that `put` printed
+        #[arg(value_parser = parse::object)]
+        name: ObjectRef,
+        /// Where to save it
+        #[arg(short, long, value_name = "FILE")]
+        output: PathBuf,
+    },
+
+    /// Stop storing an object that `put` stored
+    #[command(after_help = "Example:\n  namecast rm NAME")]
+    Rm {
+        /// The name that `put` printed
+        #[arg(value_parser = parse::object)]
+        name: ObjectRef,
+    },
 
     /// Manage author keys; needs no daemon
     #[command(

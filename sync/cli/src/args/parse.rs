@@ -60,10 +60,8 @@ pub(super) fn subscribable(text: &str) -> Result<Source<FeedName>, String> {
     }
 }
 
-pub(super) fn object(text: &str) -> anyhow::Result<Name> {
-    let name = text.parse()?;
-    ObjectRef::from_name(&name)?;
-    Ok(name)
+pub(super) fn object(text: &str) -> anyhow::Result<ObjectRef> {
+    Ok(ObjectRef::from_name(&text.parse()?)?)
 }
 
 pub(super) fn seconds(text: &str) -> Result<Duration, &'static str> {

@@ -5,6 +5,7 @@ mod diff;
 mod environment;
 mod inspect;
 mod key;
+mod object;
 mod probe;
 mod sim;
 mod stream;
@@ -41,6 +42,9 @@ pub(crate) async fn run(Cli { global, command }: Cli) -> Result<()> {
         Command::Pub(args) => topic::publish(&env, args).await,
         Command::Sub(args) => topic::subscribe(&env, args).await,
         Command::Collection(command) => collection::run(&env, command).await,
+        Command::Put { file } => object::put(&env, &file).await,
+        Command::Get { name, output } => object::get(&env, name, &output).await,
+        Command::Rm { name } => env.daemon()?.run(&Request::RemoveObject { object: name }).await,
         Command::Key(command) => key::run(&env, command),
         Command::Sim(args) => sim::run(&env, args).await,
         Command::Completions { shell } => {

@@ -1,22 +1,17 @@
 //! `pub` and `sub`: a node that lives as long as the command.
 
 use std::fmt::{self, Display, Formatter};
-use std::time::Duration;
 
 use anyhow::{Context, Result};
-use namecast::{FeedName, Node, PeerState, PublicKey, Topic, TopicEvent, Update};
+use namecast::{FeedName, Node, PublicKey, Topic, TopicEvent, Update};
 use serde::Serialize;
 use tokio::io::{AsyncBufReadExt, BufReader};
 
 use super::environment::Environment;
 use super::{key, stream};
 use crate::args::{PubArgs, Source, SubArgs, Until};
-use crate::output::note;
-use crate::signal;
 use crate::value::Value;
-
-/// How long links may take to come up before the user hears why they are down.
-const LINK_PATIENCE: Duration = Duration::from_secs(3);
+use crate::{signal, text};
 
 #[derive(Serialize)]
 #[serde(tag = "event", rename_all = "snake_case")]
@@ -104,24 +99,9 @@ async fn run(node: Node, job: impl AsyncFnOnce(&Node) -> Result<()>) -> Result<(
     let outcome = tokio::select! {
         outcome = job(&node) => outcome,
         () = stop => Ok(()),
-        never = report_dead_links(&node) => match never {},
     };
     node.shutdown().await;
     outcome
-}
-
-async fn report_dead_links(node: &Node) -> std::convert::Infallible {
-    tokio::time::sleep(LINK_PATIENCE).await;
-    for peer in node.peers() {
-        match peer.state {
-            PeerState::Connected { .. } => {}
-            PeerState::Failed { reason } => {
-                note(format_args!("still dialling {}: {reason}", peer.address))
-            }
-            _ => note(format_args!("still dialling {}", peer.address)),
-        }
-    }
-    std::future::pending().await
 }
 
 impl From<&FeedName> for Member {
@@ -156,7 +136,7 @@ impl Display for Event {
         match self {
             Self::Joined(member) => write!(f, "{:.8} joined", member.author),
             Self::Update { member, version, value } => {
-                write!(f, "{:.8} v{version}: {}", member.author, crate::text::line(&value.0))
+                write!(f, "{:.8} v{version}: {}", member.author, text::line(&value.0))
             }
             Self::Left(member) => write!(f, "{:.8} left", member.author),
             Self::Synced { answered: true } => f.write_str("caught up"),

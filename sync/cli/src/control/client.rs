@@ -2,7 +2,7 @@
 
 use std::io::ErrorKind;
 use std::marker::PhantomData;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use anyhow::{Context, Result, anyhow, bail};
 use serde::de::DeserializeOwned;
@@ -25,10 +25,6 @@ pub(crate) struct Rows<T> {
 impl Daemon {
     pub(crate) fn of(home: impl Into<PathBuf>) -> Self {
         Self { home: home.into() }
-    }
-
-    pub(crate) fn home(&self) -> &Path {
-        &self.home
     }
 
     pub(crate) async fn stream<T>(&self, request: &Request) -> Result<Rows<T>> {

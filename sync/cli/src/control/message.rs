@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use namecast::{Address, Name, PublicKey};
+use namecast::{Address, Name, ObjectRef, PublicKey};
 use serde::{Deserialize, Serialize};
 use tokio::io::{self, AsyncWrite, AsyncWriteExt};
 
@@ -20,23 +20,47 @@ pub(crate) enum Request {
     /// A `Route` each.
     Routes,
     /// A `Listing` each.
-    Ls { prefix: Source },
+    Ls {
+        prefix: Source,
+    },
     /// A `Rates` every second.
-    Top { prefix: Name },
+    Top {
+        prefix: Name,
+    },
     /// A `Sighting` for each packet.
-    Dump { prefix: Name },
+    Dump {
+        prefix: Name,
+    },
     /// One `Answer`.
-    Express { name: Name, exact: bool, fresh: bool, lifetime: Duration },
+    Express {
+        name: Name,
+        exact: bool,
+        fresh: bool,
+        lifetime: Duration,
+    },
     /// One `Diagnosis`.
-    Why { name: Name, lifetime: Duration },
+    Why {
+        name: Name,
+        lifetime: Duration,
+    },
     /// One `Object`. Its bytes follow the request, until the caller stops writing.
     PutObject,
+    RemoveObject {
+        object: ObjectRef,
+    },
     /// A `Replica` each.
     Collections,
     /// One `Replica`.
-    Create { name: String, owner: Option<PublicKey>, retention: Option<Duration> },
+    Create {
+        name: String,
+        owner: Option<PublicKey>,
+        retention: Option<Duration>,
+    },
     /// `name` may also be a slice hash or an invite.
-    Collection { name: String, operation: Operation },
+    Collection {
+        name: String,
+        operation: Operation,
+    },
 }
 
 #[derive(Serialize, Deserialize)]

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use anyhow::{Context, Result};
-use namecast::{Address, Name, PublicKey};
+use namecast::{Address, Name, PublicKey, collection};
 use namecast_forwarder::Limits;
 use serde::Deserialize;
 
@@ -23,13 +23,12 @@ pub(super) struct Config {
     #[serde(alias = "cs-packets")]
     pub(super) cs_packets: Option<usize>,
     pub(super) keep: Vec<String>,
-    /// The most bytes that one collection may take.
-    pub(super) quota: Option<u64>,
     /// The only keys that may act as routers.
     pub(super) routers: Option<Vec<PublicKey>>,
     /// Closes the node to all but these nodes, these authors and the guests that they invite.
     pub(super) allow: Option<Vec<PublicKey>>,
     pub(super) limits: Limits,
+    pub(super) quotas: collection::Limits,
 }
 
 impl Config {

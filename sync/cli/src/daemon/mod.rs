@@ -1,5 +1,6 @@
 //! The daemon: one node that owns a home, and answers commands until it is told to stop.
 
+mod collections;
 mod config;
 mod probe;
 mod state;
@@ -61,12 +62,13 @@ pub(crate) async fn run(
 }
 
 fn builder(config: Config, home: &Home) -> Result<NodeBuilder> {
-    let Config { root, listen, peer, lan, leaf, cs_packets, keep, quota, routers, allow, limits } =
+    let Config { root, listen, peer, lan, leaf, cs_packets, keep, quotas, routers, allow, limits } =
         config;
     let mut node = Node::builder().home(home.path()).node_key(home.node_key()?);
-    node = node.lan(lan).leaf(leaf).limits(limits);
+    node = node.lan(lan).leaf(leaf).limits(limits).quotas(quotas);
     node = listen.into_iter().chain([Address::unix(home.socket())]).fold(node, NodeBuilder::listen);
     node = peer.into_iter().fold(node, NodeBuilder::peer);
+    node = keep.into_iter().fold(node, |node, prefix| node.keep(&prefix));
     node = root.into_iter().fold(node, NodeBuilder::root);
     node = cs_packets.into_iter().fold(node, NodeBuilder::cs_packets);
     node = routers.into_iter().fold(node, NodeBuilder::routers);
@@ -108,7 +110,19 @@ impl Daemon {
                 let diagnosis = caller.unless_gone(why::diagnose(node, name, lifetime)).await??;
                 caller.send(diagnosis).await
             }
-            _ => anyhow::bail!("this daemon has no store"),
+            Request::PutObject => {
+                let object = node.put_object(caller.body()).await?;
+                let name = object.name(node.root()).to_string();
+                caller.send(Object { name, bytes: object.len }).await
+            }
+            Request::RemoveObject { object } => Ok(node.remove_object(&object).await?),
+            Request::Collections => caller.send_all(collections::list(node).await?).await,
+            Request::Create { name, owner, retention } => {
+                caller.send(collections::create(node, &name, owner, retention).await?).await
+            }
+            Request::Collection { name, operation } => {
+                collections::perform(node, &name, operation, caller).await
+            }
         }
     }
 }

@@ -1,11 +1,11 @@
 //! `status`, `faces` and `ls`: the node's tables as reports.
 
-use std::collections::BTreeSet;
+use std::collections::BTreeMap;
 use std::time::Instant;
 
 use namecast::collection::Definition;
-use namecast::{FeedName, Inspection, Name, Node, PeerState};
-use namecast_names::Component;
+use namecast::{Component, FeedName, Inspection, Name, Node, PeerState};
+use namecast_forwarder::CachedInfo;
 
 use crate::args::Source;
 use crate::report::{Face, Item, Listing, Peer, Status};
@@ -20,7 +20,7 @@ pub(super) fn status(node: &Node, leaf: bool, started: Instant) -> Status {
         uptime_s: started.elapsed().as_secs(),
         listen: node.listeners(),
         peers: peers(node),
-        collections: node.inspect(|it| it.overview().collections.len()),
+        collections: node.stored_collections().len(),
         forwarder: node.inspect(|it| it.forwarder.status()),
     }
 }
@@ -64,23 +64,31 @@ fn place(root: &Name, definition: &Definition) -> Name {
     root.child(Component::keyword("sync")).join(&definition.name().split('/').collect())
 }
 
-fn names(node: &Node, prefix: &Name) -> impl Iterator<Item = Listing> {
-    let (feeds, cached, pending) = node.inspect(|Inspection { forwarder, now, .. }| {
-        (forwarder.feeds(prefix), forwarder.cached(now, prefix), forwarder.pending(prefix))
-    });
-    let live: BTreeSet<_> = feeds.iter().map(|feed| feed.name.clone()).collect();
-    let feeds = feeds.into_iter().map(|feed| {
-        let (author, followers) = (feed.name.author(), feed.followers);
-        Listing::named(feed.name.into(), Item::Feed { author, version: feed.newest, followers })
-    });
-    // A feed's own line stands for its versions.
-    let cached = cached.into_iter().filter(move |packet| {
-        FeedName::parse_version(&packet.name).is_none_or(|(feed, _)| !live.contains(&feed))
-    });
-    let cached =
-        cached.map(|it| Listing::named(it.name, Item::Cached { bytes: it.bytes, fresh: it.fresh }));
-    let pending = pending
-        .into_iter()
-        .map(|it| Listing::named(it.name, Item::Pending { waiting: it.downstream.len() }));
-    feeds.chain(cached).chain(pending)
+fn names(node: &Node, prefix: &Name) -> Vec<Listing> {
+    let (routes, followed, cached, pending) =
+        node.inspect(|Inspection { forwarder: it, now, .. }| {
+            (it.routes(), it.feeds(prefix), it.cached(now, prefix), it.pending(prefix))
+        });
+    // A feed that nobody follows shows only in the route to its writer.
+    let routed = routes.into_iter().filter(|route| route.prefix.starts_with(prefix));
+    let routed = routed.filter_map(|route| Some((route.prefix.try_into().ok()?, (None, 0))));
+    let followed = followed.into_iter().map(|feed| (feed.name, (feed.newest, feed.followers)));
+    let mut feeds: BTreeMap<FeedName, (Option<u64>, usize)> = routed.chain(followed).collect();
+
+    let mut listings = Vec::new();
+    for CachedInfo { name, bytes, fresh, .. } in cached {
+        let known = FeedName::parse_version(&name);
+        match known.and_then(|(feed, version)| Some((feeds.get_mut(&feed)?, version))) {
+            Some(((newest, _), version)) => *newest = Some(version).max(*newest),
+            None => listings.push(Listing::named(name, Item::Cached { bytes, fresh })),
+        }
+    }
+    listings.extend(feeds.into_iter().map(|(feed, (version, followers))| {
+        let item = Item::Feed { author: feed.author(), version, followers };
+        Listing::named(feed.into(), item)
+    }));
+    listings.extend(pending.into_iter().map(|interest| {
+        Listing::named(interest.name, Item::Pending { waiting: interest.downstream.len() })
+    }));
+    listings
 }

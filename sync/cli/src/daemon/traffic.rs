@@ -6,9 +6,10 @@ use std::time::{Duration, Instant};
 use anyhow::Result;
 use namecast::{FeedName, Name, Node};
 use namecast_forwarder::Tapped;
-use namecast_names::{Component, Packet};
+use namecast_names::Packet;
 
 use crate::control::Caller;
+use crate::flow::flow;
 use crate::report::{PacketKind, Rate, Rates, Sighting, Signature};
 
 const SAMPLE: Duration = Duration::from_secs(1);
@@ -119,34 +120,11 @@ impl Meter {
     }
 }
 
-/// The part of a name that stays the same from one packet of a conversation to the next: a feed,
-/// a slice, or all before the first number, or failing those all but the last component.
-fn flow(name: &Name) -> Name {
-    let end = name.components().enumerate().find_map(|(index, step)| match step.kind() {
-        Component::RUN | Component::SLICE => Some(index + 1),
-        Component::VERSION | Component::SEGMENT => Some(index),
-        _ => None,
-    });
-    name.prefix(end.unwrap_or(name.len().saturating_sub(1)).max(1))
-}
-
 #[cfg(test)]
 mod tests {
-    use namecast::PublicKey;
     use namecast_names::Interest;
 
     use super::*;
-
-    #[test]
-    fn a_conversation_is_counted_under_one_prefix() {
-        let name = |uri: &str| uri.parse::<Name>().unwrap();
-        let feed = FeedName::new(&name("/nc"), &PublicKey::from_bytes([1; 32]), &name("/a"), 7);
-        assert_eq!(&flow(&feed.after(3)), feed.name());
-        assert_eq!(&flow(&feed.version(4)), feed.name());
-        assert_eq!(flow(&name("/film/v=1/seg=9")), name("/film"));
-        assert_eq!(flow(&name("/site/ping/123")), name("/site/ping"));
-        assert_eq!(flow(&name("/alone")), name("/alone"));
-    }
 
     #[test]
     fn a_flood_of_names_makes_a_sample_of_bounded_size() {

@@ -74,7 +74,7 @@ impl Replica {
     }
 
     fn size(&self) -> String {
-        let full = if self.full { " (full: raise `quota` in the config file)" } else { "" };
+        let full = if self.full { " (full: raise [quotas] in the config file)" } else { "" };
         format!("{}{full}", self.entries)
     }
 }

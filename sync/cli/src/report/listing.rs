@@ -50,7 +50,7 @@ impl Display for Listing {
         match item {
             Item::Feed { version, followers, .. } => {
                 let version =
-                    version.map_or("no version yet".to_owned(), |v| format!("version {v}"));
+                    version.map_or("no version seen".to_owned(), |v| format!("version {v}"));
                 write!(f, "{place}  feed, {version}, followed by {followers}")
             }
             Item::Collection { slice, entries } => {

@@ -1,0 +1,41 @@
+//! `put` and `get`: files as objects.
+
+use std::path::Path;
+
+use anyhow::{Context, Result, ensure};
+use indicatif::{ProgressBar, ProgressStyle};
+use namecast::ObjectRef;
+
+use super::environment::Environment;
+use super::stream;
+use crate::args::Links;
+use crate::control::Request;
+use crate::report::Object;
+
+pub(super) async fn put(env: &Environment, file: &Path) -> Result<()> {
+    ensure!(!file.is_dir(), "{} is a folder; an object is one file", file.display());
+    let content = stream::open(file).await?;
+    let progress = progress_bar(file.metadata().ok().map(|file| file.len()))?;
+    let object: Object =
+        env.daemon()?.upload(&Request::PutObject, progress.wrap_async_read(content)).await?;
+    progress.finish_and_clear();
+    env.output.line(&object)
+}
+
+/// The command fetches for itself, so that the daemon never writes a file on another's behalf.
+pub(super) async fn get(env: &Environment, object: ObjectRef, file: &Path) -> Result<()> {
+    let node = env.node(Links::default()).await?.start().await?;
+    node.connected().await;
+    let progress = progress_bar(Some(object.len))?;
+    let saved = node.save_object(&object, file, |done| progress.set_position(done)).await;
+    progress.finish_and_clear();
+    node.shutdown().await;
+    saved.with_context(|| format!("cannot fetch the object into {}", file.display()))
+}
+
+/// Shows only if standard error is a terminal.
+fn progress_bar(len: Option<u64>) -> Result<ProgressBar> {
+    let style =
+        ProgressStyle::with_template("{wide_bar} {bytes}/{total_bytes} {bytes_per_sec} {eta}")?;
+    Ok(len.map_or_else(ProgressBar::no_length, ProgressBar::new).with_style(style))
+}

@@ -1,0 +1,222 @@
+//! `collection`: finds the collection that a command names, and reads or changes it.
+
+use std::net::{IpAddr, SocketAddr};
+use std::time::Duration;
+
+use anyhow::{Context, Result, bail, ensure};
+use namecast::collection::{self, Change, Definition, Invite};
+use namecast::{Address, Collection, Node, NodeBuilder, PublicKey, Receipt};
+
+use crate::control::{Caller, Edit, Operation, Query};
+use crate::report::{Entry, Event, Invitation, Replica};
+use crate::value::Value;
+
+pub(super) async fn list(node: &Node) -> Result<Vec<Replica>> {
+    let mut replicas = Vec::new();
+    for definition in node.stored_collections() {
+        replicas.push(replica(&node.collection(definition).await?));
+    }
+    replicas.sort_by(|a, b| a.name.cmp(&b.name));
+    Ok(replicas)
+}
+
+pub(super) async fn create(
+    node: &Node,
+    name: &str,
+    owner: Option<PublicKey>,
+    retention: Option<Duration>,
+) -> Result<Replica> {
+    let definition = owner.into_iter().fold(Definition::new(name), Definition::with_owner);
+    let definition = retention.into_iter().fold(definition, Definition::with_retention);
+    ensure!(
+        kept(node, name)?.is_none_or(|kept| kept == definition),
+        "this daemon already keeps a different collection called {name}; choose another name"
+    );
+    Ok(replica(&node.collection(definition).await?))
+}
+
+pub(super) async fn perform(
+    node: &Node,
+    name: &str,
+    operation: Operation,
+    caller: &mut Caller,
+) -> Result<()> {
+    match operation {
+        Operation::Join => caller.send(replica(&join(node, name).await?)).await,
+        Operation::Leave => {
+            let definition = kept(node, name)?.with_context(|| {
+                format!("this daemon keeps no collection {name}; see `namecast collection ls`")
+            })?;
+            Ok(node.collection(definition).await?.forget().await?)
+        }
+        Operation::Invite { addresses, read_only } => {
+            caller.send(invite(node, &join(node, name).await?, addresses, read_only).await?).await
+        }
+        Operation::Edit { edit, wait } => {
+            let receipt = apply(&join(node, name).await?, edit).await?;
+            let Some(wait) = wait else { return Ok(()) };
+            let replicated = caller.unless_gone(tokio::time::timeout(wait, receipt.replicated()));
+            Ok(replicated.await?.ok().with_context(|| {
+                format!("stored here, but no other replica stored it within {wait:?}; it syncs when one can")
+            })??)
+        }
+        Operation::Query(query) => match kept(node, name)? {
+            Some(definition) => {
+                answer(node, &node.collection(definition).await?, query, caller).await
+            }
+            None => visit(node, name, query, caller).await,
+        },
+    }
+}
+
+/// The kept collection that a name, slice hash or invite stands for.
+fn kept(node: &Node, name: &str) -> Result<Option<Definition>> {
+    let slice = match parse_invite(name)? {
+        Some(invite) => Some(invite.definition().slice()),
+        None => name.parse().ok(),
+    };
+    let mut kept = node.stored_collections();
+    kept.retain(|it| it.name() == name || Some(it.slice()) == slice);
+    if kept.len() > 1 {
+        bail!(
+            "several collections are called {name}; use a slice hash from `namecast collection ls`"
+        );
+    }
+    Ok(kept.pop())
+}
+
+fn parse_invite(name: &str) -> Result<Option<Invite>> {
+    Ok(name.trim_start().starts_with(Invite::PREFIX).then(|| name.parse()).transpose()?)
+}
+
+async fn join(node: &Node, name: &str) -> Result<Collection> {
+    Ok(match parse_invite(name)? {
+        Some(invite) => node.accept(&invite).await?,
+        None => node.collection(kept(node, name)?.unwrap_or_else(|| name.into())).await?,
+    })
+}
+
+/// Reads a collection through a leaf that has no store, so that reading leaves nothing behind.
+async fn visit(node: &Node, name: &str, query: Query, caller: &mut Caller) -> Result<()> {
+    let own_socket = node.listeners().into_iter().filter(|address| address.host().is_none());
+    let visitor = own_socket.fold(Node::builder(), NodeBuilder::peer).root(node.root().clone());
+    let visitor = visitor.start().await?;
+    visitor.connected().await;
+    let collection = match parse_invite(name)? {
+        // Taking up a grant is a write, and a visitor's key is thrown away.
+        Some(invite) => {
+            visitor
+                .accept(&Invite::new(invite.definition().clone(), invite.addresses().to_vec()))
+                .await?
+        }
+        None => visitor.collection(name).await?,
+    };
+    caller.unless_gone(collection.synced()).await?;
+    answer(&visitor, &collection, query, caller).await
+}
+
+async fn answer(
+    node: &Node,
+    collection: &Collection,
+    query: Query,
+    caller: &mut Caller,
+) -> Result<()> {
+    match query {
+        Query::Root => caller.send(replica(collection)).await,
+        Query::Entries => {
+            caller.send_all(collection.entries().into_iter().map(|it| entry(node, &it))).await
+        }
+        Query::Get { path } => {
+            let name = collection.definition().name();
+            let found = collection.merged().into_iter().find(|it| it.path() == path).with_context(|| {
+                format!("{name} has nothing at {path}; `namecast collection ls {name}` lists its entries")
+            })?;
+            let value = caller.unless_gone(collection.value(&found)).await??;
+            caller.send(Entry { value: Some(Value(value)), ..entry(node, &found) }).await
+        }
+        Query::Watch => {
+            let mut changes = collection.watch();
+            while let Some(next) = caller.unless_gone(changes.next()).await? {
+                caller.send(change(node, next)).await?;
+            }
+            bail!("the daemon has left the collection")
+        }
+    }
+}
+
+async fn apply(collection: &Collection, edit: Edit) -> Result<Receipt> {
+    Ok(match edit {
+        Edit::Put { path, value } => collection.put(&path, value.0).await?,
+        Edit::Append { path, value } => collection.append(&path, value.0).await?,
+        Edit::Remove { path } => collection.remove(&path).await?,
+        Edit::Grant { key } => collection.grant(key).await?,
+        Edit::Revoke { key } => collection.revoke(key).await?,
+        Edit::Import { records } => {
+            let values = records.into_iter().map(|record| (record.path, record.value.0));
+            collection.put_all(values).await.context("imported nothing")?
+        }
+    })
+}
+
+async fn invite(
+    node: &Node,
+    collection: &Collection,
+    addresses: Vec<Address>,
+    read_only: bool,
+) -> Result<Invitation> {
+    let addresses = if addresses.is_empty() { ways_here(node) } else { addresses };
+    let addresses: Vec<_> = addresses.iter().map(Address::to_string).collect();
+    let invite = if read_only {
+        Invite::new(collection.definition().clone(), addresses.clone())
+    } else {
+        collection.invite(addresses.clone()).await?
+    };
+    Ok(Invitation { invite: invite.to_string(), ticket: invite.ticket(), addresses })
+}
+
+/// The QUIC addresses that lead to this node's network: its peers, and its own listeners.
+fn ways_here(node: &Node) -> Vec<Address> {
+    let reachable =
+        |listener: Address| match (listener.host().map(str::parse::<IpAddr>), listener.port()) {
+            (Some(Ok(ip)), Some(port)) if ip.is_unspecified() => {
+                let own = namecast::lan_addresses().into_iter();
+                own.map(|ip| Address::quic(SocketAddr::new(ip, port))).collect()
+            }
+            _ => vec![listener],
+        };
+    let listeners = node.listeners().into_iter().filter(Address::is_quic).flat_map(reachable);
+    let peers = node.peers().into_iter().map(|peer| peer.address).filter(Address::is_quic);
+    peers.chain(listeners.map(|address| address.pinned(node.key()))).collect()
+}
+
+fn replica(collection: &Collection) -> Replica {
+    let definition = collection.definition();
+    Replica {
+        name: definition.name().to_owned(),
+        slice: definition.slice().to_string(),
+        root: collection.root().to_string(),
+        entries: collection.len(),
+        owner: definition.owner(),
+        writers: collection.writers(),
+        retention_s: definition.retention().map(|retention| retention.as_secs_f64()),
+        full: collection.is_full(),
+    }
+}
+
+fn entry(node: &Node, entry: &collection::Entry) -> Entry {
+    Entry {
+        event: if entry.is_line() { Event::Append } else { Event::Put },
+        author: entry.author(),
+        path: entry.path().to_owned(),
+        sequence: Some(entry.sequence()),
+        value: entry.value().cloned().map(Value),
+        object: entry.object().map(|object| object.name(node.root()).to_string()),
+    }
+}
+
+fn change(node: &Node, change: Change) -> Entry {
+    let Change { author, path, entry: written, .. } = change;
+    let removed =
+        Entry { event: Event::Removed, author, path, sequence: None, value: None, object: None };
+    written.map_or(removed, |written| entry(node, &written))
+}
