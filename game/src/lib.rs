@@ -1,1 +1,5 @@
 //! Petri, an agar game with no server.
+
+pub mod bots;
+pub mod netcode;
+pub mod rules;

@@ -1,0 +1,299 @@
+//! A bot that plays to win.
+//!
+//! It picks the meal that pays best for the way there, then takes the heading nearest to that
+//! meal among those that are safe. Lighter cells are faster, so it kills by splitting, or by
+//! driving its prey against a wall.
+
+use std::f64::consts::TAU;
+use std::time::Duration;
+
+use namecast::Instant;
+
+use crate::netcode::{Input, Player, Scene, SeenCell};
+use crate::rules::{Mass, Point, Rect, Rules};
+
+/// The time between two looks at the dish, which is also how fast it reacts.
+const GLANCE: Duration = Duration::from_millis(150);
+/// The seconds ahead at which a heading is judged.
+const FORESIGHT: f64 = 0.5;
+/// The seconds that a thrown half takes to fly most of its way.
+const STRIKE_TIME: f64 = 0.45;
+/// The glances for which it follows prey before it goes back to grazing for half as long.
+const PATIENCE: i32 = 40;
+/// How far off it holds the cursor: enough for full speed.
+const CURSOR_DISTANCE: f64 = 700.0;
+const HEADINGS: u32 = 16;
+
+pub(super) struct Hunter {
+    rng: fastrand::Rng,
+    /// Scales the distance that it keeps from danger, so that no two play alike.
+    caution: f64,
+    heading: Point,
+    /// Glances spent on the current chase; negative while it rests from one.
+    chase: i32,
+    /// Where it goes when there is nothing to eat in view.
+    waypoint: Option<Point>,
+    due: Instant,
+}
+
+struct Move {
+    cursor: Point,
+    split: bool,
+}
+
+impl Hunter {
+    pub(super) fn new(mut rng: fastrand::Rng) -> Self {
+        let (caution, heading) = (0.7 + 0.5 * rng.f64(), Point::angled(TAU * rng.f64()));
+        Self { rng, caution, heading, chase: 0, waypoint: None, due: Instant::ZERO }
+    }
+
+    pub(super) fn play(&mut self, now: Instant, player: &mut Player) {
+        if now < self.due {
+            return;
+        }
+        self.due = now + GLANCE;
+        let (scene, world) = (player.scene(now), player.world());
+        let Some(sight) = Sight::new(&scene, &world.rules) else { return };
+        let Move { cursor, split } = self.decide(&sight, world.commons());
+        player.input(Input::Steer(cursor));
+        if split {
+            player.input(Input::Split);
+        }
+    }
+
+    fn decide(&mut self, sight: &Sight<'_>, commons: Rect) -> Move {
+        if let Some(target) = sight.strike(self.caution) {
+            self.chase = 0;
+            return Move { cursor: target - sight.scene.view.centre(), split: true };
+        }
+        let goal = self.meal(sight).unwrap_or_else(|| self.roam(sight.head.position, commons));
+        let wanted = (goal - sight.head.position).direction();
+        let merit = |heading: Point| {
+            heading.dot(wanted) + 0.2 * heading.dot(self.heading)
+                - sight.risk(heading, self.caution)
+        };
+        let turns = (0..HEADINGS).map(|turn| TAU * f64::from(turn) / f64::from(HEADINGS));
+        let headings = turns.map(|turn| Point::angled(wanted.y.atan2(wanted.x) + turn));
+        self.heading = best(headings.map(|it| (merit(it), it))).unwrap_or(wanted);
+        Move { cursor: self.heading * CURSOR_DISTANCE, split: false }
+    }
+
+    /// Where the meal is that pays best for the way there.
+    fn meal(&mut self, sight: &Sight<'_>) -> Option<Point> {
+        let Sight { scene, head, .. } = sight;
+        let worth = |mass: Mass, at: Point| {
+            let way = at - head.position;
+            // Favouring what lies ahead stops it from dithering between equal meals.
+            let ahead = 1.0 + 0.3 * way.direction().dot(self.heading);
+            ahead * mass.units() / (100.0 + (way.length() - head.mass.radius()).max(0.0))
+        };
+        let food = scene.pellets.iter().chain(&scene.blobs).filter(|it| sight.edible(it.mass));
+        let food = food.map(|it| (worth(it.mass, it.position), (it.position, false)));
+        let prey = sight.prey().filter(|_| self.chase >= 0).map(|prey| {
+            let odds = if sight.half_could_eat(head.mass, prey.mass) { 0.5 } else { 0.12 };
+            let ahead = sight.foreseen(prey, FORESIGHT);
+            (odds * worth(prey.mass, ahead), (ahead, true))
+        });
+        let meal = best(food.chain(prey));
+        self.chase = match meal {
+            Some((_, true)) if self.chase >= PATIENCE => -PATIENCE / 2,
+            Some((_, true)) => self.chase + 1,
+            _ => self.chase - self.chase.signum(),
+        };
+        meal.map(|(place, _)| place)
+    }
+
+    fn roam(&mut self, from: Point, commons: Rect) -> Point {
+        self.waypoint.take_if(|waypoint| waypoint.distance(from) < 300.0);
+        *self.waypoint.get_or_insert_with(|| commons.random_point(&mut self.rng))
+    }
+}
+
+/// What a hunter makes of one scene.
+struct Sight<'a> {
+    scene: &'a Scene,
+    rules: &'a Rules,
+    /// Its cells, lightest first.
+    own: Vec<&'a SeenCell>,
+    /// The heaviest of them.
+    head: &'a SeenCell,
+    /// Others' cells that could eat at least half of its lightest.
+    giants: Vec<&'a SeenCell>,
+}
+
+impl<'a> Sight<'a> {
+    fn new(scene: &'a Scene, rules: &'a Rules) -> Option<Self> {
+        let own: Vec<_> = scene.cells.iter().filter(|cell| cell.own).collect();
+        let (least, head) = (own.first()?.mass.scaled(0.5), *own.last()?);
+        let giant = |cell: &&SeenCell| !cell.own && rules.reach(cell.mass, least).is_some();
+        Some(Self { scene, rules, own, head, giants: scene.cells.iter().filter(giant).collect() })
+    }
+
+    fn edible(&self, mass: Mass) -> bool {
+        self.rules.reach(self.head.mass, mass).is_some()
+    }
+
+    fn prey(&self) -> impl Iterator<Item = &'a SeenCell> {
+        self.scene.cells.iter().filter(|it| !it.own && !it.shielded && self.edible(it.mass))
+    }
+
+    fn half_could_eat(&self, splitter: Mass, prey: Mass) -> bool {
+        splitter >= self.rules.split_mass && self.rules.reach(splitter.scaled(0.5), prey).is_some()
+    }
+
+    /// Nobody risks a split for a crumb.
+    fn would_split(&self, splitter: Mass, prey: Mass) -> bool {
+        self.half_could_eat(splitter, prey) && prey >= splitter.scaled(0.06)
+    }
+
+    fn foreseen(&self, cell: &SeenCell, seconds: f64) -> Point {
+        self.scene.walls.clamp(cell.position + cell.velocity * seconds)
+    }
+
+    /// Where to aim a split that would kill, and leave both halves safe.
+    fn strike(&self, caution: f64) -> Option<Point> {
+        if self.own.len() > 2 || self.head.shielded {
+            return None;
+        }
+        let (from, half) = (self.head.position, self.head.mass.scaled(0.5));
+        let range = 0.8 * self.rules.flight + half.radius();
+        let prey = self.prey().filter(|prey| self.would_split(self.head.mass, prey.mass));
+        let targets = prey.map(|prey| (prey.mass.units(), self.foreseen(prey, STRIKE_TIME)));
+        best(targets.filter(|&(_, target)| {
+            let landing = from + (target - from).direction() * self.rules.flight;
+            from.distance(target) < range
+                && self.peril(half, from, caution) + self.peril(half, landing, caution) < 0.05
+                && !self.bursts(half, from, landing)
+        }))
+    }
+
+    /// The cost of going along `heading`, where heading straight for a meal is worth 1.
+    fn risk(&self, heading: Point, caution: f64) -> f64 {
+        let ticks = FORESIGHT * f64::from(self.rules.tick_rate);
+        // The crumbs left by a virus are not worth steering for.
+        let risks = self.own.iter().rev().take(4).map(|cell| {
+            let stride = self.rules.speed_of(cell.mass) * ticks;
+            let ahead = self.scene.walls.clamp(cell.position + heading * stride);
+            let halfway = cell.position.lerp(ahead, 0.5);
+            let peril =
+                self.peril(cell.mass, ahead, caution) + self.peril(cell.mass, halfway, caution);
+            // A wall takes away half the ways out.
+            let hemmed = self.scene.walls.grown(-400.0).distance(ahead) / 400.0;
+            let burst = if self.bursts(cell.mass, cell.position, ahead) { 3.0 } else { 0.0 };
+            (peril * (8.0 + 4.0 * hemmed) + burst) * cell.mass.units() / self.head.mass.units()
+        });
+        risks.sum()
+    }
+
+    /// The danger to a cell of `mass` at `place`: 1 for each eater whose mouth it is at.
+    fn peril(&self, mass: Mass, place: Point, caution: f64) -> f64 {
+        let perils = self.giants.iter().filter_map(|giant| {
+            let reach = self.rules.reach(giant.mass, mass)?;
+            let lunge = if self.would_split(giant.mass, mass) { self.rules.flight } else { 0.0 };
+            let path = (giant.position, self.foreseen(giant, FORESIGHT / 2.0));
+            let gap = place.distance(place.nearest_on(path.0, path.1)) - reach;
+            Some((1.0 - gap / (caution * (350.0 + lunge))).max(0.0).powi(2))
+        });
+        perils.sum()
+    }
+
+    /// Whether a cell of `mass` would run into a virus that bursts it.
+    fn bursts(&self, mass: Mass, from: Point, to: Point) -> bool {
+        self.own.len() < self.rules.max_cells.into()
+            && self.scene.viruses.iter().any(|virus| {
+                let passing = virus.position.distance(virus.position.nearest_on(from, to));
+                let nearing = passing < virus.position.distance(from);
+                let reach = self.rules.reach(mass.scaled(1.05), virus.mass);
+                nearing && reach.is_some_and(|reach| passing < reach + 50.0)
+            })
+    }
+}
+
+fn best<T>(options: impl Iterator<Item = (f64, T)>) -> Option<T> {
+    options.max_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, option)| option)
+}
+
+#[cfg(test)]
+mod tests {
+    use namecast::PublicKey;
+
+    use super::*;
+    use crate::netcode::{Colour, Moment, Morsel, Phase, PlayerId, Profile};
+
+    /// An empty dish with the hunter, of `mass`, at the origin.
+    fn dish(mass: f64) -> Scene {
+        Scene {
+            phase: Phase::Alive,
+            view: Rect::around(Point::ZERO, Rules::BASE_VIEW),
+            walls: Rect::of_circle(Point::ZERO, 5000.0),
+            cells: vec![SeenCell { own: true, ..cell(mass, 0.0, 0.0) }],
+            pellets: Vec::new(),
+            blobs: Vec::new(),
+            viruses: Vec::new(),
+        }
+    }
+
+    fn cell(mass: f64, x: f64, y: f64) -> SeenCell {
+        let owner = PlayerId::of(&PublicKey::from_bytes([0; 32]));
+        SeenCell {
+            owner,
+            id: 1,
+            own: false,
+            profile: Profile::default(),
+            position: Point::new(x, y),
+            velocity: Point::ZERO,
+            mass: Mass::new(mass),
+            shielded: false,
+            moment: Moment { clock: owner, tick: 0.0 },
+        }
+    }
+
+    fn morsel(mass: f64, x: f64, y: f64) -> Morsel {
+        Morsel { position: Point::new(x, y), mass: Mass::new(mass), colour: Colour(0) }
+    }
+
+    /// The moves of hunters of many temperaments.
+    fn moves(scene: &Scene) -> impl Iterator<Item = Move> {
+        (0..20).map(|seed| {
+            let rules = Rules::default();
+            let sight = Sight::new(scene, &rules).unwrap();
+            Hunter::new(fastrand::Rng::with_seed(seed)).decide(&sight, scene.walls)
+        })
+    }
+
+    #[test]
+    fn it_goes_for_food_unless_a_larger_cell_guards_it() {
+        let mut scene = dish(20.0);
+        scene.pellets.push(morsel(1.0, 200.0, 0.0));
+        assert!(moves(&scene).all(|it| it.cursor.direction().x > 0.99));
+        scene.cells.push(cell(200.0, 400.0, 0.0));
+        assert!(moves(&scene).all(|it| it.cursor.x < 0.0));
+    }
+
+    #[test]
+    fn it_flees_along_a_wall_and_not_into_it() {
+        let mut scene = dish(20.0);
+        scene.walls.min.x = 0.0;
+        scene.cells.push(cell(200.0, 400.0, -50.0));
+        assert!(moves(&scene).all(|it| it.cursor.direction().y > 0.7));
+    }
+
+    #[test]
+    fn it_splits_ahead_of_its_prey_unless_the_half_would_be_eaten() {
+        let mut scene = dish(200.0);
+        scene.cells.push(SeenCell { velocity: Point::new(0.0, 300.0), ..cell(40.0, 500.0, 0.0) });
+        assert!(moves(&scene).all(|it| it.split && it.cursor.y > 100.0));
+        scene.cells.push(cell(180.0, 800.0, 200.0));
+        assert!(moves(&scene).all(|it| !it.split));
+    }
+
+    #[test]
+    fn it_goes_round_a_virus_only_when_large_enough_to_burst() {
+        for (mass, straight) in [(50.0, true), (400.0, false)] {
+            let mut scene = dish(mass);
+            scene.pellets.push(morsel(1.0, 800.0, 0.0));
+            scene.viruses.push(morsel(100.0, 280.0, 0.0));
+            assert!(moves(&scene).all(|it| (it.cursor.direction().x > 0.99) == straight));
+        }
+    }
+}

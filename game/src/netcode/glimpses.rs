@@ -1,0 +1,93 @@
+//! The coarse view of a region: its keeper's sightings, smoothed between two states.
+
+use std::time::Duration;
+
+use namecast::Instant;
+
+use super::clock::RemoteClock;
+use super::identity::{PlayerId, Tag};
+use super::scene::Moment;
+use super::wire::{RegionState, Sighting};
+use crate::rules::{Mass, Point, World};
+
+/// Sightings are drawn this many seconds behind the newest that could have come, so that in a
+/// crowd there is nearly always a later one to head for.
+const DELAY: f64 = 0.085;
+/// Sightings older than this are not drawn.
+const STALE: Duration = Duration::from_millis(1300);
+
+/// The last sightings from one keeper.
+#[derive(Debug)]
+pub(super) struct Glimpses {
+    keeper: PlayerId,
+    clock: RemoteClock,
+    heard: Instant,
+    /// The keeper's clock at the newest state, and how long before that its sightings were true.
+    stamp: f64,
+    lag: f64,
+    cells: Vec<Glimpse>,
+}
+
+/// A cell that a keeper saw.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Glimpse {
+    pub player: Tag,
+    pub cell: u8,
+    pub position: Point,
+    /// Units a second; `None` until it has been seen twice.
+    pub velocity: Option<Point>,
+    /// `None` for a player that is about to appear.
+    pub mass: Option<Mass>,
+}
+
+impl Glimpses {
+    /// The sightings of `state`, for a region around `centre`, given those that came before.
+    pub(super) fn next(
+        earlier: Option<Self>,
+        now: Instant,
+        (keeper, centre): (PlayerId, Point),
+        state: &RegionState,
+    ) -> Self {
+        let stamp = state.clock as f64 / 1000.0;
+        let earlier = earlier.filter(|it| it.keeper == keeper && it.stamp < stamp);
+        let (before, elapsed) =
+            earlier.as_ref().map_or((&[][..], 0.0), |it| (&it.cells, stamp - it.stamp));
+        let mut before = before.iter().peekable();
+        let glimpse = |sighting: &Sighting| {
+            let (name, position) = ((sighting.player, sighting.cell), centre + sighting.offset());
+            while before.next_if(|it| (it.player, it.cell) < name).is_some() {}
+            let was = before.next_if(|it| (it.player, it.cell) == name && it.mass.is_some());
+            let velocity = was.map(|was| (position - was.position) * (1.0 / elapsed));
+            Glimpse { player: name.0, cell: name.1, position, velocity, mass: sighting.mass() }
+        };
+        let cells = state.sightings.iter().map(glimpse).collect();
+        let mut clock = earlier.map_or_else(|| RemoteClock::new(now, stamp), |it| it.clock);
+        clock.observe(now, stamp);
+        Self { keeper, clock, heard: now, stamp, lag: f64::from(state.lag) / 1000.0, cells }
+    }
+
+    /// The cells as last sighted, however long ago.
+    pub(super) fn last(&self) -> &[Glimpse] {
+        &self.cells
+    }
+
+    /// The cells where they are to be drawn at `now`, unless the sightings are stale.
+    pub(super) fn at(&self, now: Instant) -> impl Iterator<Item = Glimpse> {
+        let since = self.since(now);
+        let fresh = if now - self.heard < STALE { &self.cells[..] } else { &[] };
+        fresh.iter().map(move |&cell| Glimpse {
+            position: cell.position + cell.velocity.unwrap_or_default() * since,
+            ..cell
+        })
+    }
+
+    /// The moment that `at` shows.
+    pub(super) fn moment(&self, now: Instant, world: &World) -> Moment {
+        let seconds = self.stamp - self.lag + self.since(now);
+        Moment { clock: self.keeper, tick: seconds / world.rules.tick().as_secs_f64() }
+    }
+
+    fn since(&self, now: Instant) -> f64 {
+        (self.clock.read(now) - DELAY - self.stamp).clamp(-DELAY, STALE.as_secs_f64())
+    }
+}

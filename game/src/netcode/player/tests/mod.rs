@@ -1,0 +1,1 @@
+//! Scenes played in the simulator.

@@ -1,0 +1,77 @@
+//! What never changes while a player runs.
+
+use std::sync::Arc;
+
+use namecast::{Context, FeedName, Instant, Keypair, PublicKey, SliceHash};
+
+use super::charter::{Carries, Charter};
+use super::identity::{PlayerId, Profile};
+use super::wire::Card;
+
+/// A player's place in a world.
+#[derive(Debug)]
+pub(super) struct Seat {
+    pub world: Arc<Charter>,
+    pub key: PublicKey,
+    pub id: PlayerId,
+    pub card: Card,
+    pub capacity: u8,
+    /// Its snapshots.
+    pub feed: FeedName,
+    /// The world's collection.
+    pub board: SliceHash,
+    /// When its tick 0 was.
+    pub began: Instant,
+}
+
+/// What a player chooses before it starts.
+#[derive(Debug)]
+pub(super) struct Choices {
+    pub profile: Profile,
+    pub gate: Option<Keypair>,
+    pub capacity: u8,
+}
+
+impl Seat {
+    pub(super) fn take(cx: &mut Context<'_>, world: Arc<Charter>, choices: &Choices) -> Self {
+        let (key, feed) = (cx.key().public(), cx.create_feed(&world.path(Carries::Snapshots)));
+        let card = Card {
+            run: feed.run(),
+            node: PlayerId::of(&cx.node()),
+            profile: choices.profile.clone(),
+            pass: choices.gate.as_ref().map(|gate| world.pass(gate, &key)),
+        };
+        let (id, board, capacity) = (PlayerId::of(&key), cx.join(world.board()), choices.capacity);
+        Self { world, key, id, card, capacity, feed, board, began: cx.now() }
+    }
+
+    /// The player's clock at `now`, in ticks.
+    pub(super) fn ticks(&self, now: Instant) -> f64 {
+        (now - self.began).as_micros() as f64 / self.world.rules.tick().as_micros() as f64
+    }
+
+    /// When `tick` is.
+    pub(super) fn time_of(&self, tick: u64) -> Instant {
+        let tick_micros = self.world.rules.tick().as_micros() as u64;
+        Instant::from_micros(self.began.as_micros() + tick * tick_micros)
+    }
+}
+
+/// Writes one of the player's entries. A full collection refuses it, and the game goes on.
+pub(super) fn put(
+    cx: &mut Context<'_>,
+    slice: SliceHash,
+    path: &str,
+    value: &impl serde::Serialize,
+) {
+    if let Err(error) = cx.put(slice, path, namecast::payload::encode(value)) {
+        tracing::debug!(%error, path, "an entry was not written");
+    }
+}
+
+/// Removes one of the player's entries, or leaves it to expire.
+pub(super) fn remove(cx: &mut Context<'_>, slice: SliceHash, path: &str) {
+    if let Err(error) = cx.remove(slice, path) {
+        tracing::debug!(%error, path, "an entry was not removed");
+    }
+}

@@ -1,0 +1,14 @@
+//! The game itself: geometry, mass, movement and the shape of a world. Nothing here knows of a
+//! network.
+
+mod body;
+mod geometry;
+mod mass;
+mod table;
+mod world;
+
+pub use body::{Body, Cell, CellId};
+pub use geometry::{Point, Rect};
+pub use mass::Mass;
+pub use table::Rules;
+pub use world::{Extent, Placement, Region, Scatter, World, WorldError};
