@@ -3,3 +3,5 @@
 pub mod bots;
 pub mod netcode;
 pub mod rules;
+pub mod session;
+pub mod views;

@@ -1,3 +1,27 @@
 //! The `petri` command.
 
-fn main() {}
+mod command;
+
+use std::io;
+use std::process::ExitCode;
+
+use clap::Parser;
+use tracing::Level;
+use tracing_subscriber::filter::Targets;
+use tracing_subscriber::prelude::*;
+use tracing_subscriber::{fmt, registry};
+
+fn main() -> ExitCode {
+    let arguments = command::Arguments::parse();
+    // The window system's libraries have much to say that no player can act on.
+    let ours = Targets::new().with_targets([("petri", Level::INFO), ("namecast", Level::INFO)]);
+    let lines = fmt::layer().with_writer(io::stderr).with_target(false).without_time();
+    registry().with(lines).with(ours.with_default(Level::ERROR)).init();
+    match arguments.run() {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => {
+            eprintln!("petri: {error:#}");
+            ExitCode::FAILURE
+        }
+    }
+}

@@ -17,7 +17,7 @@ mod trie;
 
 pub use bytes::Bytes;
 pub use namecast_forwarder::socket::{Address, AddressError, LinkError, PeerState, Traffic};
-pub use namecast_forwarder::{Instant, Pace};
+pub use namecast_forwarder::{Instant, Pace, Transport};
 pub use namecast_names::{
     Component, Data, FeedName, Interest, Keypair, NackReason, Name, PublicKey, Signature, Verifier,
 };

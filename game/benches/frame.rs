@@ -1,0 +1,94 @@
+//! The client's CPU time for a frame with 100 players and 3,000 pellets in view. Linux only.
+//!
+//! `cargo bench -p namecast-petri --bench frame`
+//!
+//! The client is the real one, at 1920x1080 and 60 frames a second, with everything but the
+//! upload to the graphics card. The other players are bots on a node that it dials over loopback.
+
+use std::time::{Duration, Instant};
+use std::{fs, thread};
+
+use eframe::egui::{self, RawInput, Shape, vec2};
+use namecast::{Node, generate_key};
+use petri::bots::{Bot, Kind};
+use petri::netcode::{Player, Spawn};
+use petri::rules::{Extent, Mass, World};
+use petri::session::{Invite, Network, Reach, Session};
+use petri::views::{Client, PreferenceFile};
+
+const BOTS: usize = 99;
+const FRAME: Duration = Duration::from_micros(16_667);
+const WARM_FRAMES: u32 = 600;
+const FRAMES: u32 = 600;
+
+/// A world that fits in one view, in which nobody is eaten and the pellets last.
+fn world() -> World {
+    let mut world =
+        World { region_size: 1500, extent: Extent::Bounded(1), ..World::named("frame") };
+    let rules = &mut world.rules;
+    (rules.pellet_area, rules.pellet_mass) = (500.0, Mass::new(0.1));
+    (rules.speed, rules.eat_ratio, rules.virus_area) = (1.0, 10.0, 1e15);
+    world
+}
+
+fn main() -> anyhow::Result<()> {
+    let runtime =
+        tokio::runtime::Builder::new_multi_thread().worker_threads(1).enable_all().build()?;
+    let host = runtime.block_on(Node::builder().listen("127.0.0.1:0").start())?;
+    let mut bots = Vec::new();
+    for number in 0..BOTS {
+        let player = Player::new(world(), Bot::profile(number))?;
+        let bot = Bot::new(player, Kind::Walker, Spawn::Anywhere, number as u64);
+        bots.push(host.spawn(generate_key(), bot)?);
+    }
+    let network = Network::start(Reach { peers: host.listeners(), ..Reach::default() })?;
+    let session = Session::new(network, Invite::open(world()));
+    let mut client = Client::in_game(PreferenceFile::default(), session)?;
+
+    let (ctx, start) = (egui::Context::default(), Instant::now());
+    let mut frame = || {
+        let begun = Instant::now();
+        let screen_rect = Some(egui::Rect::from_min_size(egui::Pos2::ZERO, vec2(1920.0, 1080.0)));
+        let time = Some(start.elapsed().as_secs_f64());
+        let mut output =
+            ctx.run_ui(RawInput { screen_rect, time, ..RawInput::default() }, |ui| client.ui(ui));
+        output.textures_delta.clear();
+        let count =
+            |kind: fn(&Shape) -> bool| output.shapes.iter().filter(|it| kind(&it.shape)).count();
+        // In the dish, only a pellet is a plain circle, and only a cell is a mesh.
+        let drawn =
+            [count(|it| matches!(it, Shape::Mesh(_))), count(|it| matches!(it, Shape::Circle(_)))];
+        std::hint::black_box(ctx.tessellate(output.shapes, output.pixels_per_point));
+        thread::sleep(FRAME.saturating_sub(begun.elapsed()));
+        drawn
+    };
+    for _ in 0..WARM_FRAMES {
+        frame();
+    }
+    let (before, timed) = ([cpu_ms("frame")?, cpu_ms("netcode")?], Instant::now());
+    let drawn: Vec<_> = (0..FRAMES).map(|_| frame()).collect();
+    let drawing = (cpu_ms("frame")? - before[0]) / f64::from(FRAMES);
+    let netcode = (cpu_ms("netcode")? - before[1]) / timed.elapsed().div_duration_f64(FRAME);
+    let [cells, circles] = [0, 1].map(|kind| drawn.iter().map(|it| it[kind]).min().unwrap_or(0));
+
+    println!(
+        "| Cells drawn | Pellets and dots drawn | Drawing (ms a frame) | Netcode thread (ms) | Sum (ms) |"
+    );
+    println!("|---|---|---|---|---|");
+    println!("| {cells} | {circles} | {drawing:.2} | {netcode:.2} | {:.2} |", drawing + netcode);
+    Ok(())
+}
+
+/// The CPU time of this process's threads whose names start with `name`.
+fn cpu_ms(name: &str) -> anyhow::Result<f64> {
+    let mut nanoseconds = 0.0;
+    for thread in fs::read_dir("/proc/self/task")? {
+        let folder = thread?.path();
+        let read = |file| fs::read_to_string(folder.join(file));
+        if read("comm")?.starts_with(name) {
+            nanoseconds +=
+                read("schedstat")?.split(' ').next().unwrap_or_default().parse::<f64>()?;
+        }
+    }
+    Ok(nanoseconds / 1e6)
+}

@@ -1,0 +1,54 @@
+//! Letting the bots play with no window.
+
+use std::io;
+use std::time::Duration;
+
+use anyhow::Context;
+use petri::session::{Report, Session};
+use tokio::{runtime, signal, time};
+use tracing::info;
+
+const ROLL_CALL: Duration = Duration::from_millis(250);
+
+/// Plays for `limit`, or until the process is asked to stop.
+pub(super) fn run(session: &Session, limit: Option<Duration>) -> anyhow::Result<Report> {
+    runtime::Builder::new_current_thread().enable_all().build()?.block_on(async {
+        tokio::select! {
+            () = time::sleep(limit.unwrap_or(Duration::MAX)) => Ok(()),
+            () = log_progress(session) => Ok(()),
+            asked = asked_to_stop() => asked.context("cannot watch for signals"),
+        }
+    })?;
+    Ok(session.report())
+}
+
+/// Logs who comes and goes, and the kills each time that they double.
+async fn log_progress(session: &Session) {
+    let (mut company, mut kills) = (0, 0);
+    loop {
+        time::sleep(ROLL_CALL).await;
+        let remote_players = session.remote_players();
+        if remote_players != company {
+            company = remote_players;
+            info!("remote players: {company}");
+        }
+        let cells_eaten = session.report().cells_eaten;
+        if cells_eaten >= (2 * kills).max(1) {
+            kills = cells_eaten;
+            info!("cells eaten: {kills}");
+        }
+    }
+}
+
+async fn asked_to_stop() -> io::Result<()> {
+    #[cfg(unix)]
+    {
+        let mut terminate = signal::unix::signal(signal::unix::SignalKind::terminate())?;
+        tokio::select! {
+            interrupted = signal::ctrl_c() => interrupted,
+            _ = terminate.recv() => Ok(()),
+        }
+    }
+    #[cfg(not(unix))]
+    signal::ctrl_c().await
+}

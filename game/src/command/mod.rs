@@ -1,0 +1,40 @@
+//! The command line.
+
+mod headless;
+mod output;
+mod play;
+
+use clap::Parser;
+
+const EXAMPLES: &str = "\
+Examples:
+  petri                                 open the lobby
+  petri --bots 8                        play against bots; nothing leaves this machine
+  petri --lan                           play with everyone on the local network
+  petri --peer relay.example            play through a relay
+  petri --listen 0.0.0.0:6367 --private host a game, and print its invite
+  petri --headless --bots 4 --seconds 10 --json
+  petri sim --players 100 --bots hunter --seconds 60";
+
+/// An agar game with no server.
+#[derive(Debug, Parser)]
+#[command(name = "petri", version, after_help = EXAMPLES, args_conflicts_with_subcommands = true)]
+pub(crate) struct Arguments {
+    #[command(flatten)]
+    play: play::Play,
+    /// Print the report as one JSON object
+    #[arg(long, global = true)]
+    json: bool,
+}
+
+impl Arguments {
+    pub(crate) fn run(self) -> anyhow::Result<()> {
+        match () {
+            () if self.play.headless => {
+                let report = headless::run(&self.play.session()?, self.play.seconds)?;
+                output::print(&report, self.json)
+            }
+            () => self.play.in_window(),
+        }
+    }
+}

@@ -1,0 +1,111 @@
+//! The options of a real game.
+
+use std::time::Duration;
+
+use anyhow::anyhow;
+use clap::builder::RangedU64ValueParser;
+use namecast::{Address, Name};
+use petri::bots::Kind;
+use petri::rules::{World, WorldError};
+use petri::session::{Invite, Network, Session, world_called};
+use petri::views::{self, Client, PreferenceFile};
+use tracing::info;
+
+/// More than one thread can play for.
+const MAX_BOTS: u64 = 1000;
+
+#[derive(Debug, clap::Args)]
+pub(super) struct Play {
+    /// Your nickname [default: the one you last used]
+    #[arg(long)]
+    name: Option<String>,
+    /// dish, drop, broth, pond or ocean; any other name is a dish of its own [default: dish]
+    #[arg(long, value_name = "NAME", value_parser = world)]
+    world: Option<World>,
+    /// Join the game that an invite leads to
+    #[arg(long, conflicts_with_all = ["world", "private"])]
+    invite: Option<Invite>,
+    /// Start a new world in which only those with its invite can play
+    #[arg(long)]
+    private: bool,
+    /// Add this many bots, each a full peer with its own key [default: 0; headless, 1]
+    #[arg(long, value_name = "N", value_parser = RangedU64ValueParser::<usize>::new().range(..=MAX_BOTS))]
+    bots: Option<usize>,
+    /// How the bots play
+    #[arg(long, value_name = "KIND", default_value = "hunter")]
+    bot_kind: Kind,
+    /// Let others join at this address, such as 0.0.0.0:6367 (repeatable)
+    #[arg(long, value_name = "ADDRESS")]
+    listen: Vec<Address>,
+    /// Dial a host or a relay, and again whenever the link is down (repeatable)
+    #[arg(long, value_name = "ADDRESS")]
+    peer: Vec<Address>,
+    /// Find, and be found by, players on the local network
+    #[arg(long)]
+    lan: bool,
+    /// The name prefix under which everything lives [default: /nc]
+    #[arg(long, value_name = "PREFIX")]
+    root: Option<Name>,
+    /// Open no window: only the bots play, and the run ends with a report
+    #[arg(long)]
+    pub(super) headless: bool,
+    /// End a headless run after this long [default: when interrupted]
+    #[arg(long, value_name = "S", requires = "headless", value_parser = seconds)]
+    pub(super) seconds: Option<Duration>,
+}
+
+impl Play {
+    pub(super) fn in_window(&self) -> anyhow::Result<()> {
+        let mut preferences = PreferenceFile::of_user();
+        if let Some(name) = &self.name {
+            preferences.chosen.nickname.clone_from(name);
+        }
+        let client = if self.skips_lobby() {
+            Client::in_game(preferences, self.session()?)?
+        } else {
+            Client::in_lobby(preferences)
+        };
+        views::open_window(client).map_err(|error| {
+            anyhow!("cannot open a window ({error}); without a display, use --headless")
+        })
+    }
+
+    pub(super) fn session(&self) -> anyhow::Result<Session> {
+        let invite = self.invite.clone().unwrap_or_else(|| {
+            let admit = if self.private { Invite::private } else { Invite::open };
+            admit(self.world.clone().unwrap_or_default())
+        });
+        let mut reach = invite.reach();
+        reach.listen.clone_from(&self.listen);
+        reach.peers.extend_from_slice(&self.peer);
+        reach.lan |= self.lan;
+        reach.root.clone_from(&self.root);
+        let hosts = reach.lan || !reach.listen.is_empty();
+
+        let mut session = Session::new(Network::start(reach)?, invite);
+        session.add_bots(self.bots.unwrap_or(self.headless.into()), self.bot_kind)?;
+        if hosts {
+            session.offer()?;
+        }
+        if let Some(invite) = session.invite().filter(|_| hosts || self.private) {
+            info!("others can join with --invite {invite}");
+        }
+        Ok(session)
+    }
+
+    fn skips_lobby(&self) -> bool {
+        let chosen = [self.name.is_some(), self.world.is_some(), self.invite.is_some()];
+        let linked = self.lan || !self.listen.is_empty() || !self.peer.is_empty();
+        chosen.contains(&true) || linked || self.private || self.bots.is_some()
+    }
+}
+
+fn world(name: &str) -> Result<World, WorldError> {
+    let world = world_called(name);
+    world.check().map(|()| world)
+}
+
+fn seconds(text: &str) -> Result<Duration, &'static str> {
+    let seconds = text.parse().ok().and_then(|it| Duration::try_from_secs_f64(it).ok());
+    seconds.ok_or("give a number of seconds, such as 10 or 2.5")
+}

@@ -1,0 +1,139 @@
+//! The players of one process, in one world.
+
+use std::collections::BTreeSet;
+
+use namecast::{AppHandle, Context, Topic, generate_key};
+use serde::Serialize;
+
+use super::directory;
+use super::error::SessionError;
+use super::invite::Invite;
+use super::network::Network;
+use crate::bots::{Bot, Kind};
+use crate::netcode::{Player, PlayerId, Profile, Spawn};
+
+/// A game under way. Dropping it says goodbye for its bots.
+pub struct Session {
+    bots: Vec<AppHandle<Bot>>,
+    listing: Option<Topic>,
+    invite: Invite,
+    network: Network,
+}
+
+/// What a session's bots have done, and what it cost.
+#[derive(Clone, Copy, Debug, Default, Serialize)]
+pub struct Report {
+    /// The bots.
+    pub players: usize,
+    /// The distinct players of other processes that any bot has seen.
+    pub remote_players_seen: usize,
+    /// Others' snapshots that kept to the rules.
+    pub snapshots_verified: u64,
+    /// Others' snapshots that did not.
+    pub snapshots_rejected: u64,
+    /// Pellets granted to the bots.
+    pub pellets_eaten: u64,
+    /// Cells granted to the bots.
+    pub cells_eaten: u64,
+    /// Bytes written to sockets.
+    pub bytes_sent: u64,
+    /// Bytes read from sockets.
+    pub bytes_received: u64,
+}
+
+impl Session {
+    /// Enters the world of `invite` by way of `network`, with no players yet.
+    pub fn new(network: Network, invite: Invite) -> Self {
+        let mut addresses = network.addresses();
+        addresses.truncate(Invite::MAX_ADDRESSES);
+        let invite = Invite { addresses, lan: network.reach().lan, ..invite };
+        Self { bots: Vec::new(), listing: None, invite, network }
+    }
+
+    /// Lists the world for those who browse the LAN or dial this node's network. A private world
+    /// stays unlisted.
+    pub fn offer(&mut self) -> Result<(), SessionError> {
+        if self.invite.gate.is_none() {
+            self.network.node.offer(&Invite::open(self.invite.world.clone()).to_string())?;
+            self.listing = Some(directory::offer(&self.network, &self.invite.world)?);
+        }
+        Ok(())
+    }
+
+    /// Adds a player under a new key, for a person to steer.
+    pub fn add_player(&self, profile: Profile) -> Result<AppHandle<Player>, SessionError> {
+        Ok(self.network.node.spawn(generate_key(), self.player(profile)?)?)
+    }
+
+    /// Adds `count` bots, each under a new key.
+    pub fn add_bots(&mut self, count: usize, kind: Kind) -> Result<(), SessionError> {
+        // Two processes' bots should not all be namesakes.
+        let first = usize::from(self.network.node.key().as_bytes()[0]) + self.bots.len();
+        for number in first..first + count {
+            let key = generate_key();
+            let seed = PlayerId::of(&key.public()).bits();
+            let spawn = if number % 4 == 0 { Spawn::NearOthers } else { Spawn::Anywhere };
+            let bot = Bot::new(self.player(Bot::profile(number))?, kind, spawn, seed);
+            self.bots.push(self.network.node.spawn(key, bot)?);
+        }
+        Ok(())
+    }
+
+    /// Its node.
+    pub fn network(&self) -> &Network {
+        &self.network
+    }
+
+    /// What brings a friend here, unless nothing can reach this game.
+    pub fn invite(&self) -> Option<&Invite> {
+        Some(&self.invite).filter(|invite| invite.lan || !invite.addresses.is_empty())
+    }
+
+    /// How many players of other processes are now on any bot's minimap or leaderboard.
+    pub fn remote_players(&self) -> usize {
+        let (mut own, mut known) = (BTreeSet::new(), BTreeSet::new());
+        self.each_bot(|bot, _| {
+            own.extend(bot.id());
+            known.extend(bot.minimap().iter().chain(&bot.leaderboard()).map(|it| it.player));
+        });
+        known.difference(&own).count()
+    }
+
+    /// The totals so far.
+    pub fn report(&self) -> Report {
+        let (here, traffic) = (PlayerId::of(&self.network.node.key()), self.network.node.traffic());
+        let mut report = Report {
+            players: self.bots.len(),
+            bytes_sent: traffic.sent,
+            bytes_received: traffic.received,
+            ..Report::default()
+        };
+        let mut seen = BTreeSet::new();
+        self.each_bot(|bot, _| {
+            let counters = bot.counters();
+            report.snapshots_verified += counters.snapshots_verified;
+            report.snapshots_rejected += counters.snapshots_rejected;
+            report.pellets_eaten += counters.pellets_eaten;
+            report.cells_eaten += counters.cells_eaten;
+            seen.extend(bot.players_seen().filter(|&(_, node)| node != here));
+        });
+        Report { remote_players_seen: seen.len(), ..report }
+    }
+
+    fn player(&self, profile: Profile) -> Result<Player, SessionError> {
+        let player = Player::new(self.invite.world.clone(), profile)?;
+        Ok(self.invite.gate.iter().cloned().fold(player, Player::with_gate))
+    }
+
+    fn each_bot(&self, mut visit: impl FnMut(&mut Player, &mut Context<'_>)) {
+        for bot in &self.bots {
+            bot.with(|bot, cx| visit(bot.player_mut(), cx));
+        }
+    }
+}
+
+impl Drop for Session {
+    fn drop(&mut self) {
+        self.each_bot(Player::leave);
+    }
+}

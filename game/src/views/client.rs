@@ -1,0 +1,77 @@
+//! Which screen is showing.
+
+use eframe::egui::{Theme, Ui, ViewportBuilder, ViewportCommand};
+
+use super::lobby::Lobby;
+use super::play::{Exit, Play};
+use super::preferences::PreferenceFile;
+use super::theme;
+use crate::session::{Session, SessionError};
+
+/// Everything in the window.
+pub struct Client {
+    preferences: PreferenceFile,
+    lobby: Lobby,
+    /// The game, which hides the lobby for as long as it lasts.
+    play: Option<Play>,
+}
+
+impl Client {
+    /// Starts at the lobby.
+    pub fn in_lobby(preferences: PreferenceFile) -> Self {
+        Self { preferences, lobby: Lobby::default(), play: None }
+    }
+
+    /// Starts in `session`'s game.
+    pub fn in_game(preferences: PreferenceFile, session: Session) -> Result<Self, SessionError> {
+        let play = Play::new(session, preferences.chosen.profile())?;
+        Ok(Self { play: Some(play), ..Self::in_lobby(preferences) })
+    }
+
+    /// Draws a frame, and acts on its input.
+    pub fn ui(&mut self, ui: &mut Ui) {
+        ui.ctx().request_repaint();
+        let chosen = &mut self.preferences.chosen;
+        ui.ctx().set_theme(if chosen.dark { Theme::Dark } else { Theme::Light });
+        if !theme::is_installed(ui.ctx()) {
+            return theme::install(ui.ctx());
+        }
+        match &mut self.play {
+            None => self.play = self.lobby.ui(ui, chosen),
+            Some(play) => {
+                if let Some(exit) = play.ui(ui, chosen) {
+                    self.play = None;
+                    if exit == Exit::Window {
+                        ui.ctx().send_viewport_cmd(ViewportCommand::Close);
+                    }
+                }
+            }
+        }
+        if self.play.is_some() {
+            self.preferences.save();
+        }
+    }
+}
+
+impl eframe::App for Client {
+    /// This runs even while the window is minimised, which is when a host forgets its guests.
+    fn logic(&mut self, ctx: &eframe::egui::Context, _: &mut eframe::Frame) {
+        if let Some(play) = &mut self.play {
+            play.guard_closing(ctx);
+        }
+    }
+
+    fn ui(&mut self, ui: &mut Ui, _: &mut eframe::Frame) {
+        self.ui(ui);
+    }
+}
+
+/// Shows `client` in a window until that is closed.
+pub fn open_window(client: Client) -> eframe::Result {
+    let viewport = ViewportBuilder::default()
+        .with_app_id("petri")
+        .with_inner_size([1280.0, 720.0])
+        .with_min_inner_size([720.0, 480.0]);
+    let options = eframe::NativeOptions { viewport, ..Default::default() };
+    eframe::run_native("Petri", options, Box::new(|_| Ok(Box::new(client))))
+}

@@ -1,0 +1,107 @@
+//! Finding someone else's game.
+
+use anyhow::{anyhow, ensure};
+use eframe::egui::Ui;
+use namecast::LanBrowser;
+
+use super::worlds::{WorldChoice, describe};
+use crate::rules::World;
+use crate::session::{Directory, Invite, Link, Network, Reach, Session};
+use crate::views::widgets::{caption, field, link_state, note, primary, secondary};
+
+#[derive(Default)]
+pub(super) struct Join {
+    typed: String,
+    /// Started only on request, since it speaks on the local network.
+    browser: Option<LanBrowser>,
+    /// The node that dials a typed address, and what is on offer there.
+    visit: Option<(Directory, Network)>,
+}
+
+impl Join {
+    pub(super) fn ui(
+        &mut self,
+        ui: &mut Ui,
+        preset: &mut WorldChoice,
+    ) -> anyhow::Result<Option<Session>> {
+        ui.heading("Join a game");
+        if let Some((directory, network)) = &self.visit {
+            let world = pick_world(ui, directory, network, preset);
+            let enter = |world| Some(Session::new(self.visit.take()?.1, Invite::open(world)));
+            return Ok(world.and_then(enter));
+        }
+        let entered = field(ui, "Invite or address", "petri:…  or  host:6367", &mut self.typed);
+        let join = primary(ui, "Join").clicked() || entered;
+        ui.separator();
+        let found = self.browse(ui)?;
+        if join { self.follow_typed() } else { Ok(found) }
+    }
+
+    fn follow_typed(&mut self) -> anyhow::Result<Option<Session>> {
+        let typed = self.typed.trim();
+        ensure!(!typed.is_empty(), "Paste an invite, or type the host's address.");
+        // A machine may be called `petri`, and then a port follows the colon.
+        if typed.strip_prefix(Invite::PREFIX).is_some_and(|rest| rest.parse::<u16>().is_err()) {
+            let invite: Invite = typed.parse()?;
+            return Ok(Some(Session::new(Network::start(invite.reach())?, invite)));
+        }
+        let peer = typed.parse().map_err(|why| anyhow!("Not an invite or an address: {why}"))?;
+        let network = Network::start(Reach { peers: vec![peer], ..Reach::default() })?;
+        self.visit = Some((Directory::ask(&network)?, network));
+        Ok(None)
+    }
+
+    fn browse(&mut self, ui: &mut Ui) -> anyhow::Result<Option<Session>> {
+        caption(ui, "On this network");
+        let Some(browser) = &self.browser else {
+            if secondary(ui, "Look for LAN games").clicked() {
+                self.browser = Some(LanBrowser::start()?);
+            }
+            return Ok(None);
+        };
+        let offers = browser.offers();
+        let invites = offers.iter().filter_map(|offer| offer.text.parse::<Invite>().ok());
+        let worlds: Vec<World> = invites.map(|invite| invite.world().clone()).collect();
+        let Some(world) = offered(ui, &worlds, "Looking. Nobody is hosting here yet.") else {
+            return Ok(None);
+        };
+        let network = Network::start(Reach { lan: true, ..Reach::default() })?;
+        let mut session = Session::new(network, Invite::open(world));
+        // The game stays listed when its first host leaves.
+        session.offer()?;
+        Ok(Some(session))
+    }
+}
+
+fn pick_world(
+    ui: &mut Ui,
+    directory: &Directory,
+    network: &Network,
+    preset: &mut WorldChoice,
+) -> Option<World> {
+    let link = network.link();
+    if link != Link::Up {
+        link_state(ui, &link);
+        return None;
+    }
+    caption(ui, "On offer there");
+    let offered = offered(ui, &directory.worlds(), "Connected. Nobody is hosting there yet.");
+    ui.separator();
+    preset.ui(ui);
+    let own = secondary(ui, "Enter this world instead").clicked();
+    offered.or_else(|| own.then(|| preset.world()))
+}
+
+/// A button for each distinct world. Returns the one that was clicked.
+fn offered(ui: &mut Ui, worlds: &[World], if_none: &str) -> Option<World> {
+    if worlds.is_empty() {
+        note(ui, if_none);
+    }
+    let mut clicked = None;
+    for (index, world) in worlds.iter().enumerate() {
+        if !worlds[..index].contains(world) && primary(ui, &describe(world)).clicked() {
+            clicked = Some(world.clone());
+        }
+    }
+    clicked
+}

@@ -1,0 +1,91 @@
+//! The screens before a game.
+
+mod backdrop;
+mod home;
+mod host;
+mod join;
+mod worlds;
+
+use eframe::egui::{Key, Ui};
+
+use super::play::Play;
+use super::preferences::Preferences;
+use super::widgets::{card, problem, secondary};
+use crate::bots::Kind;
+use crate::session::{Invite, Network, Reach, Session};
+use home::Wish;
+use host::Host;
+use join::Join;
+use worlds::WorldChoice;
+
+#[derive(Default)]
+pub(super) struct Lobby {
+    page: Page,
+    world: WorldChoice,
+    /// Why the last game did not start.
+    problem: Option<String>,
+}
+
+#[derive(Default)]
+enum Page {
+    #[default]
+    Home,
+    Join(Box<Join>),
+    Host(Host),
+}
+
+impl Lobby {
+    /// Returns the game, once the player has started one.
+    pub(super) fn ui(&mut self, ui: &Ui, preferences: &mut Preferences) -> Option<Play> {
+        backdrop::show(ui);
+        card(ui, "lobby", 400.0, |ui| {
+            let play = self.page(ui, preferences).unwrap_or_else(|error| {
+                self.problem = Some(error.to_string());
+                None
+            });
+            if let Some(text) = &self.problem {
+                problem(ui, text);
+            }
+            let back = !matches!(self.page, Page::Home)
+                && (secondary(ui, "Back").clicked() || ui.input(|it| it.key_pressed(Key::Escape)));
+            if back || play.is_some() {
+                self.turn_to(Page::Home);
+            }
+            play
+        })
+    }
+
+    fn page(&mut self, ui: &mut Ui, preferences: &mut Preferences) -> anyhow::Result<Option<Play>> {
+        let profile = preferences.profile();
+        let play = |session| Play::new(session, profile);
+        let play = match &mut self.page {
+            Page::Join(join) => join.ui(ui, &mut self.world)?.map(play),
+            Page::Host(host) => {
+                let session = host.ui(ui, &mut self.world, preferences)?;
+                session.map(|session| play(session).map(Play::showing_invite))
+            }
+            Page::Home => {
+                let wish = home::ui(ui, &mut self.world, preferences);
+                match wish {
+                    Some(Wish::Join) => self.turn_to(Page::Join(Box::default())),
+                    Some(Wish::Host) => self.turn_to(Page::Host(Host::default())),
+                    Some(Wish::Bots) | None => {}
+                }
+                let bots = (wish == Some(Wish::Bots)).then(|| self.against_bots(preferences.bots));
+                bots.transpose()?.map(|session| Play::new(session, preferences.profile()))
+            }
+        };
+        Ok(play.transpose()?)
+    }
+
+    fn against_bots(&self, bots: usize) -> anyhow::Result<Session> {
+        let invite = Invite::open(self.world.world());
+        let mut session = Session::new(Network::start(Reach::default())?, invite);
+        session.add_bots(bots, Kind::Hunter)?;
+        Ok(session)
+    }
+
+    fn turn_to(&mut self, page: Page) {
+        (self.page, self.problem) = (page, None);
+    }
+}

@@ -1,0 +1,91 @@
+//! What the players nearby say, and what the game has to tell.
+
+use std::collections::VecDeque;
+
+use eframe::egui::{Key, RichText, Ui};
+
+use crate::netcode::Notice;
+use crate::views::theme::{Palette, bold, paint};
+use crate::views::widgets::{called, glass, line_edit, note};
+
+const LINES: usize = 7;
+/// The seconds for which a line stays up while the chat is closed.
+const LINGER: f64 = 14.0;
+const WIDTH: f32 = 320.0;
+
+#[derive(Default)]
+pub(super) struct Chat {
+    lines: VecDeque<(f64, Notice)>,
+    /// The line being typed, while the chat is open.
+    draft: Option<String>,
+}
+
+impl Chat {
+    pub(super) fn is_open(&self) -> bool {
+        self.draft.is_some()
+    }
+
+    pub(super) fn hear(&mut self, time: f64, notices: Vec<Notice>) {
+        self.lines.extend(notices.into_iter().map(|notice| (time, notice)));
+        self.lines.drain(..self.lines.len().saturating_sub(LINES));
+    }
+
+    /// Returns the line that the player has just sent.
+    pub(super) fn ui(&mut self, ui: &mut Ui, may_open: bool) -> Option<String> {
+        let (time, enter, escape) =
+            ui.input(|it| (it.time, it.key_pressed(Key::Enter), it.key_pressed(Key::Escape)));
+        ui.set_width(WIDTH);
+        let shown = |(heard, _): &&(f64, Notice)| self.is_open() || time < heard + LINGER;
+        let lines: Vec<_> = self.lines.iter().filter(shown).collect();
+        if !lines.is_empty() {
+            glass(ui, |ui| lines.iter().for_each(|(_, notice)| line(ui, notice)));
+        }
+        if !may_open || escape {
+            self.draft = None;
+        }
+        match &mut self.draft {
+            Some(_) if enter => return self.draft.take().filter(|it| !it.trim().is_empty()),
+            Some(draft) => {
+                let edit = line_edit(draft, "Say something to those nearby").char_limit(120);
+                ui.add(edit).accessible_name("Chat").request_focus();
+            }
+            None => {
+                note(ui, "Enter chats · Esc menu · F3 network");
+                self.draft = (enter && may_open).then(String::new);
+            }
+        }
+        None
+    }
+}
+
+fn line(ui: &mut Ui, notice: &Notice) {
+    ui.horizontal_wrapped(|ui| match notice {
+        Notice::Chat { from, text } => {
+            let colour = paint(from.colour()).lerp_to_gamma(Palette::of(ui).text, 0.25);
+            ui.label(RichText::new(called(from)).font(bold(15.0)).color(colour));
+            ui.label(text);
+        }
+        Notice::Removed { key, name, reason } => {
+            let who = name.clone().filter(|it| !it.is_empty()).unwrap_or_else(|| key.to_string());
+            ui.colored_label(Palette::of(ui).warning, format!("{who} was removed for {reason}."));
+        }
+    });
+}
+
+#[cfg(test)]
+mod tests {
+    use egui_kittest::Harness;
+    use egui_kittest::kittest::Queryable;
+    use namecast::PublicKey;
+
+    use super::*;
+
+    #[test]
+    fn the_player_is_told_who_was_removed_and_why() {
+        let mut chat = Chat::default();
+        let (key, name) = (PublicKey::from_bytes([1; 32]), Some("Mallory".to_owned()));
+        chat.hear(0.0, vec![Notice::Removed { key, name, reason: "moving too fast".into() }]);
+        let harness = Harness::new_ui(|ui| drop(chat.ui(ui, true)));
+        harness.get_by_label("Mallory was removed for moving too fast.");
+    }
+}

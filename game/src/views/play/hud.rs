@@ -1,0 +1,81 @@
+//! The small panels around the edge of the dish.
+
+use eframe::egui::{Key, Label, RichText, Sense, Sides, Ui, Vec2};
+
+use super::status::Status;
+use crate::netcode::{Input, Phase, Scene, Spawn, Standing};
+use crate::rules::{Mass, World};
+use crate::session::Link;
+use crate::views::theme::{Palette, bold, paint};
+use crate::views::widgets::{called, glass, link_state, note};
+
+pub(super) fn leaderboard(ui: &mut Ui, status: &Status) {
+    glass(ui, |ui| {
+        ui.set_width(190.0);
+        ui.label(RichText::new("Leaderboard").font(bold(16.0)));
+        for (rank, standing) in (1..).zip(&status.leaders) {
+            row(ui, rank, standing);
+        }
+        note(ui, format!("About {} playing", status.population));
+    });
+}
+
+fn row(ui: &mut Ui, rank: usize, standing: &Standing) {
+    let accent = Palette::of(ui).accent;
+    let text = |text: String| match RichText::new(text).size(14.0) {
+        text if standing.own => text.font(bold(14.0)).color(accent),
+        text => text,
+    };
+    Sides::new().shrink_left().show(
+        ui,
+        |ui| {
+            let (dot, _) = ui.allocate_exact_size(Vec2::splat(9.0), Sense::hover());
+            ui.painter().circle_filled(dot.center(), 4.5, paint(standing.profile.colour()));
+            ui.add(Label::new(text(format!("{rank}. {}", called(&standing.profile)))).truncate());
+        },
+        |ui| ui.label(text(standing.mass.to_string())),
+    );
+}
+
+/// Says why nothing is happening, if nothing is.
+pub(super) fn banner(ui: &mut Ui, phase: Phase, link: &Link) {
+    if *link != Link::Up {
+        glass(ui, |ui| {
+            ui.set_width(340.0);
+            ui.label(RichText::new("The connection is lost").font(bold(16.0)));
+            link_state(ui, link);
+        });
+    } else if phase == Phase::Spawning {
+        glass(ui, |ui| ui.add(Label::new("Finding a safe spot…").extend()));
+    }
+}
+
+/// The player's mass, or what a spectator can do.
+pub(super) fn footer(ui: &mut Ui, scene: &Scene, world: &World) -> Option<Input> {
+    match scene.phase {
+        Phase::Alive => {
+            let own = || scene.cells.iter().filter(|cell| cell.own);
+            let mass: Mass = own().map(|cell| cell.mass).sum();
+            strip(ui, |ui| {
+                ui.label(RichText::new(format!("Mass {mass}")).font(bold(20.0)));
+                if let cells @ 2.. = own().count() {
+                    ui.weak(format!("{cells} of {} cells", world.rules.max_cells));
+                }
+            });
+            None
+        }
+        Phase::Spectating => strip(ui, |ui| {
+            ui.label(RichText::new("Spectating").font(bold(16.0)));
+            let space =
+                !ui.ctx().egui_wants_keyboard_input() && ui.input(|it| it.key_pressed(Key::Space));
+            let next = ui.button("Next player").clicked() || space;
+            let play = ui.button("Play").clicked();
+            play.then_some(Input::Spawn(Spawn::NearOthers)).or(next.then_some(Input::Spectate))
+        }),
+        Phase::Idle | Phase::Spawning | Phase::Dead => None,
+    }
+}
+
+fn strip<R>(ui: &mut Ui, add: impl FnOnce(&mut Ui) -> R) -> R {
+    glass(ui, |ui| ui.horizontal(add).inner)
+}

@@ -1,0 +1,68 @@
+//! The world from above: the minimap, and the map of followed regions.
+
+use eframe::egui::{Align2, FontId, Painter, Sense, StrokeKind, Ui, Vec2};
+
+use super::camera::Camera;
+use crate::netcode::{RegionStatus, Standing};
+use crate::rules::{Rect, World};
+use crate::views::theme::{Palette, paint};
+use crate::views::widgets::glass;
+
+/// The most regions across the minimap. In a larger world it moves with the player.
+const MINIMAP_REGIONS: f64 = 8.0;
+
+pub(super) fn minimap(ui: &mut Ui, world: &World, view: Rect, players: &[Standing]) {
+    let (walls, span) = (world.bounds(), MINIMAP_REGIONS * f64::from(world.region_size));
+    let area =
+        if walls.size().x <= span { walls } else { Rect::of_circle(view.centre(), span / 2.0) };
+    glass(ui, |ui| {
+        let palette = Palette::of(ui);
+        let (painter, camera) = canvas(ui, area, 150.0);
+        for region in world.regions_in(area) {
+            let rect = camera.rect(world.rect(region)).shrink(0.5);
+            painter.rect_filled(rect, 2, palette.field.gamma_multiply(0.6));
+        }
+        painter.rect_filled(camera.rect(view), 2, palette.accent.gamma_multiply(0.14));
+        for player in players.iter().rev() {
+            // Those beyond the map stay on its edge, to show the way.
+            let radius = camera.length(player.mass.radius()).max(2.5);
+            let place = painter.clip_rect().shrink(2.5).clamp(camera.place(player.position));
+            painter.circle_filled(place, radius, paint(player.profile.colour()));
+            if player.own {
+                painter.circle_stroke(place, radius + 1.0, (1.5, palette.text));
+            }
+        }
+    });
+}
+
+/// The followed regions, each in its keeper's colour.
+pub(super) fn regions(ui: &mut Ui, regions: &[RegionStatus], view: Rect, side: f32) {
+    let palette = Palette::of(ui);
+    let reach = |it: &RegionStatus| {
+        let (before, after) = (view.centre() - it.rect.min, it.rect.max - view.centre());
+        before.x.max(before.y).max(after.x).max(after.y)
+    };
+    let reach = regions.iter().map(reach).fold(view.size().x, f64::max);
+    let (painter, camera) = canvas(ui, Rect::of_circle(view.centre(), reach), side);
+    for status in regions {
+        let rect = camera.rect(status.rect).shrink(1.0);
+        let keeper = status.keeper.as_ref().map(|(_, keeper, _)| paint(keeper.colour()));
+        painter.rect_filled(rect, 3, keeper.map_or(palette.field, |it| it.gamma_multiply(0.45)));
+        let font = FontId::proportional(10.0);
+        painter.text(rect.center(), Align2::CENTER_CENTER, status.region, font, palette.text);
+    }
+    for status in regions.iter().filter(|status| status.present) {
+        painter.rect_stroke(
+            camera.rect(status.buffer),
+            0,
+            (1.0, palette.warning),
+            StrokeKind::Middle,
+        );
+    }
+    painter.rect_stroke(camera.rect(view), 0, (1.0, palette.text), StrokeKind::Middle);
+}
+
+fn canvas(ui: &mut Ui, area: Rect, side: f32) -> (Painter, Camera) {
+    let (response, painter) = ui.allocate_painter(Vec2::splat(side), Sense::hover());
+    (painter, Camera::covering(area, response.rect))
+}

@@ -1,0 +1,16 @@
+//! The screen of a game under way.
+
+mod arena;
+mod camera;
+mod chat;
+mod controls;
+mod death;
+mod hud;
+mod maps;
+mod menu;
+mod network;
+mod screen;
+mod status;
+
+pub(super) use menu::Exit;
+pub(super) use screen::Play;

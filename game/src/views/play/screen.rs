@@ -1,0 +1,154 @@
+//! Puts the dish, the panels and the dialogs together, and passes input on to the player.
+
+use eframe::egui::{Align2, Context, Key, Ui, ViewportCommand};
+use namecast::AppHandle;
+
+use super::arena::Arena;
+use super::chat::Chat;
+use super::controls::Controls;
+use super::menu::{self, Dialog, Exit};
+use super::network::{self, History};
+use super::status::Status;
+use super::{death, hud, maps};
+use crate::netcode::{Input, Phase, Player, Profile, Scene, Spawn};
+use crate::rules::World;
+use crate::session::{Link, Session, SessionError};
+use crate::views::preferences::Preferences;
+use crate::views::widgets::pinned;
+
+pub(in crate::views) struct Play {
+    player: AppHandle<Player>,
+    world: World,
+    status: Status,
+    link: Link,
+    /// When the status and the link are next looked at, in egui's time.
+    next_look: f64,
+    arena: Arena,
+    controls: Controls,
+    chat: Chat,
+    history: History,
+    dialog: Option<Dialog>,
+    shows_network: bool,
+    session: Session,
+}
+
+impl Play {
+    pub(in crate::views) fn new(session: Session, profile: Profile) -> Result<Self, SessionError> {
+        let player = session.add_player(profile)?;
+        let (world, status) = player.with(|it, cx| (it.world().clone(), Status::of(it, cx)));
+        Ok(Self {
+            player,
+            world,
+            status,
+            link: session.network().link(),
+            next_look: 0.0,
+            arena: Arena::default(),
+            controls: Controls::default(),
+            chat: Chat::default(),
+            history: History::default(),
+            dialog: None,
+            shows_network: false,
+            session,
+        })
+    }
+
+    /// Holds the first life back until the host has had the chance to copy the invite.
+    pub(in crate::views) fn showing_invite(mut self) -> Self {
+        self.dialog = Some(Dialog::Invite);
+        self
+    }
+
+    /// Asks first, if the window is being closed on players who depend on this one.
+    pub(in crate::views) fn guard_closing(&mut self, ctx: &Context) {
+        if ctx.input(|input| input.viewport().close_requested())
+            && self.dialog != Some(Dialog::Leaving(Exit::Window))
+            && self.session.network().dependants() > 0
+        {
+            ctx.send_viewport_cmd(ViewportCommand::CancelClose);
+            ctx.send_viewport_cmd(ViewportCommand::Minimized(false));
+            self.dialog = Some(Dialog::Leaving(Exit::Window));
+        }
+    }
+
+    /// Returns where to go, once the player leaves.
+    pub(in crate::views) fn ui(&mut self, ui: &Ui, chosen: &mut Preferences) -> Option<Exit> {
+        let scene = self.look(ui.input(|input| input.time));
+        let camera = self.arena.show(ui, &scene);
+        let typing = self.chat.is_open();
+        let mut inputs = Vec::new();
+
+        if !typing && ui.input(|input| input.key_pressed(Key::Escape)) {
+            self.dialog = self.dialog.xor(Some(Dialog::Menu));
+        }
+        self.shows_network ^= ui.input(|input| input.key_pressed(Key::F3));
+        if self.shows_network {
+            network::overlay(ui, &camera, &self.status.regions);
+            network::panel(ui, &self.status, &self.history, scene.view);
+        }
+        let playing = self.dialog.is_none() && scene.phase != Phase::Dead;
+        inputs.extend(self.panels(ui, &scene, playing));
+        if playing && scene.phase == Phase::Alive {
+            inputs.extend(self.controls.read(ui, &camera, typing));
+        }
+        let exit = self.dialogs(ui, scene.phase, chosen, &mut inputs);
+        self.player.with(|player, _| inputs.into_iter().for_each(|input| player.input(input)));
+        exit
+    }
+
+    fn look(&mut self, time: f64) -> Scene {
+        if time >= self.next_look {
+            self.next_look = time + Status::LIFE;
+            self.link = self.session.network().link();
+            self.history.sample(time, self.session.network());
+            self.player.with(|player, cx| {
+                self.status = Status::of(player, cx);
+                self.chat.hear(time, player.take_notices());
+            });
+        }
+        self.player.with(|player, cx| player.scene(cx.now()))
+    }
+
+    fn panels(&mut self, ui: &Ui, scene: &Scene, playing: bool) -> Vec<Input> {
+        pinned(ui, Align2::RIGHT_TOP, |ui| hud::leaderboard(ui, &self.status));
+        pinned(ui, Align2::RIGHT_BOTTOM, |ui| {
+            maps::minimap(ui, &self.world, scene.view, &self.status.nearby);
+        });
+        if scene.phase != Phase::Idle {
+            pinned(ui, Align2::CENTER_TOP, |ui| hud::banner(ui, scene.phase, &self.link));
+        }
+        let pressed = pinned(ui, Align2::CENTER_BOTTOM, |ui| hud::footer(ui, scene, &self.world));
+        let said = pinned(ui, Align2::LEFT_BOTTOM, |ui| self.chat.ui(ui, playing));
+        pressed.into_iter().chain(said.map(Input::Say)).collect()
+    }
+
+    fn dialogs(
+        &mut self,
+        ui: &Ui,
+        phase: Phase,
+        chosen: &mut Preferences,
+        inputs: &mut Vec<Input>,
+    ) -> Option<Exit> {
+        if phase == Phase::Idle && self.link != Link::Up {
+            return menu::connecting(ui, &self.link);
+        }
+        match (self.dialog, phase) {
+            (Some(_), _) => return menu::ui(ui, &mut self.dialog, &self.session, chosen),
+            (None, Phase::Idle) => inputs.push(Input::Spawn(Spawn::NearOthers)),
+            (None, Phase::Dead) => {
+                match death::ui(ui, &self.player.with(|it, _| it.life().clone())) {
+                    Some(death::Next::Do(input)) => inputs.push(input),
+                    Some(death::Next::Leave) => self.dialog = Some(Dialog::Leaving(Exit::Lobby)),
+                    None => {}
+                }
+            }
+            (None, Phase::Spawning | Phase::Alive | Phase::Spectating) => {}
+        }
+        None
+    }
+}
+
+impl Drop for Play {
+    fn drop(&mut self) {
+        self.player.with(Player::leave);
+    }
+}
