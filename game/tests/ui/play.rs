@@ -1,0 +1,120 @@
+use eframe::egui::{Event, Key, pos2};
+use petri::bots::Kind;
+use petri::netcode::{Input, Profile, SeenCell};
+use petri::rules::{Extent, Mass, World};
+use petri::session::Invite;
+
+use crate::window::{Window, alone, guest, host};
+
+/// A world in which everyone sees everyone.
+fn saucer() -> World {
+    World { region_size: 500, extent: Extent::Bounded(1), ..World::named("saucer") }
+}
+
+#[test]
+fn from_the_lobby_to_play_death_respawn_and_spectating() {
+    // The hunter grows at once, and the player, who never moves, does not.
+    let mut world = World { region_size: 900, ..saucer() };
+    (world.rules.pellet_area, world.rules.shield_seconds) = (4000.0, 0.5);
+    let mut host = host(Invite::open(world));
+    host.add_bots(1, Kind::Hunter).unwrap();
+
+    let mut window = Window::lobby();
+    window.click("Join a game");
+    window.fill("Invite or address", &host.invite().unwrap().to_string());
+    window.press(Key::Enter);
+    window.0.remove_cursor();
+    window.wait_for("Mass ");
+    window.wait_for(" ate you");
+    assert!(window.shows("Time alive") && window.shows("Mass over time"));
+
+    window.press(Key::Enter);
+    window.wait_until("a new life", |it| it.shows("Mass ") && !it.shows(" ate you"));
+    window.click("Spectate");
+    window.wait_for("Spectating");
+    window.wait_until("two kills", |_| host.report().cells_eaten >= 2);
+}
+
+#[test]
+fn the_mouse_steers_space_splits_and_w_ejects() {
+    let mut world = World { region_size: 5000, ..saucer() };
+    let rules = &mut world.rules;
+    (rules.start_mass, rules.split_mass) = (Mass::new(10.0), Mass::new(20.0));
+    (rules.eject_cost, rules.blob_mass) = (Mass::new(10.0), Mass::new(5.0));
+    (rules.pellet_area, rules.virus_area) = (4000.0, 1e15);
+    let host = host(Invite::open(world));
+    let watcher = host.add_player(Profile::default()).unwrap();
+    let seen = || watcher.with(|player, cx| player.scene(cx.now()));
+    let mut window = Window::playing("Ada", guest(&host));
+    window.wait_until("a leader", |_| watcher.with(|player, _| !player.leaderboard().is_empty()));
+    watcher.with(|player, _| player.input(Input::Spectate));
+    window.wait_until("Ada's cell", |_| !seen().cells.is_empty());
+
+    let way = (seen().walls.centre() - seen().cells[0].position).direction();
+    window.0.hover_at(pos2(640.0 + 200.0 * way.x as f32, 360.0 + 200.0 * way.y as f32));
+    window.wait_until("a meal on the way", |_| {
+        let fed = |cell: &&SeenCell| cell.mass > Mass::new(42.0);
+        seen().cells.iter().find(fed).is_some_and(|cell| cell.velocity.direction().dot(way) > 0.99)
+    });
+    window.press(Key::Space);
+    window.wait_for("2 of 16 cells");
+    window.press(Key::W);
+    window.wait_until("a blob", |_| !seen().blobs.is_empty());
+}
+
+#[test]
+fn chat_reaches_a_neighbour_as_plain_text_and_so_does_any_nickname() {
+    let host = host(Invite::open(saucer()));
+    let mut bob = Window::playing("Bob", guest(&host));
+    let mut ada = Window::playing(&format!("A\u{7}\n\u{202e}{}", "🦠".repeat(2500)), guest(&host));
+    bob.wait_for(&format!(". A{}", "🦠".repeat(7)));
+
+    ada.press(Key::Enter);
+    ada.0.run_steps(2);
+    ada.0.event(Event::Text("<b>well</b> met".to_owned()));
+    ada.press(Key::Enter);
+    bob.wait_for("<b>well</b> met");
+}
+
+#[test]
+fn a_player_whose_window_is_hidden_plays_on_and_keeps_its_region() {
+    let host = host(Invite::open(saucer()));
+    let _hidden = Window::playing("Ada", guest(&host));
+    // Ada's window draws no frame from here on.
+    let mut newcomer = Window::playing("Bob", guest(&host));
+    newcomer.press(Key::F3);
+    newcomer.wait_for("Ada, epoch");
+    newcomer.wait_for("region 0,0");
+}
+
+#[test]
+fn the_network_view_shows_regions_keepers_feeds_and_plots() {
+    let mut session = alone(saucer());
+    session.add_bots(1, Kind::Walker).unwrap();
+    let mut window = Window::playing("Ada", session);
+    assert!(!window.shows("Root hash"));
+    window.press(Key::F3);
+    for text in ["Root hash", "0,0 (here)", ", epoch ", "cells", "Floor", "kB/s", "Round trip"] {
+        window.wait_for(text);
+    }
+}
+
+#[test]
+fn a_host_is_warned_before_leaving_its_guests_who_are_then_told() {
+    let host = host(Invite::open(saucer()));
+    let mut guest = Window::playing("Bob", guest(&host));
+    let mut host = Window::playing("Ada", host);
+    host.press(Key::Escape);
+    host.click("Leave the game");
+    host.click("Stay");
+    host.press(Key::Escape);
+    host.click("Leave the game");
+    host.wait_for("1 machine reaches this game through yours");
+    host.click("Leave anyway");
+    host.wait_for("Play with bots");
+
+    guest.wait_for("The connection is lost");
+    guest.press(Key::Escape);
+    guest.click("Leave the game");
+    guest.wait_for("Play with bots");
+}
