@@ -3,13 +3,19 @@
 //! The format is bincode 2 with variable-length integers. It names no fields, so a type's fields
 //! and their order are part of the wire protocol of whoever uses it.
 
+mod frugal;
+
+use std::marker::PhantomData;
+
 use bincode::config::{Configuration, Limit, LittleEndian, Varint, standard};
 use bytes::Bytes;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
+use self::frugal::Frugal;
+
 /// The most bytes that one payload may decode to. A full packet of one-byte `u64`s stays below.
-pub const MAX_DECODED: usize = 128 << 10;
+const MAX_DECODED: usize = 128 << 10;
 
 const FORMAT: Configuration<LittleEndian, Varint, Limit<MAX_DECODED>> = standard().with_limit();
 
@@ -28,9 +34,9 @@ pub fn encode<T: Serialize + ?Sized>(value: &T) -> Bytes {
     bincode::serde::encode_to_vec(value, FORMAT).expect("the type has a binary form").into()
 }
 
-/// Decodes a value that takes up all of `bytes`.
+/// Decodes a value that takes up all of `bytes`. No length in them is taken on trust.
 pub fn decode<T: DeserializeOwned>(bytes: &[u8]) -> Result<T, PayloadError> {
-    match bincode::serde::decode_from_slice(bytes, FORMAT) {
+    match bincode::serde::seed_decode_from_slice(Frugal(PhantomData), bytes, FORMAT) {
         Ok((value, read)) if read == bytes.len() => Ok(value),
         Ok(_) => Err(PayloadError("bytes follow its end".to_owned())),
         Err(error) => Err(PayloadError(error.to_string())),

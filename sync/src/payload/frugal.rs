@@ -1,0 +1,165 @@
+//! Keeps a decoder from trusting lengths.
+//!
+//! Left alone, bincode and serde reserve whatever a length field claims, up to a megabyte, before
+//! they read the items. Through this wrapper, text and bytes are first borrowed from the input,
+//! and lists grow as their items arrive.
+
+use std::fmt::{self, Formatter};
+
+use serde::de::{
+    DeserializeSeed, Deserializer, EnumAccess, Error, MapAccess, SeqAccess, VariantAccess, Visitor,
+};
+
+/// Wraps each of serde's roles, and whatever that role hands on.
+pub(super) struct Frugal<T>(pub(super) T);
+
+/// Passes a method's visitor on, wrapped, to the inner method after the arrow.
+macro_rules! forward {
+    ($($method:ident($($arg:ident: $kind:ty),*) => $inner:ident;)*) => {$(
+        fn $method<V: Visitor<'de>>(self, $($arg: $kind,)* it: V) -> Result<V::Value, Self::Error> {
+            self.0.$inner($($arg,)* Frugal(it))
+        }
+    )*};
+    ($($method:ident)*) => { forward!($($method() => $method;)*); };
+}
+
+macro_rules! visit {
+    ($($method:ident($kind:ty))*) => {$(
+        fn $method<E: Error>(self, value: $kind) -> Result<Self::Value, E> {
+            self.0.$method(value)
+        }
+    )*};
+}
+
+type Names = &'static [&'static str];
+
+impl<'de, D: Deserializer<'de>> Deserializer<'de> for Frugal<D> {
+    type Error = D::Error;
+
+    forward! {
+        deserialize_any deserialize_bool deserialize_char deserialize_f32 deserialize_f64
+        deserialize_i8 deserialize_i16 deserialize_i32 deserialize_i64 deserialize_i128
+        deserialize_u8 deserialize_u16 deserialize_u32 deserialize_u64 deserialize_u128
+        deserialize_str deserialize_bytes deserialize_option deserialize_unit deserialize_seq
+        deserialize_map deserialize_identifier deserialize_ignored_any
+    }
+
+    forward! {
+        deserialize_string() => deserialize_str;
+        deserialize_byte_buf() => deserialize_bytes;
+        deserialize_unit_struct(name: &'static str) => deserialize_unit_struct;
+        deserialize_newtype_struct(name: &'static str) => deserialize_newtype_struct;
+        deserialize_tuple(len: usize) => deserialize_tuple;
+        deserialize_tuple_struct(name: &'static str, len: usize) => deserialize_tuple_struct;
+        deserialize_struct(name: &'static str, fields: Names) => deserialize_struct;
+        deserialize_enum(name: &'static str, variants: Names) => deserialize_enum;
+    }
+
+    fn is_human_readable(&self) -> bool {
+        false
+    }
+}
+
+impl<'de, V: Visitor<'de>> Visitor<'de> for Frugal<V> {
+    type Value = V::Value;
+
+    fn expecting(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        self.0.expecting(f)
+    }
+
+    visit! {
+        visit_bool(bool) visit_char(char) visit_f32(f32) visit_f64(f64)
+        visit_i8(i8) visit_i16(i16) visit_i32(i32) visit_i64(i64) visit_i128(i128)
+        visit_u8(u8) visit_u16(u16) visit_u32(u32) visit_u64(u64) visit_u128(u128)
+        visit_borrowed_str(&'de str) visit_borrowed_bytes(&'de [u8])
+    }
+
+    fn visit_none<E: Error>(self) -> Result<V::Value, E> {
+        self.0.visit_none()
+    }
+
+    fn visit_unit<E: Error>(self) -> Result<V::Value, E> {
+        self.0.visit_unit()
+    }
+
+    fn visit_some<D: Deserializer<'de>>(self, inner: D) -> Result<V::Value, D::Error> {
+        self.0.visit_some(Frugal(inner))
+    }
+
+    fn visit_newtype_struct<D: Deserializer<'de>>(self, inner: D) -> Result<V::Value, D::Error> {
+        self.0.visit_newtype_struct(Frugal(inner))
+    }
+
+    fn visit_seq<A: SeqAccess<'de>>(self, items: A) -> Result<V::Value, A::Error> {
+        self.0.visit_seq(Frugal(items))
+    }
+
+    fn visit_map<A: MapAccess<'de>>(self, items: A) -> Result<V::Value, A::Error> {
+        self.0.visit_map(Frugal(items))
+    }
+
+    fn visit_enum<A: EnumAccess<'de>>(self, variant: A) -> Result<V::Value, A::Error> {
+        self.0.visit_enum(Frugal(variant))
+    }
+}
+
+impl<'de, S: DeserializeSeed<'de>> DeserializeSeed<'de> for Frugal<S> {
+    type Value = S::Value;
+
+    fn deserialize<D: Deserializer<'de>>(self, inner: D) -> Result<S::Value, D::Error> {
+        self.0.deserialize(Frugal(inner))
+    }
+}
+
+/// It gives no size hint, which is the point.
+impl<'de, A: SeqAccess<'de>> SeqAccess<'de> for Frugal<A> {
+    type Error = A::Error;
+
+    fn next_element_seed<S: DeserializeSeed<'de>>(
+        &mut self,
+        seed: S,
+    ) -> Result<Option<S::Value>, A::Error> {
+        self.0.next_element_seed(Frugal(seed))
+    }
+}
+
+impl<'de, A: MapAccess<'de>> MapAccess<'de> for Frugal<A> {
+    type Error = A::Error;
+
+    fn next_key_seed<S: DeserializeSeed<'de>>(
+        &mut self,
+        seed: S,
+    ) -> Result<Option<S::Value>, A::Error> {
+        self.0.next_key_seed(Frugal(seed))
+    }
+
+    fn next_value_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Result<S::Value, A::Error> {
+        self.0.next_value_seed(Frugal(seed))
+    }
+}
+
+impl<'de, A: EnumAccess<'de>> EnumAccess<'de> for Frugal<A> {
+    type Error = A::Error;
+    type Variant = Frugal<A::Variant>;
+
+    fn variant_seed<S: DeserializeSeed<'de>>(
+        self,
+        seed: S,
+    ) -> Result<(S::Value, Self::Variant), A::Error> {
+        self.0.variant_seed(seed).map(|(index, fields)| (index, Frugal(fields)))
+    }
+}
+
+impl<'de, A: VariantAccess<'de>> VariantAccess<'de> for Frugal<A> {
+    type Error = A::Error;
+
+    forward!(tuple_variant(len: usize) => tuple_variant; struct_variant(fields: Names) => struct_variant;);
+
+    fn unit_variant(self) -> Result<(), A::Error> {
+        self.0.unit_variant()
+    }
+
+    fn newtype_variant_seed<S: DeserializeSeed<'de>>(self, seed: S) -> Result<S::Value, A::Error> {
+        self.0.newtype_variant_seed(Frugal(seed))
+    }
+}
