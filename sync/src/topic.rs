@@ -61,7 +61,7 @@ pub(crate) enum Listing {
     Listed,
     /// Its author removed it.
     Withdrawn,
-    /// It expired, or a witness removed it. Those who still hear the member know better.
+    /// It expired, or a witness removed it. A witness may lie, so only silence ends it.
     Doubted,
 }
 
@@ -158,7 +158,10 @@ impl Topic {
         match (to, self.members.get_mut(&id)) {
             (Listing::Listed, Some(member)) => member.listed = true,
             (Listing::Listed, None) => self.add(now, id),
-            (Listing::Doubted, Some(member)) if member.heard.is_some() => member.listed = false,
+            (Listing::Doubted, Some(member)) => {
+                member.listed = false;
+                self.stop_awaiting(id);
+            }
             (Listing::Doubted | Listing::Withdrawn, _) => self.remove(id),
         }
     }

@@ -2,7 +2,7 @@
 
 use std::ops::Bound;
 
-use namecast_names::{Data, Interest, Keypair, Name, Packet};
+use namecast_names::{Data, Interest, Name, Packet};
 
 use super::{ClientId, Context, Core, Event, Failure, Timer};
 use crate::error::Error;
@@ -26,20 +26,19 @@ impl Context<'_> {
         if foreign || !is_routable(prefix, self.root()) {
             return Err(Error::NotYours(prefix.clone()));
         }
-        self.serve_as(prefix, &key);
+        if self.serve_unchecked(prefix) {
+            self.core.announce(prefix.clone(), &key);
+        }
         Ok(())
     }
 
-    /// Serves a prefix under the node's own key.
-    pub(crate) fn serve_unchecked(&mut self, prefix: &Name) {
-        self.serve_as(prefix, &self.core.me.node.clone());
-    }
-
-    fn serve_as(&mut self, prefix: &Name, key: &Keypair) {
-        if self.client_mut().served.insert(prefix.clone()) {
+    /// Serves a prefix that already leads to this node. Returns whether that is new.
+    pub(crate) fn serve_unchecked(&mut self, prefix: &Name) -> bool {
+        let new = self.client_mut().served.insert(prefix.clone());
+        if new {
             self.core.take(prefix, self.id.0);
-            self.core.announce(prefix.clone(), key);
         }
+        new
     }
 
     /// Stops serving `prefix`.

@@ -2,6 +2,7 @@
 
 mod access;
 mod healing;
+mod hostile;
 mod maps;
 mod scale;
 mod topics;
