@@ -157,7 +157,7 @@ impl Prefix {
         Self(self.0 << 4 | u64::from(digit))
     }
 
-    fn depth(self) -> u32 {
+    pub(crate) fn depth(self) -> u32 {
         self.0.checked_ilog2().unwrap_or(0) / 4
     }
 

@@ -26,6 +26,10 @@ const BURST: Duration = Duration::from_millis(80);
 /// silences most of the rest.
 const ANSWER_SPREAD: Duration = Duration::from_millis(15);
 
+/// How long a newcomer lets older members answer first. Otherwise two that join together would
+/// each take the other's empty replica for the whole collection.
+const MODESTY: Duration = Duration::from_millis(600);
+
 /// The most members that are remembered.
 const MAX_PEERS: usize = 64;
 
@@ -42,7 +46,9 @@ pub(super) struct Announcer {
     /// Who has advertised here, the latest first.
     peers: VecDeque<PublicKey>,
     /// Nobody has answered here yet.
-    pub(super) lonely: bool,
+    lonely: bool,
+    /// No answer goes out before this.
+    modest_until: Instant,
 }
 
 impl Announcer {
@@ -55,6 +61,7 @@ impl Announcer {
             riders: VecDeque::new(),
             peers: VecDeque::new(),
             lonely: true,
+            modest_until: now + MODESTY,
         }
     }
 
@@ -67,6 +74,27 @@ impl Announcer {
     /// Advertises as soon as the pace allows.
     pub(super) fn hurry(&mut self, now: Instant) {
         self.news.get_or_insert(now + (self.paced_until - now).saturating_sub(BURST));
+    }
+
+    /// Says hello until someone answers.
+    pub(super) fn greet(&mut self, now: Instant, rng: &mut Rng) {
+        self.lonely = true;
+        self.announce(now, SHORTEST, rng);
+    }
+
+    pub(super) fn is_lonely(&self) -> bool {
+        self.lonely
+    }
+
+    pub(super) fn caught_up(&mut self) {
+        (self.lonely, self.modest_until) = (false, Instant::ZERO);
+    }
+
+    /// A newcomer that is still fetching has no answer worth giving.
+    pub(super) fn still_fetching(&mut self, now: Instant) {
+        if self.lonely {
+            (self.answer, self.modest_until) = (None, now + MODESTY);
+        }
     }
 
     /// Lets an entry ride in the next advert, if there is room.
@@ -95,7 +123,8 @@ impl Announcer {
 
     pub(super) fn answer(&mut self, now: Instant, rng: &mut Rng) {
         let spread = ANSWER_SPREAD * self.peers.len() as u32;
-        self.answer.get_or_insert_with(|| now + between(SPACING, SPACING + spread, rng));
+        let earliest = self.modest_until.max(now + SPACING);
+        self.answer.get_or_insert_with(|| earliest + between(Duration::ZERO, spread, rng));
     }
 
     pub(super) fn peers(&self) -> impl Iterator<Item = PublicKey> {

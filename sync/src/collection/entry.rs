@@ -15,9 +15,6 @@ use crate::trie::Hash;
 const AUTHOR_ROLE: &str = "namecast entry";
 const WITNESS_ROLE: &str = "namecast witness";
 
-/// What an entry takes in a replica beside its path and value: keys, signature and indexes.
-const OVERHEAD: u64 = 512;
-
 /// One author's value at one path, or one line of its log there. Cloning one shares it.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Entry(Arc<(Hash, Signed)>);
@@ -221,13 +218,6 @@ impl Entry {
 
     pub(super) fn is_grant(&self) -> bool {
         matches!(self.header().role, Role::Grant(_))
-    }
-}
-
-impl Signed {
-    /// The bytes that it counts for in a quota.
-    pub(super) fn weight(header: &Header, body: &Body) -> u64 {
-        OVERHEAD + (header.path.len() + body.inline_len()) as u64
     }
 }
 

@@ -96,6 +96,10 @@ impl Snapshots {
         if self.get(now, &trie.hash()).is_none() {
             self.kept.push_back((now, trie.clone()));
         }
+        self.prune(now);
+    }
+
+    pub(super) fn prune(&mut self, now: Instant) {
         while self.kept.len() > MAX_SNAPSHOTS
             || self.kept.front().is_some_and(|(used, _)| now - *used > KEEP_FOR)
         {

@@ -20,6 +20,8 @@ mod record;
 mod replica;
 mod set;
 mod trickle;
+#[cfg(test)]
+mod vectors;
 mod walk;
 mod walks;
 

@@ -17,6 +17,11 @@ pub fn fetch_prefix(base: &Name, holder: PublicKey) -> Name {
     base.child(&holder).child(FETCH)
 }
 
+/// `<base>/<holder>/32=fetch/<slice>`, under which that node serves one collection.
+pub(super) fn served_prefix(base: &Name, holder: PublicKey, slice: SliceHash) -> Name {
+    fetch_prefix(base, holder).child(Component::slice(slice.as_bytes()))
+}
+
 /// The collection that an advert, a fetch or its answer belongs to.
 pub fn slice_of(base: &Name, name: &Name) -> Option<SliceHash> {
     let rest = name.strip_prefix(base)?;

@@ -5,8 +5,11 @@ use std::collections::BTreeMap;
 use namecast_names::PublicKey;
 use serde::{Deserialize, Serialize};
 
-use super::entry::{Body, Entry, Header, Signed};
+use super::entry::{Body, Entry, Header};
 use super::error::CollectionError;
+
+/// What an entry counts for beside its path and value: its keys, signature and indexes.
+const OVERHEAD: usize = 512;
 
 /// A replica's quotas, in bytes. An entry counts for its path, its inline value and 512 more.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -73,15 +76,15 @@ impl Usage {
         self.total.bytes
     }
 
-    pub(super) fn authors(&self) -> impl Iterator<Item = PublicKey> {
-        self.by_author.keys().copied()
+    pub(super) fn has_author(&self, author: PublicKey) -> bool {
+        self.by_author.contains_key(&author)
     }
 }
 
 impl Cost {
     pub(super) fn new(header: &Header, body: &Body) -> Self {
         let objects = body.object().map_or(0, |object| object.len.into());
-        Self { bytes: Signed::weight(header, body).into(), objects }
+        Self { bytes: (OVERHEAD + header.path.len() + body.inline_len()) as i128, objects }
     }
 
     pub(super) fn of(entry: &Entry) -> Self {

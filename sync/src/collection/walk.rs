@@ -13,10 +13,10 @@ use super::fetch::{self, Answer, MAX_PARTS, Part, Want};
 use super::record::Lease;
 use crate::trie::{Hash, Prefix, Summary, Trie};
 
-/// Seven full leaves fill a packet.
-const MAX_NODES: usize = 7;
+/// A node's size, in small entries: a batch of [`MAX_PARTS`] of those is seven full leaves.
+const NODE_SIZE: usize = 7;
 
-/// The fetches in flight: halved by loss, and grown by each answer.
+/// The full batches in flight: halved by loss, and grown by each answer.
 const MIN_WINDOW: usize = 4;
 const MAX_WINDOW: usize = 32;
 
@@ -73,6 +73,7 @@ struct Wanted {
 #[derive(Debug)]
 struct Flight {
     name: Name,
+    /// At least one, and all of a kind.
     parts: Vec<Wanted>,
     sent: Instant,
     retry_at: Instant,
@@ -139,7 +140,7 @@ impl Walk {
     ) -> Result<Vec<Name>, Failure> {
         let mut names = self.retry(now)?;
         let mut deferred = Vec::new();
-        while self.flights.len() < self.window {
+        while self.in_flight() < self.window * self.batch {
             let mut parts = Vec::new();
             while parts.len() < self.batch
                 && let Some(entry) = self.entries.pop()
@@ -150,7 +151,7 @@ impl Walk {
                 }
             }
             if parts.is_empty() {
-                let count = self.batch.div_ceil(MAX_PARTS / MAX_NODES).min(MAX_NODES);
+                let count = self.batch.div_ceil(NODE_SIZE);
                 parts = self.nodes.split_off(self.nodes.len().saturating_sub(count));
             }
             if parts.is_empty() {
@@ -216,6 +217,14 @@ impl Walk {
         for flight in self.flights.iter_mut().filter(|flight| flight.name == *name) {
             flight.tries += 1;
         }
+    }
+
+    fn in_flight(&self) -> usize {
+        let size = |flight: &Flight| match flight.parts[0].want {
+            Want::Node(_) => flight.parts.len() * NODE_SIZE,
+            Want::Entry(..) => flight.parts.len(),
+        };
+        self.flights.iter().map(size).sum()
     }
 
     fn descend(&mut self, at: Prefix, node: &Summary, ours: &Trie<Lease>) {

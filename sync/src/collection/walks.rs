@@ -7,12 +7,12 @@ use std::collections::{BTreeSet, VecDeque};
 use std::time::Duration;
 
 use namecast_forwarder::Instant;
-use namecast_names::{Component, Name, PublicKey};
+use namecast_names::{Name, PublicKey};
 
 use super::action::Channel;
 use super::advert::Advert;
 use super::hash::RootHash;
-use super::prefix::fetch_prefix;
+use super::prefix::served_prefix;
 use super::set::Set;
 use super::walk::{Failure, Walk};
 
@@ -22,7 +22,7 @@ const MAX_UNANSWERED: usize = 512;
 const MAX_ANSWERED: usize = 16;
 
 /// The most roots that are remembered as walked, and the most holders as liars.
-const MAX_REMEMBERED: usize = 256;
+const MAX_REMEMBERED: usize = 64;
 
 /// How long a holder that lied is not asked again.
 const SHUN_FOR: Duration = Duration::from_secs(30);
@@ -37,8 +37,8 @@ pub(super) struct Walks {
     active: Vec<Walk>,
     /// The latest advert of each holder that is being walked, to be looked at afterwards.
     queued: Vec<(Channel, Advert)>,
-    /// Roots that had nothing new in an epoch of the set.
-    walked: VecDeque<(RootHash, u64)>,
+    /// Roots that had nothing new, each with the set's epoch and the time.
+    walked: VecDeque<(RootHash, u64, Instant)>,
     shunned: VecDeque<(PublicKey, Instant)>,
     ended: VecDeque<Ended>,
 }
@@ -63,16 +63,18 @@ impl Walks {
         }
     }
 
-    /// Whether the trie with this root is known to have nothing that the set would take.
-    pub(super) fn has_walked(&self, root: RootHash, set: &Set) -> bool {
-        self.walked.contains(&(root, set.epoch()))
+    /// Whether the trie with this root is known to have nothing that the set would take. Under a
+    /// retention that knowledge lapses, as a liar may have cut short the life of our copies.
+    pub(super) fn has_walked(&self, now: Instant, root: RootHash, set: &Set) -> bool {
+        let lapse = set.definition.retention().map_or(Duration::MAX, |retention| retention / 4);
+        let mut walked = self.walked.iter();
+        walked.any(|&(known, epoch, at)| (known, epoch) == (root, set.epoch()) && now - at < lapse)
     }
 
-    pub(super) fn note_walked(&mut self, root: RootHash, epoch: u64) {
-        if !self.walked.contains(&(root, epoch)) {
-            self.walked.push_front((root, epoch));
-            self.walked.truncate(MAX_REMEMBERED);
-        }
+    pub(super) fn note_walked(&mut self, now: Instant, root: RootHash, epoch: u64) {
+        self.walked.retain(|&(known, ..)| known != root);
+        self.walked.push_front((root, epoch, now));
+        self.walked.truncate(MAX_REMEMBERED);
     }
 
     /// Whether some holder is answering.
@@ -93,8 +95,7 @@ impl Walks {
             self.queued.push((channel, advert));
             return;
         }
-        let prefix = fetch_prefix(&self.base, advert.holder);
-        let prefix = prefix.child(Component::slice(advert.slice.as_bytes()));
+        let prefix = served_prefix(&self.base, advert.holder, advert.slice);
         let most = set.limits.quota / BYTES_PER_ENTRY;
         self.active.push(Walk::new(now, (channel, advert), prefix, set.trie(), set.epoch(), most));
     }
@@ -117,7 +118,7 @@ impl Walks {
             self.shunned.push_front((advert.holder, now + SHUN_FOR));
             self.shunned.truncate(MAX_REMEMBERED);
         }
-        self.end(|walk| walk.advert == advert, false);
+        self.end(now, |walk| walk.advert == advert, false);
     }
 
     /// Forgets the walks on channels that `keep` refuses.
@@ -132,8 +133,8 @@ impl Walks {
 
     /// The fetches to send now.
     pub(super) fn poll(&mut self, now: Instant, set: &Set) -> Vec<(Channel, Name)> {
-        self.trim(false, MAX_UNANSWERED);
-        self.trim(true, MAX_ANSWERED);
+        self.trim(now, false, MAX_UNANSWERED);
+        self.trim(now, true, MAX_ANSWERED);
         // Walks of similar tries would each fetch the same entries. The more reliable go first.
         self.active.sort_by_key(|walk| walk.losses);
         let shared = self.active.iter().filter(|walk| walk.is_answered()).count() > 1;
@@ -154,7 +155,7 @@ impl Walks {
             self.abandon(now, advert, failure);
         }
         let ours = set.trie().hash();
-        self.end(|walk| walk.is_done() || *walk.advert.root.as_bytes() == ours, true);
+        self.end(now, |walk| walk.is_done() || *walk.advert.root.as_bytes() == ours, true);
         fetches
     }
 
@@ -168,20 +169,20 @@ impl Walks {
         Some(self.queued.remove(place))
     }
 
-    fn trim(&mut self, answered: bool, most: usize) {
+    fn trim(&mut self, now: Instant, answered: bool, most: usize) {
         let alike = || self.active.iter().filter(|walk| walk.is_answered() == answered);
         if alike().count() > most
             && let Some(stalest) = alike().min_by_key(|walk| walk.useful_at).map(|w| w.advert)
         {
-            self.end(|walk| walk.advert == stalest, false);
+            self.end(now, |walk| walk.advert == stalest, false);
         }
     }
 
-    fn end(&mut self, which: impl Fn(&Walk) -> bool, complete: bool) {
+    fn end(&mut self, now: Instant, which: impl Fn(&Walk) -> bool, complete: bool) {
         let over: Vec<Walk> = self.active.extract_if(.., |walk| which(walk)).collect();
         for Walk { channel, advert, epoch, .. } in over {
             if complete {
-                self.note_walked(advert.root, epoch);
+                self.note_walked(now, advert.root, epoch);
             }
             self.ended.push_back(Ended { channel, advert, complete });
         }

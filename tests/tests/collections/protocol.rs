@@ -116,6 +116,23 @@ fn joining_an_empty_collection_catches_up_with_or_without_company() {
 }
 
 #[test]
+fn newcomers_that_join_together_do_not_take_each_other_for_the_collection() {
+    for seed in 0..10 {
+        let mut swarm = Swarm::new(seed, "crowd".into(), 1);
+        swarm.write(0, numbered("note", 100)).unwrap();
+        swarm.run_for(2 * SECOND);
+        for _ in 0..5 {
+            swarm.join();
+        }
+        let premature = |swarm: &Swarm| {
+            swarm.members.iter().any(|m| m.replica.is_synced() && m.replica.len() < 100)
+        };
+        assert_eq!(swarm.run_until(2 * SECOND, premature), None, "seed {seed}");
+        assert!(swarm.agrees());
+    }
+}
+
+#[test]
 fn the_timers_of_nodes_that_start_together_do_not_line_up() {
     let swarm = Swarm::new(7, "crowd".into(), 50);
     // The members' clocks are whole seconds apart.

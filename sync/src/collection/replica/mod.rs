@@ -1,6 +1,8 @@
 //! One node's copy of one collection.
 
 mod admit;
+#[cfg(test)]
+mod hostile;
 mod read;
 mod sync;
 mod write;
@@ -15,13 +17,14 @@ use namecast_names::{Keypair, Name, PublicKey, Verifier};
 use super::action::{Action, Channel};
 use super::announcer::Announcer;
 use super::definition::Definition;
-use super::entry::{Run, Slot};
+use super::entry::Run;
 use super::fetch::Snapshots;
 use super::hash::RootHash;
 use super::quota::Limits;
 use super::receipts::Receipts;
 use super::set::Set;
 use super::walks::Walks;
+use crate::trie::Hash;
 
 /// How long a replica waits for an answer before it takes itself to be alone. Two hellos fit.
 const ALONE_AFTER: Duration = Duration::from_secs(1);
@@ -41,7 +44,8 @@ pub struct Replica {
     run: Run,
     /// The keys whose entries this replica renews and defends.
     authors: BTreeMap<PublicKey, Keypair>,
-    renewals: BTreeSet<(Instant, Slot, [u8; 32])>,
+    /// When to rewrite which of their entries. Some have been replaced since.
+    renewals: BTreeSet<(Instant, Hash)>,
     channels: BTreeMap<Channel, Announcer>,
     snapshots: Snapshots,
     walks: Walks,
@@ -112,8 +116,7 @@ impl Replica {
             self.progress = Progress::Waiting { until: now + ALONE_AFTER };
         }
         for announcer in self.channels.values_mut() {
-            announcer.lonely = true;
-            announcer.announce(now, super::trickle::SHORTEST, &mut self.rng);
+            announcer.greet(now, &mut self.rng);
         }
         self.advance(now);
     }
@@ -124,7 +127,7 @@ impl Replica {
             Progress::Waiting { until } => Some(until),
             Progress::Alone | Progress::CaughtUp => None,
         };
-        let renewal = self.renewals.first().map(|(at, ..)| *at);
+        let renewal = self.renewals.first().map(|(at, _)| *at);
         let timers = [alone, renewal, self.set.next_expiry(), self.walks.deadline()];
         timers.into_iter().flatten().chain(self.channels.values().map(Announcer::deadline)).min()
     }
@@ -133,6 +136,7 @@ impl Replica {
     pub fn handle_timeout(&mut self, now: Instant) {
         self.renew(now);
         self.set.expire(now);
+        self.snapshots.prune(now);
         self.advance(now);
         if matches!(self.progress, Progress::Waiting { until } if until <= now) {
             if self.walks.is_fetching() {

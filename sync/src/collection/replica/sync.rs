@@ -3,14 +3,14 @@
 use std::time::Duration;
 
 use namecast_forwarder::Instant;
-use namecast_names::{Component, Data, Interest, Name};
+use namecast_names::{Data, Interest, Name};
 
 use super::{Progress, Replica};
 use crate::collection::action::{Action, Channel};
 use crate::collection::advert::{Advert, Cargo};
 use crate::collection::entry::Entry;
 use crate::collection::fetch;
-use crate::collection::prefix::fetch_prefix;
+use crate::collection::prefix::served_prefix;
 use crate::collection::trickle::SHORTEST;
 use crate::collection::walk::Failure;
 use crate::collection::walks::Ended;
@@ -39,7 +39,7 @@ impl Replica {
         if advert.hello {
             announcer.answer(now, &mut self.rng);
         }
-        self.walks.note_walked(self.root(), self.set.epoch());
+        self.walks.note_walked(now, self.root(), self.set.epoch());
 
         let (slice, brings_news) = (self.slice(), !cargo.riders.is_empty());
         let riders = cargo.riders.into_iter().take(MAX_RIDERS).map(|rider| rider.open(slice));
@@ -53,9 +53,7 @@ impl Replica {
 
     /// Answers a fetch from a trie that this replica has advertised.
     pub fn on_fetch(&mut self, now: Instant, interest: &Interest) -> Option<Data> {
-        let slice = self.slice();
-        let prefix =
-            fetch_prefix(&self.base, self.holder).child(Component::slice(slice.as_bytes()));
+        let prefix = served_prefix(&self.base, self.holder, self.slice());
         let (root, wants) = fetch::parse(&prefix, interest.name())?;
         if root == self.set.trie().hash() {
             self.snapshots.keep(now, self.set.trie());
@@ -71,6 +69,9 @@ impl Replica {
             .map_err(|_| Failure::Lied)
             .and_then(|answer| walk.on_answer(now, data.name(), answer, self.set.trie()))
             .and_then(|entries| self.admit_all(now, channel, entries));
+        if let (Ok(true), Some(announcer)) = (outcome, self.channels.get_mut(&channel)) {
+            announcer.still_fetching(now);
+        }
         match outcome {
             Ok(true) => self.walks.note_useful(now, advert),
             Ok(false) => {}
@@ -152,7 +153,7 @@ impl Replica {
             if !advert.hello {
                 announcer.agree();
             }
-        } else if is_empty || full || self.walks.has_walked(advert.root, &self.set) {
+        } else if is_empty || full || self.walks.has_walked(now, advert.root, &self.set) {
             let recent = |&(theirs, with, at): &(_, _, Instant)| {
                 (theirs, with) == (advert.root, ours) && now - at < ANSWER_AGAIN
             };
@@ -166,7 +167,7 @@ impl Replica {
                 self.answered.push_front((advert.root, ours, now));
                 self.answered.truncate(MAX_ANSWERED);
             }
-        } else if brings_news && !announcer.lonely {
+        } else if brings_news && !announcer.is_lonely() {
             // The rest of the difference is most likely in other adverts, still on their way.
             return announcer.disagree(now, &mut self.rng);
         } else {
@@ -174,7 +175,7 @@ impl Replica {
         }
         // Another newcomer's hello says nothing of what older members hold.
         if !advert.hello {
-            announcer.lonely = false;
+            announcer.caught_up();
             if std::mem::replace(&mut self.progress, Progress::CaughtUp) != Progress::CaughtUp {
                 self.set.actions.push_back(Action::Synced { answered: true });
             }
@@ -208,7 +209,7 @@ impl Replica {
             return;
         }
         self.snapshots.keep(now, self.set.trie());
-        self.walks.note_walked(self.root(), self.set.epoch());
+        self.walks.note_walked(now, self.root(), self.set.epoch());
         let (asks, receipts) = (self.receipts.asks(&self.set), self.receipts.take_due(&self.set));
         for (channel, (hello, riders)) in due {
             let advert =

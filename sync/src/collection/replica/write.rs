@@ -144,7 +144,6 @@ impl Replica {
     /// Forgets an author's key. Under a retention, its entries then expire.
     pub fn release(&mut self, author: PublicKey) {
         self.authors.remove(&author);
-        self.renewals.retain(|(_, slot, _)| slot.author != author);
     }
 
     /// Takes back the values of stored records, each with the time since it was stored, and
@@ -210,8 +209,8 @@ impl Replica {
     pub(super) fn renew(&mut self, now: Instant) {
         // A lost renewal is not urgent, so it is repeated later than other news.
         let repeat = (self.definition().retention().unwrap_or_default() / 6).max(SHORTEST);
-        while self.renewals.first().is_some_and(|(at, ..)| *at <= now)
-            && let Some((.., id)) = self.renewals.pop_first()
+        while self.renewals.first().is_some_and(|(at, _)| *at <= now)
+            && let Some((_, id)) = self.renewals.pop_first()
         {
             if let Some(Lease { entry, .. }) = self.set.trie().get(&id).cloned() {
                 let renewal = entry.header().renewal.saturating_add(1);
@@ -232,7 +231,11 @@ impl Replica {
         if let Some(expires) = lease.expires.filter(|_| lease.entry.is_live()) {
             let left = expires - now;
             let at = now + between(left * 2 / 5, left / 2, &mut self.rng);
-            self.renewals.insert((at, lease.entry.slot(), lease.entry.id()));
+            let trie = self.set.trie();
+            if self.renewals.len() > 2 * trie.len() {
+                self.renewals.retain(|(_, id)| trie.get(id).is_some());
+            }
+            self.renewals.insert((at, lease.entry.id()));
         }
     }
 

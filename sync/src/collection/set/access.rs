@@ -59,8 +59,9 @@ impl Set {
     pub(super) fn enforce_grant(&mut self, grant: &Entry) {
         self.epoch += 1;
         let Place::Grant(key) = grant.slot().place else { return };
-        // A grant to a key that never wrote, which is the usual one, cannot take anything away.
-        if *grant.body() == Body::Writer && !self.usage.authors().any(|author| author == key) {
+        // Only the owner can take anything away, and its usual grant, to a new key, does not.
+        let only_adds = *grant.body() == Body::Writer && !self.usage.has_author(key);
+        if only_adds || Some(grant.author()) != self.definition.owner() {
             return;
         }
         let entries = self.slots.values().map(|held| &held.lease.entry);

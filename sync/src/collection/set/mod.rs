@@ -39,8 +39,7 @@ pub(super) struct Set {
     waiting: BTreeMap<Slot, BTreeSet<Slot>>,
     /// How many entries readers see.
     visible: usize,
-    /// Counts the times that entries left without a successor, or more authors were let in.
-    /// After either, a trie that had nothing new may have something.
+    /// Counts changes to the grants. After one, a trie that had nothing new may have something.
     epoch: u64,
 }
 
@@ -170,7 +169,6 @@ impl Set {
         let Some(Held { lease: Lease { entry, .. }, visible, .. }) = self.take(slot) else {
             return;
         };
-        self.epoch += 1;
         self.record(|serial| Record::delete(slot, serial));
         let uncovers = *entry.body() == Body::Removed && self.merged(&slot.path).is_some();
         if visible || uncovers {
