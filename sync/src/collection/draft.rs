@@ -107,6 +107,7 @@ impl Draft {
         author: PublicKey,
         intents: Vec<Intent>,
     ) -> Result<Self, CollectionError> {
+        set.definition.check()?;
         let id = WriteId { author, sequence: set.clock + 1 };
         let mut drafted = BTreeMap::<Slot, (Header, Body)>::new();
         let mut log_ends = BTreeMap::<String, Stamp>::new();

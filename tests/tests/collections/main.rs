@@ -1,6 +1,7 @@
 //! Collections, as their replicas and the applications above them see them.
 
 mod model;
+mod network;
 mod owners;
 mod protocol;
 mod swarm;

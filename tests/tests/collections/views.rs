@@ -185,6 +185,9 @@ fn a_bad_write_names_its_limit_and_changes_nothing() {
     assert!(error.to_string().contains("8001 bytes is over the limit of 8000"), "{error}");
     assert_eq!(swarm.write(0, [Write::remove("")]), Err(CollectionError::Path(0)));
     assert!(swarm.members[0].replica.is_empty());
+    let mut fleeting = Swarm::new(9, Definition::new("notes").with_retention(Duration::ZERO), 1);
+    let error = fleeting.write(0, [Write::put("a", "1")]);
+    assert_eq!(error, Err(CollectionError::Retention(Duration::ZERO)));
 
     let largest = |letter: &str| Write::put(letter.repeat(MAX_PATH), vec![7; MAX_VALUE]);
     swarm.write(0, ["a", "b", "c", "d", "e"].map(largest)).unwrap();

@@ -168,7 +168,8 @@ impl Replica {
             (!entry.is_grant(), Some(entry.author()) != owner)
         });
 
-        let early: Vec<Slot> = self.set.slots().cloned().collect();
+        let had_store = self.set.serial.is_some();
+        let unstored: Vec<Slot> = self.set.slots().take_while(|_| !had_store).cloned().collect();
         let (serial, mut stale) = (self.set.serial.take(), Vec::new());
         for (lease, origin) in stored {
             let (entry, slot) = (&lease.entry, lease.entry.slot());
@@ -180,7 +181,7 @@ impl Replica {
             }
         }
         self.set.serial = serial.or(Some(0));
-        for slot in stale.iter().chain(&early) {
+        for slot in stale.iter().chain(&unstored) {
             self.set.store_again(now, slot);
         }
         let authors = self.authors.clone();
