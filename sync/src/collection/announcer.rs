@@ -91,10 +91,8 @@ impl Announcer {
     }
 
     /// A newcomer that is still fetching has no answer worth giving.
-    pub(super) fn still_fetching(&mut self, now: Instant) {
-        if self.lonely {
-            (self.answer, self.modest_until) = (None, now + MODESTY);
-        }
+    pub(super) fn still_fetching(&mut self) {
+        self.answer.take_if(|_| self.lonely);
     }
 
     /// Lets an entry ride in the next advert, if there is room.

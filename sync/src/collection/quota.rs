@@ -42,6 +42,12 @@ impl Default for Limits {
     }
 }
 
+impl Limits {
+    pub(super) fn most_entries(&self) -> u64 {
+        self.quota / OVERHEAD as u64
+    }
+}
+
 impl Usage {
     /// Whether `author` may add `cost`. What adds nothing always passes, so removals do.
     pub(super) fn check(

@@ -27,9 +27,9 @@ const MAX_REMEMBERED: usize = 64;
 /// How long a holder that lied is not asked again.
 const SHUN_FOR: Duration = Duration::from_secs(30);
 
-/// No entry counts for less of a quota than twice this, which leaves room for a peer whose quota
-/// is larger than ours.
-const BYTES_PER_ENTRY: u64 = 256;
+/// The entries that a walk may bring beyond those that fit the quota. An honest peer may hold
+/// many that we refuse, and they must not hide the ones that we want.
+const SPARE_ENTRIES: u64 = 1 << 20;
 
 #[derive(Debug)]
 pub(super) struct Walks {
@@ -96,7 +96,7 @@ impl Walks {
             return;
         }
         let prefix = served_prefix(&self.base, advert.holder, advert.slice);
-        let most = set.limits.quota / BYTES_PER_ENTRY;
+        let most = set.limits.most_entries() + SPARE_ENTRIES;
         self.active.push(Walk::new(now, (channel, advert), prefix, set.trie(), set.epoch(), most));
     }
 

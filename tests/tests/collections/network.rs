@@ -156,13 +156,13 @@ fn an_idle_member_of_fifty_spends_under_20_bytes_a_second() {
 }
 
 #[test]
-fn a_split_of_fifty_that_heals_unannounced_converges_within_a_minute() {
+fn a_split_of_fifty_converges_soon_after_its_link_returns() {
     let mut network = Network::new(3, 2, 50, true);
     network.split();
     (0..50).for_each(|member| network.put(member, 0..1, 10));
     network.sim.run_for(120 * SECOND);
     network.sim.heal();
-    println!("one root after {:?}", network.converge(50, 60 * SECOND));
+    network.converge(50, 5 * SECOND);
 }
 
 #[test]

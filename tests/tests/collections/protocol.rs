@@ -74,6 +74,23 @@ fn two_halves_of_200_members_merge_after_a_long_split() {
     assert!(adverts < 100 && fetches < 200 * 40, "{adverts} adverts, {fetches} fetches");
 }
 
+/// Here no link goes down or comes up, so only the periodic adverts can notice.
+#[test]
+fn a_split_of_fifty_that_heals_silently_converges_within_a_minute() {
+    let heal = |seed| {
+        let mut swarm = quiet(seed, 50);
+        (0..=seed as usize * 2).for_each(|number| swarm.members[number].side = 1);
+        for number in [0, 49] {
+            swarm.write(number, [Write::put("a", "1")]).unwrap();
+        }
+        swarm.run_for((120 + 2 * seed as u32) * SECOND);
+        swarm.settle()
+    };
+    let longest = (0..12).map(heal).max().unwrap();
+    println!("one root after at most {longest:?}");
+    assert!(longest < 60 * SECOND);
+}
+
 #[test]
 fn a_newcomer_gets_everything_with_the_author_gone() {
     let mut swarm = Swarm::new(4, "notes".into(), 2);

@@ -69,9 +69,7 @@ impl Replica {
             .map_err(|_| Failure::Lied)
             .and_then(|answer| walk.on_answer(now, data.name(), answer, self.set.trie()))
             .and_then(|entries| self.admit_all(now, channel, entries));
-        if let (Ok(true), Some(announcer)) = (outcome, self.channels.get_mut(&channel)) {
-            announcer.still_fetching(now);
-        }
+        
         match outcome {
             Ok(true) => self.walks.note_useful(now, advert),
             Ok(false) => {}
@@ -196,13 +194,16 @@ impl Replica {
     }
 
     fn advertise(&mut self, now: Instant) {
-        let owes = self.receipts.has_due(&self.set);
+        let (owes, fetching) = (self.receipts.has_due(&self.set), self.walks.is_fetching());
         let mut due = Vec::new();
         for (&channel, announcer) in &mut self.channels {
             if owes {
                 announcer.answer(now, &mut self.rng);
             }
-            let advert = announcer.poll(now, self.set.trie(), &mut self.rng);
+            if fetching {
+announcer.still_fetching();
+}
+let advert = announcer.poll(now, self.set.trie(), &mut self.rng);
             due.extend(advert.map(|advert| (channel, advert)));
         }
         if due.is_empty() {
