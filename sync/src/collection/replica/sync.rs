@@ -69,7 +69,7 @@ impl Replica {
             .map_err(|_| Failure::Lied)
             .and_then(|answer| walk.on_answer(now, data.name(), answer, self.set.trie()))
             .and_then(|entries| self.admit_all(now, channel, entries));
-        
+
         match outcome {
             Ok(true) => self.walks.note_useful(now, advert),
             Ok(false) => {}
@@ -201,9 +201,9 @@ impl Replica {
                 announcer.answer(now, &mut self.rng);
             }
             if fetching {
-announcer.still_fetching();
-}
-let advert = announcer.poll(now, self.set.trie(), &mut self.rng);
+                announcer.still_fetching();
+            }
+            let advert = announcer.poll(now, self.set.trie(), &mut self.rng);
             due.extend(advert.map(|advert| (channel, advert)));
         }
         if due.is_empty() {
