@@ -5,3 +5,4 @@ pub mod netcode;
 pub mod rules;
 pub mod session;
 pub mod views;
+pub mod sim;

@@ -1,0 +1,1 @@
+//! Short seeded runs of the experiments.

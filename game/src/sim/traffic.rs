@@ -1,0 +1,127 @@
+//! The bytes on the players' links, and what they carry.
+
+use std::collections::BTreeMap;
+
+use namecast::sim::{Frame, NodeId};
+use namecast::{Component, FeedName, Name};
+use namecast_names::{LinkPacket, tlv};
+use serde::Serialize;
+
+use super::arena::Arena;
+use super::samples::Samples;
+use crate::rules::Region;
+
+/// A player's mean traffic by what it carries, in thousands of bytes a second.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize)]
+pub struct BytesByKind {
+    /// Players' snapshots.
+    pub snapshots: f64,
+    /// Regions' states.
+    pub region_state: f64,
+    /// Adverts and fetches of collections.
+    pub sync: f64,
+    /// Announcements, joins and link upkeep.
+    pub routing: f64,
+    /// Requests for feeds, with their Nacks and withdrawals.
+    pub interests: f64,
+}
+
+#[derive(Clone, Copy, Debug)]
+enum Kind {
+    Snapshots,
+    RegionState,
+    Sync,
+    Routing,
+    Interests,
+}
+
+#[derive(Debug, Default)]
+pub(super) struct Traffic {
+    by_place: Vec<u64>,
+    by_kind: [u64; 5],
+    /// Bytes and seconds outside the edge regions.
+    interior: (u64, f64),
+    /// What is being sent in fragments, by sender and receiver.
+    fragmented: BTreeMap<(NodeId, NodeId), Kind>,
+}
+
+impl Traffic {
+    pub(super) fn new(places: usize) -> Self {
+        Self { by_place: vec![0; places], ..Self::default() }
+    }
+
+    /// Counts the frames of the last tick.
+    pub(super) fn count(&mut self, arena: &mut Arena) {
+        let nodes = arena.guests.iter().enumerate().map(|(place, guest)| (guest.app.node(), place));
+        let places: BTreeMap<_, _> = nodes.collect();
+        let mut bytes = vec![0; places.len()];
+        for frame in arena.sim.captured() {
+            let receiver = frame.arrives.and_then(|_| places.get(&frame.to));
+            if let Some(&place) = places.get(&frame.from).or(receiver) {
+                bytes[place] += frame.bytes.len() as u64;
+                self.by_kind[self.kind_of(&frame) as usize] += frame.bytes.len() as u64;
+            }
+        }
+        for (place, bytes) in bytes.into_iter().enumerate() {
+            self.by_place[place] += bytes;
+            let region = arena.player(place).body().centre().map(|at| arena.world.region_at(at));
+            let has = |x, y| arena.world.has(Region { x, y });
+            if region.is_some_and(|Region { x, y }| has(x - 1, y - 1) && has(x + 1, y + 1)) {
+                self.interior.0 += bytes;
+                self.interior.1 += arena.world.rules.tick().as_secs_f64();
+            }
+        }
+    }
+
+    pub(super) fn rates(&self, seconds: f64) -> Samples {
+        let mut rates = Samples::default();
+        self.by_place.iter().for_each(|&bytes| rates.add(rate(bytes, seconds)));
+        rates
+    }
+
+    pub(super) fn interior(&self) -> f64 {
+        rate(self.interior.0, self.interior.1)
+    }
+
+    pub(super) fn by_kind(&self, seconds: f64) -> BytesByKind {
+        let [snapshots, region_state, sync, routing, interests] =
+            self.by_kind.map(|bytes| rate(bytes, seconds * self.by_place.len() as f64));
+        BytesByKind { snapshots, region_state, sync, routing, interests }
+    }
+
+    fn kind_of(&mut self, frame: &Frame) -> Kind {
+        let Ok(packet) = LinkPacket::decode(frame.bytes.clone()) else { return Kind::Routing };
+        let ends = (frame.from, frame.to);
+        match packet.fragmentation {
+            None => kind_of_packet(&packet.fragment),
+            Some(part) if part.index == 0 => {
+                *self.fragmented.entry(ends).insert_entry(kind_of_packet(&packet.fragment)).get()
+            }
+            Some(_) => self.fragmented.get(&ends).copied().unwrap_or(Kind::Routing),
+        }
+    }
+}
+
+fn rate(bytes: u64, seconds: f64) -> f64 {
+    if seconds > 0.0 { bytes as f64 / 1000.0 / seconds } else { 0.0 }
+}
+
+/// What a packet is, from as much of its start as holds its name.
+fn kind_of_packet(start: &namecast::Bytes) -> Kind {
+    let Some(name) = name_at(start) else { return Kind::Routing };
+    let has = |word| name.components().any(|component| component == Component::keyword(word));
+    match FeedName::parse_version(&name) {
+        _ if has("sync") || has("fetch") => Kind::Sync,
+        _ if has("after") => Kind::Interests,
+        Some((feed, _)) if feed.path().len() == 1 => Kind::Snapshots,
+        Some(_) => Kind::RegionState,
+        None => Kind::Routing,
+    }
+}
+
+fn name_at(start: &namecast::Bytes) -> Option<Name> {
+    // A packet's type takes one byte, and its length one or three.
+    let value = start.get(if *start.get(1)? < 253 { 2.. } else { 4.. })?;
+    let name = tlv::Element::first(value).ok().filter(|it| it.kind == tlv::kind::NAME)?;
+    Name::from_bytes(start.slice_ref(name.value)).ok()
+}
