@@ -15,6 +15,8 @@ use super::seat::{self, Seat};
 use super::wire::{Presence, RegionState, SILENCE, Term};
 use crate::rules::Region;
 
+/// The path of a presence in a region's collection.
+const PATH: &str = "p";
 /// An empty collection is slow to say so. After this long, it is taken to be empty.
 const SETTLING: Duration = Duration::from_millis(400);
 /// How long a keeper that has never been heard is waited for.
@@ -152,7 +154,7 @@ impl Site {
         change: &Change,
     ) -> Option<&Member> {
         let (key, id) = (change.author, PlayerId::of(&change.author));
-        change.path.is_empty().then_some(())?;
+        (change.path == PATH).then_some(())?;
         let value = change.entry.as_ref().and_then(|entry| entry.value());
         let presence = value.and_then(|value| payload::decode::<Presence>(value).ok());
         match presence.filter(|it| seat.world.admits(cx, &key, &it.card)) {
@@ -306,7 +308,7 @@ impl Site {
     fn knock(&mut self, cx: &mut Context<'_>, seat: &Seat) {
         let (card, term) = (seat.card.clone(), self.keeper.as_ref().map(Keeper::term));
         let presence = Presence { card, knock: cx.rng().u8(..), capacity: seat.capacity, term };
-        seat::put(cx, self.slice, "", &presence);
+        seat::put(cx, self.slice, PATH, &presence);
         let patience = self.visit.as_ref().map_or(KNOCK, |it| (it.patience * 2).min(SLOWEST_KNOCK));
         self.visit = Some(Visit { noticed: cx.now(), patience });
     }
