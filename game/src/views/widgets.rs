@@ -1,10 +1,10 @@
 //! The few building blocks that every screen shares.
 
 use eframe::egui::{
-    Align2, Area, Button, Frame, Id, Key, Margin, Order, Response, RichText, ScrollArea, TextEdit,
-    Ui, Vec2, vec2,
+    Align2, Area, Button, FontId, Frame, Id, Key, Margin, Order, Response, RichText, ScrollArea,
+    TextEdit, Ui, Vec2, vec2,
 };
-use egui_plot::Plot;
+use egui_plot::{AxisHints, Plot};
 
 use super::theme::{Palette, bold};
 use crate::netcode::Profile;
@@ -137,7 +137,9 @@ pub(super) fn graph<'a>(ui: &Ui, id: &str, height: f32) -> Plot<'a> {
         .show_background(false)
         .show_grid([false, true])
         .grid_color(Palette::of(ui).line)
-        .y_axis_min_width(28.0)
+        .custom_y_axes(vec![
+            AxisHints::new_y().tick_label_font(FontId::proportional(11.0)).min_thickness(26.0),
+        ])
         .show_x(false)
         .show_y(false)
         .allow_drag(false)

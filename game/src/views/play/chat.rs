@@ -50,7 +50,7 @@ impl Chat {
                 ui.add(edit).accessible_name("Chat").request_focus();
             }
             None => {
-                note(ui, "Enter chats · Esc menu · F3 network");
+                glass(ui, |ui| note(ui, "Enter chats · Esc menu · F3 network"));
                 self.draft = (enter && may_open).then(String::new);
             }
         }

@@ -4,7 +4,7 @@ use eframe::egui::{Align2, FontId, Painter, Sense, StrokeKind, Ui, Vec2};
 
 use super::camera::Camera;
 use crate::netcode::{RegionStatus, Standing};
-use crate::rules::{Rect, World};
+use crate::rules::{Point, Rect, World};
 use crate::views::theme::{Palette, paint};
 use crate::views::widgets::glass;
 
@@ -38,12 +38,16 @@ pub(super) fn minimap(ui: &mut Ui, world: &World, view: Rect, players: &[Standin
 /// The followed regions, each in its keeper's colour.
 pub(super) fn regions(ui: &mut Ui, regions: &[RegionStatus], view: Rect, side: f32) {
     let palette = Palette::of(ui);
-    let reach = |it: &RegionStatus| {
-        let (before, after) = (view.centre() - it.rect.min, it.rect.max - view.centre());
-        before.x.max(before.y).max(after.x).max(after.y)
-    };
-    let reach = regions.iter().map(reach).fold(view.size().x, f64::max);
-    let (painter, camera) = canvas(ui, Rect::of_circle(view.centre(), reach), side);
+    let all = regions
+        .iter()
+        .map(|it| it.rect)
+        .reduce(|all, it| Rect {
+            min: Point::new(all.min.x.min(it.min.x), all.min.y.min(it.min.y)),
+            max: Point::new(all.max.x.max(it.max.x), all.max.y.max(it.max.y)),
+        })
+        .unwrap_or(view);
+    let reach = 0.55 * all.size().x.max(all.size().y);
+    let (painter, camera) = canvas(ui, Rect::of_circle(all.centre(), reach), side);
     for status in regions {
         let rect = camera.rect(status.rect).shrink(1.0);
         let keeper = status.keeper.as_ref().map(|(_, keeper, _)| paint(keeper.colour()));

@@ -59,13 +59,15 @@ impl History {
                 ui.label(RichText::new(text).font(bold(12.0)).color(*colour));
             }
         });
-        let plot = graph(ui, unit, 58.0).include_x(-SPAN).include_x(0.0).include_y(1.0);
+        ui.add_space(4.0);
+        let plot = graph(ui, unit, 52.0).include_x(-SPAN).include_x(0.0).include_y(1.0);
         plot.show_axes([false, true]).show(ui, |plot| {
             for (name, colour, value) in series {
                 let points = self.samples.iter().map(|it| [it.time - last.time, value(it)]);
                 plot.line(Line::new(*name, points.collect::<Vec<_>>()).color(*colour));
             }
         });
+        ui.add_space(4.0);
     }
 }
 
