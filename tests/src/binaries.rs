@@ -8,7 +8,7 @@ use std::sync::LazyLock;
 
 /// A command that runs `namecast`, with no home taken from the environment.
 pub fn namecast() -> Command {
-    static PATH: LazyLock<PathBuf> = LazyLock::new(|| build(&["namecast-cli"], "namecast"));
+    static PATH: LazyLock<PathBuf> = LazyLock::new(|| build("--bin", "namecast"));
     let mut command = Command::new(&*PATH);
     command.env_remove("NAMECAST_HOME");
     command
@@ -16,20 +16,23 @@ pub fn namecast() -> Command {
 
 /// A command that runs `petri`.
 pub fn petri() -> Command {
-    static PATH: LazyLock<PathBuf> = LazyLock::new(|| build(&["namecast-petri"], "petri"));
+    static PATH: LazyLock<PathBuf> = LazyLock::new(|| build("--bin", "petri"));
     Command::new(&*PATH)
 }
 
 /// A command that runs one of the library's examples.
 pub fn example(name: &str) -> Command {
-    Command::new(build(&["namecast", "--examples"], name))
+    Command::new(build("--example", name))
 }
 
 /// Builds `binary` in the profile of the running test or benchmark, and returns its path.
-fn build(package: &[&str], binary: &str) -> PathBuf {
+fn build(kind: &str, binary: &str) -> PathBuf {
     let mut cargo = Command::new(env!("CARGO"));
     cargo.current_dir(env!("CARGO_MANIFEST_DIR"));
-    cargo.args(["build", "--message-format=json-render-diagnostics", "-p"]).args(package);
+    cargo.args(["build", "--message-format=json-render-diagnostics", kind, binary]);
+    // With the whole workspace and any example, cargo picks the same features as it did for
+    // `cargo test --workspace`, and compiles nothing twice.
+    cargo.args(["--workspace", "--example", "hello"]);
     if !cfg!(debug_assertions) {
         cargo.arg("--release");
     }

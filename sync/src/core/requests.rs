@@ -26,19 +26,11 @@ impl Context<'_> {
         if foreign || !is_routable(prefix, self.root()) {
             return Err(Error::NotYours(prefix.clone()));
         }
-        if self.serve_unchecked(prefix) {
+        if self.client_mut().served.insert(prefix.clone()) {
+            self.core.take(prefix, self.id.0);
             self.core.announce(prefix.clone(), &key);
         }
         Ok(())
-    }
-
-    /// Serves a prefix that already leads to this node. Returns whether that is new.
-    pub(crate) fn serve_unchecked(&mut self, prefix: &Name) -> bool {
-        let new = self.client_mut().served.insert(prefix.clone());
-        if new {
-            self.core.take(prefix, self.id.0);
-        }
-        new
     }
 
     /// Stops serving `prefix`.
