@@ -1,6 +1,6 @@
 //! The faces, routes and content store, which plain Interests and feeds both use.
 
-use namecast_names::{Component, Data, FeedName, Interest, Keypair, Name, Verified, Verifier};
+use namecast_names::{Component, Data, Interest, Keypair, Name, Verified, Verifier};
 
 use crate::config::Config;
 use crate::face::FaceId;
@@ -162,15 +162,5 @@ impl Plane {
             self.links.get_mut(from)?.checks.fine(now, FORGERY_FINE);
         }
         verified
-    }
-
-    /// The highest fresh version of `feed` in the content store, and when it goes stale.
-    pub(crate) fn cached_version(
-        &mut self,
-        now: Instant,
-        feed: &FeedName,
-    ) -> Option<(Verified, Instant)> {
-        let cached = self.store.newest(now, feed)?;
-        Some((self.verifier.verify(cached.data.clone()).ok()?, cached.stale_at))
     }
 }

@@ -64,7 +64,7 @@ impl Feeds {
     }
 
     pub(crate) fn open(&mut self, plane: &mut Plane, now: Instant, feed: &FeedName) -> usize {
-        let key = self.find_or_add(plane, now, feed, 0);
+        let key = self.find_or_add(feed, 0);
         if !self.feeds[key].is_written_here() {
             self.set_source(plane, now, key, Source::Writer { followed: false });
             self.tend(plane, now, key);
@@ -95,7 +95,7 @@ impl Feeds {
         floor: u64,
         pace: Pace,
     ) {
-        let key = self.find_or_add(plane, now, feed, self.lane_for(plane, feed, face, None));
+        let key = self.find_or_add(feed, self.lane_for(plane, feed, face, None));
         self.subscribe(plane, now, key, Subscriber::new(face, floor, Terms::App(pace)));
         self.settle(plane, now, key);
     }
@@ -137,8 +137,7 @@ impl Feeds {
             }
             None => Terms::Plain { request: Some(request.detached()), token: own_token, expires },
         };
-        let key =
-            self.find_or_add(plane, now, &feed, self.lane_for(plane, &feed, from, token.as_ref()));
+        let key = self.find_or_add(&feed, self.lane_for(plane, &feed, from, token.as_ref()));
         let admitted = rest.as_bytes().len() <= MAX_SALT
             && self.subscribe(plane, now, key, Subscriber::new(from, floor, terms));
         let newest = self.feeds[key].newest_number();
@@ -302,20 +301,11 @@ impl Feeds {
         self.by_name.get(&(feed.clone(), lane)).copied()
     }
 
-    fn find_or_add(
-        &mut self,
-        plane: &mut Plane,
-        now: Instant,
-        feed: &FeedName,
-        lane: u32,
-    ) -> usize {
+    fn find_or_add(&mut self, feed: &FeedName, lane: u32) -> usize {
         self.find(feed, lane).unwrap_or_else(|| {
-            let cached = plane.cached_version(now, feed).and_then(|(data, stale_at)| {
-                Some(Version { number: FeedName::parse_version(data.name())?.1, data, stale_at })
-            });
             let name = feed.detached();
             self.by_name.insert((name.clone(), lane), self.feeds.vacant_key());
-            self.feeds.insert(Standing::new(name, lane, cached))
+            self.feeds.insert(Standing::new(name, lane))
         })
     }
 
@@ -330,7 +320,8 @@ impl Feeds {
     }
 
     /// Adds or renews a subscriber, unless its face is over its share.
-    fn subscribe(&mut self, plane: &Plane, now: Instant, key: usize, new: Subscriber) -> bool {
+    fn subscribe(&mut self, plane: &mut Plane, now: Instant, key: usize, new: Subscriber) -> bool {
+        self.feeds[key].recall(plane, now, new.face);
         let Standing { name, subscribers, .. } = &mut self.feeds[key];
         if let Some(known) = subscribers.iter_mut().find(|it| it.is_renewed_by(&new)) {
             known.renew(now, new, &plane.links);

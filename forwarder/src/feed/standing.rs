@@ -34,14 +34,20 @@ pub(super) enum Source {
 }
 
 impl Standing {
-    pub(super) fn new(name: FeedName, lane: u32, newest: Option<Version>) -> Self {
-        Self {
-            name,
-            lane,
-            newest,
-            subscribers: Vec::new(),
-            source: Source::Unknown,
-            deadline: None,
+    pub(super) fn new(name: FeedName, lane: u32) -> Self {
+        let (subscribers, source) = (Vec::new(), Source::Unknown);
+        Self { name, lane, newest: None, subscribers, source, deadline: None }
+    }
+
+    /// Starts from the content store's highest fresh version, for a first subscriber on `face`.
+    pub(super) fn recall(&mut self, plane: &mut Plane, now: Instant, face: FaceId) {
+        if self.newest.is_none()
+            && self.subscribers.is_empty()
+            && let Some((number, cached)) = plane.store.newest(now, &self.name)
+        {
+            let (data, stale_at) = (cached.data.clone(), cached.stale_at);
+            self.newest =
+                plane.verify(now, face, data).map(|data| Version { number, data, stale_at });
         }
     }
 

@@ -20,6 +20,9 @@ const RENEWAL: Duration = Duration::from_secs(8);
 /// The slowest pace of retries, and the fastest of renewals once a feed is known to be quiet.
 const CALM: Duration = Duration::from_secs(2);
 
+/// The gap between versions that is assumed until some have come.
+const FIRST_BEAT: Duration = Duration::from_millis(200);
+
 /// A longer gap between versions is a silence, and teaches nothing about the feed's rhythm.
 const LONGEST_BEAT: Duration = Duration::from_millis(2200);
 
@@ -54,8 +57,8 @@ pub(super) struct Upstream {
     asked: Option<Asked>,
     /// When the last version came, or else when the asking began.
     heard: Instant,
-    /// The longest recent gap between versions.
-    beat: Duration,
+    /// The longest recent gap between versions, once there has been a version.
+    beat: Option<Duration>,
     /// Interests sent since the last one that got through.
     failures: u32,
     /// Makes a name that no cache has a bad wrapper for.
@@ -86,7 +89,7 @@ enum Outcome {
 
 impl Upstream {
     pub(super) fn new(now: Instant, face: FaceId, nonce: u32) -> Self {
-        Self { face, nonce, asked: None, heard: now, beat: SLACK * 2, failures: 0, salt: None }
+        Self { face, nonce, asked: None, heard: now, beat: None, failures: 0, salt: None }
     }
 
     /// Sends the Interest if it is due, and returns when it next is.
@@ -107,9 +110,11 @@ impl Upstream {
 
     pub(super) fn on_version(&mut self, now: Instant, version: u64) {
         let gap = now - self.heard;
-        if gap <= LONGEST_BEAT {
-            self.beat = gap.max(self.beat - self.beat / 32);
-        }
+        self.beat = Some(match self.beat {
+            None => FIRST_BEAT,
+            Some(beat) if gap > LONGEST_BEAT => beat,
+            Some(beat) => gap.max(beat - beat / 32),
+        });
         (self.heard, self.failures, self.salt) = (now, 0, None);
         if let Some(asked) = &mut self.asked {
             asked.floor = asked.floor.max(version);
@@ -156,7 +161,7 @@ impl Upstream {
     /// When to renew an Interest that is known to stand: as soon as the next version is overdue,
     /// in case it was lost, and then less and less often.
     fn renewal(&self, asked: &Asked) -> Instant {
-        let overdue = self.heard + self.beat * 5 / 4 + SLACK;
+        let overdue = self.heard + self.beat.unwrap_or(FIRST_BEAT) * 5 / 4 + SLACK;
         if asked.at < overdue {
             overdue.min(asked.at + RENEWAL)
         } else {

@@ -90,14 +90,13 @@ impl Store {
     }
 
     /// The highest version of `feed` that is still fresh.
-    pub(crate) fn newest(&mut self, now: Instant, feed: &FeedName) -> Option<&Cached> {
+    pub(crate) fn newest(&mut self, now: Instant, feed: &FeedName) -> Option<(u64, &Cached)> {
         self.sort();
-        let names =
-            self.sorted.range(feed.version(0)..=feed.version(u64::MAX)).rev().take(MAX_SCAN);
-        names
-            .filter(|name| FeedName::parse_version(name).is_some_and(|(of, _)| of == *feed))
-            .filter_map(|name| self.packets.peek(name))
-            .find(|cached| cached.is_fresh(now))
+        let names = self.sorted.range(feed.version(0)..=feed.version(u64::MAX));
+        names.rev().take(MAX_SCAN).find_map(|name| {
+            let (_, version) = FeedName::parse_version(name).filter(|(of, _)| of == feed)?;
+            Some((version, self.packets.peek(name).filter(|cached| cached.is_fresh(now))?))
+        })
     }
 
     fn use_if_it_satisfies(&mut self, now: Instant, name: &Name, by: &Interest) -> Option<&Data> {

@@ -56,7 +56,15 @@ impl Chain {
         };
         let subscribers = (0..SUBSCRIBERS).map(subscriber).collect();
         sim.run_for(ms(3000));
-        Self { sim, feed, published: Vec::new(), trunk, last_router: routers[2], subscribers, writer }
+        Self {
+            sim,
+            feed,
+            published: Vec::new(),
+            trunk,
+            last_router: routers[2],
+            subscribers,
+            writer,
+        }
     }
 
     pub(crate) fn follow(&mut self, subscriber: usize, floor: u64) {

@@ -18,7 +18,8 @@ fn each_version_crosses_each_link_once_and_arrives_after_one_one_way_delay() {
 
     let (versions, interests): (Vec<_>, Vec<_>) =
         chain.traffic().into_iter().partition(|(_, packet)| matches!(packet, Packet::Data(_)));
-    let crossings: BTreeSet<_> = versions.iter().map(|(frame, it)| (frame.link, it.name())).collect();
+    let crossings: BTreeSet<_> =
+        versions.iter().map(|(frame, it)| (frame.link, it.name())).collect();
     assert_eq!(crossings.len(), versions.len());
     println!("{} versions and {} Interests crossed links", versions.len(), interests.len());
     assert!(interests.len() * 10 <= interests.len() + versions.len());

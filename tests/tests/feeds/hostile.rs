@@ -3,7 +3,7 @@
 use namecast::{Bytes, Data, Interest, Keypair};
 use namecast_names::{LinkPacket, Packet};
 
-use crate::chain::{Chain, SUBSCRIBERS, ms};
+use crate::chain::{Chain, ONE_WAY, SUBSCRIBERS, ms};
 
 /// Sends `frames` downstream on every link, and checks that no subscriber notices.
 fn assert_harmless(chain: &mut Chain, frames: &[Bytes]) {
@@ -22,8 +22,11 @@ fn running() -> (Chain, Vec<Bytes>) {
     chain.follow_all();
     chain.sim.capture(true);
     chain.publish(10);
+    chain.sim.run_for(ONE_WAY);
     let (first_link, traffic) = (chain.trunk[0].0, chain.traffic());
-    let sent = traffic.iter().filter(|(frame, it)| frame.link == first_link && matches!(it, Packet::Data(_)));
+    let sent = traffic
+        .iter()
+        .filter(|(frame, it)| frame.link == first_link && matches!(it, Packet::Data(_)));
     (chain, sent.map(|(_, packet)| packet.wire().clone()).collect())
 }
 
@@ -36,7 +39,10 @@ fn forged_versions_reach_nobody_and_raise_no_floor() {
     // Version 1, renumbered to 255 under its old signature.
     let mut altered = genuine[0].to_vec();
     altered[3 + chain.feed.version(1).as_bytes().len()] = 255;
-    assert_harmless(&mut chain, &[wrong_key.wire().clone(), unsigned.wire().clone(), altered.into()]);
+    assert_harmless(
+        &mut chain,
+        &[wrong_key.wire().clone(), unsigned.wire().clone(), altered.into()],
+    );
     for node in [chain.last_router, chain.subscribers[0].0.node()] {
         assert_eq!(chain.sim.forwarder(node).status().counters.forged, 3);
     }

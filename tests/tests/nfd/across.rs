@@ -33,7 +33,9 @@ fn cross(socket: &Path) {
 fn share_a_topic(peer: &str) {
     let home = tempfile::tempdir().unwrap();
     let start = |verb| {
-        Process::spawn(namecast().arg("--home").arg(home.path()).args([verb, "room", "--peer", peer]))
+        Process::spawn(
+            namecast().arg("--home").arg(home.path()).args([verb, "room", "--peer", peer]),
+        )
     };
     let (mut publisher, mut subscribers) = (start("pub"), ["sub"; 3].map(start));
     for value in ["first value", "second value"] {

@@ -52,7 +52,8 @@ fn each_library_serves_itself_and_the_other_over_unix_and_tcp() {
                 Library::NdnTs => wait_for_route(&daemon, &prefix),
             }
             for consumer in [Library::Python, Library::NdnTs] {
-                let fetched = consumer.run(address, &["fetch", &format!("{prefix}/{consumer:?}")]).wait();
+                let fetched =
+                    consumer.run(address, &["fetch", &format!("{prefix}/{consumer:?}")]).wait();
                 assert_eq!(fetched.stdout.trim(), content, "{prefix}, {consumer:?}: {fetched:?}");
             }
         }

@@ -23,17 +23,22 @@ pub(crate) fn start(socket: &Path) {
     let listener = UnixListener::bind(socket).unwrap();
     let (sender, inputs) = mpsc::channel();
     let accepted = sender.clone();
-    thread::spawn(move || listener.incoming().flatten().try_for_each(|it| accepted.send(Input::Accepted(it))));
+    thread::spawn(move || {
+        listener.incoming().flatten().try_for_each(|it| accepted.send(Input::Accepted(it)))
+    });
     thread::spawn(move || forward(&inputs, &sender));
 }
 
 fn forward(inputs: &Receiver<Input>, sender: &Sender<Input>) {
     let config = Config { floors: false, ..Config::default() };
-    let mut forwarder = Forwarder::new(config, Keypair::from_secret([0; 32]), Verifier::default(), 0);
+    let mut forwarder =
+        Forwarder::new(config, Keypair::from_secret([0; 32]), Verifier::default(), 0);
     let (start, mut streams) = (std::time::Instant::now(), BTreeMap::new());
     let clock = || Instant::ZERO + start.elapsed();
     loop {
-        match inputs.recv_timeout(forwarder.next_deadline().map_or(Duration::MAX, |at| at - clock())) {
+        match inputs
+            .recv_timeout(forwarder.next_deadline().map_or(Duration::MAX, |at| at - clock()))
+        {
             Ok(Input::Accepted(stream)) => {
                 let spec = FaceSpec { transport: Transport::Unix, ..FaceSpec::app() };
                 let face = forwarder.add_face(clock(), spec).unwrap();

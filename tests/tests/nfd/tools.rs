@@ -10,7 +10,10 @@ use crate::path_from;
 fn tool(daemon: &Daemon, program: &str, arguments: &[&str]) -> Process {
     let path = path_from("NFD").with_file_name(program);
     let mut command = Command::new(&path);
-    command.args(arguments).env("NDN_CLIENT_TRANSPORT", daemon.address()).env("HOME", daemon.home());
+    command
+        .args(arguments)
+        .env("NDN_CLIENT_TRANSPORT", daemon.address())
+        .env("HOME", daemon.home());
     command.env("LD_LIBRARY_PATH", path.ancestors().nth(2).unwrap().join("lib"));
     Process::spawn(command)
 }
