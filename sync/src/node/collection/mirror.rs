@@ -5,9 +5,10 @@ use std::time::Duration;
 
 use namecast_names::PublicKey;
 use tokio::time::{sleep, timeout};
-use tracing::debug;
+use tracing::{debug, warn};
 
 use super::keeper::Keeper;
+use crate::error::Error;
 use crate::node::object::Library;
 use crate::node::spawned::AppHandle;
 use crate::object::ObjectRef;
@@ -45,7 +46,10 @@ async fn work(keeper: &AppHandle<Keeper>, library: &Library) {
             copied = library.copy(&object, peers(keeper)) => copied,
         };
         if let Err(error) = copied {
-            debug!("no copy yet of {object:?}: {error}");
+            match error {
+                Error::Store(error) => warn!("cannot keep a copy of {object:?}: {error}"),
+                error => debug!("no copy yet of {object:?}: {error}"),
+            }
             keeper.with(|keeper, _| keeper.objects.missing.push_back(object));
             let _ = timeout(rest, more.notified()).await;
             rest = LONGEST_REST.min(rest * 2);

@@ -71,7 +71,7 @@ impl Writer {
                 }
                 () = sleep_until(save_at.unwrap_or_else(Instant::now)), if save_at.is_some() => {
                     let failure = self.flush().await.err();
-                    if let Some(error) = failure.as_ref().filter(|_| !failing) {
+                    if let Some(Error::Store(error)) = failure.as_ref().filter(|_| !failing) {
                         warn!("entries from other replicas wait in memory: {error}");
                     }
                     failing = failure.is_some();
