@@ -34,7 +34,7 @@ pub(super) fn start(
     let (requests, queue) = mpsc::channel(BACKLOG);
     let app =
         AppHandle::spawn(engine, node.clone(), Server { shelf: Arc::clone(shelf), requests })?;
-    app.with(|_, cx| cx.serve_unchecked(&ObjectRef::prefix(cx.root(), &cx.node())));
+    app.with(|_, cx| cx.serve(&ObjectRef::prefix(cx.root(), &cx.node())))?;
     let (shelf, (mut wanted, want)) = (Arc::clone(shelf), oneshot::channel());
     engine.run(async move {
         tokio::select! {
