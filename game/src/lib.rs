@@ -4,5 +4,5 @@ pub mod bots;
 pub mod netcode;
 pub mod rules;
 pub mod session;
-pub mod views;
 pub mod sim;
+pub mod views;

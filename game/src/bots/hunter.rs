@@ -152,10 +152,12 @@ impl<'a> Sight<'a> {
 
     /// Where to aim a split that would kill, and leave both halves safe.
     fn strike(&self, caution: f64) -> Option<Point> {
-        if self.own.len() > 2 || self.head.shielded {
+        let (from, half) = (self.head.position, self.head.mass.scaled(0.5));
+        // Only a large cell can afford to be in four pieces.
+        let most_cells = if half > self.rules.split_mass.scaled(2.0) { 2 } else { 1 };
+        if self.own.len() > most_cells || self.head.shielded {
             return None;
         }
-        let (from, half) = (self.head.position, self.head.mass.scaled(0.5));
         let range = 0.8 * self.rules.flight + half.radius();
         let prey = self.prey().filter(|prey| self.would_split(self.head.mass, prey.mass));
         let targets = prey.map(|prey| (prey.mass.units(), self.foreseen(prey, STRIKE_TIME)));

@@ -4,7 +4,7 @@ mod headless;
 mod output;
 mod play;
 
-use clap::Parser;
+use clap::{Parser, Subcommand};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -20,6 +20,8 @@ Examples:
 #[derive(Debug, Parser)]
 #[command(name = "petri", version, after_help = EXAMPLES, args_conflicts_with_subcommands = true)]
 pub(crate) struct Arguments {
+    #[command(subcommand)]
+    command: Option<Command>,
     #[command(flatten)]
     play: play::Play,
     /// Print the report as one JSON object
@@ -27,14 +29,21 @@ pub(crate) struct Arguments {
     json: bool,
 }
 
+#[derive(Debug, Subcommand)]
+enum Command {
+    /// Play a whole world of bots in virtual time, and report what it cost
+    Sim(petri::sim::Options),
+}
+
 impl Arguments {
     pub(crate) fn run(self) -> anyhow::Result<()> {
-        match () {
-            () if self.play.headless => {
+        match self.command {
+            Some(Command::Sim(options)) => output::print(&petri::sim::run(&options)?, self.json),
+            None if self.play.headless => {
                 let report = headless::run(&self.play.session()?, self.play.seconds)?;
                 output::print(&report, self.json)
             }
-            () => self.play.in_window(),
+            None => self.play.in_window(),
         }
     }
 }

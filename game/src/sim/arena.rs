@@ -68,7 +68,8 @@ impl Arena {
     pub(super) fn step(&mut self) {
         let (players, end) = (self.options.players, self.sim.now() + self.world.rules.tick());
         while self.guests.len() < players {
-            let arrival = self.opened + DOORS_OPEN.mul_f64(self.guests.len() as f64 / players as f64);
+            let arrival =
+                self.opened + DOORS_OPEN.mul_f64(self.guests.len() as f64 / players as f64);
             if arrival >= end {
                 break;
             }
@@ -111,7 +112,8 @@ impl Arena {
     }
 
     pub(super) fn take_notices(&mut self) -> Vec<Notice> {
-        let take = |guest: &Guest| self.sim.with_app(guest.app, |bot, _| bot.player_mut().take_notices());
+        let take =
+            |guest: &Guest| self.sim.with_app(guest.app, |bot, _| bot.player_mut().take_notices());
         self.guests.iter().flat_map(take).collect()
     }
 
@@ -124,9 +126,14 @@ impl Arena {
             Start::Together => Spawn::Near(world.bounds().centre()),
             Start::Spread => Spawn::Anywhere,
         };
-        let player = Player::new(world.clone(), Bot::profile(place)).expect("the world was checked");
+        let player =
+            Player::new(world.clone(), Bot::profile(place)).expect("the world was checked");
         let id = PlayerId::of(&key.public());
-        let app = sim.spawn_as(node, key, Bot::new(player.with_journal(), options.bots, spawn, rng.u64(..)));
+        let app = sim.spawn_as(
+            node,
+            key,
+            Bot::new(player.with_journal(), options.bots, spawn, rng.u64(..)),
+        );
         Guest { app, id, began: (sim.now(), sim.with_app(app, |_, cx| cx.now())) }
     }
 

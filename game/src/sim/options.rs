@@ -105,7 +105,8 @@ impl Options {
             ("churn", self.churn, 0.0..=1.0),
             ("stalls", self.stalls, 0.0..=1.0),
         ];
-        if let Some((flag, _, range)) = flags.into_iter().find(|(_, it, range)| !range.contains(it)) {
+        if let Some((flag, _, range)) = flags.into_iter().find(|(_, it, range)| !range.contains(it))
+        {
             return Err(SimError::Flag { flag, range });
         }
         let world = World {
@@ -121,7 +122,8 @@ impl Options {
 
     pub(super) fn routers(&self) -> Result<Option<Topology>, SimError> {
         let Some(path) = self.topology.clone() else { return Ok(None) };
-        let text = std::fs::read_to_string(&path).map_err(|cause| SimError::Unreadable { path, cause })?;
+        let text =
+            std::fs::read_to_string(&path).map_err(|cause| SimError::Unreadable { path, cause })?;
         Ok(Some(Topology::parse(&text)?))
     }
 }

@@ -16,7 +16,8 @@ pub(super) struct Samples {
 
 impl Samples {
     pub(super) fn add(&mut self, value: f64) {
-        let bucket = if value > SMALLEST { (value / SMALLEST).log(RESOLUTION).ceil() as usize } else { 0 };
+        let bucket =
+            if value > SMALLEST { (value / SMALLEST).log(RESOLUTION).ceil() as usize } else { 0 };
         if self.buckets.len() <= bucket {
             self.buckets.resize(bucket + 1, 0);
         }

@@ -49,20 +49,26 @@ impl Observer {
     pub(super) fn observe(&mut self, arena: &Arena, journals: &[Journal]) {
         let now = arena.sim.now();
         for ((guest, player), journal) in arena.players().zip(journals) {
-            let new = || Past { began: guest.began.0, bodies: VecDeque::new(), signed: VecDeque::new() };
+            let new =
+                || Past { began: guest.began.0, bodies: VecDeque::new(), signed: VecDeque::new() };
             self.pasts.entry(guest.id).or_insert_with(new).extend(now, player, journal);
         }
         let owned = arena.players().map(|(guest, player)| (guest.id, &player.body().cells));
-        let cells: Vec<_> = owned.flat_map(|(id, cells)| cells.iter().map(move |it| (id, *it))).collect();
+        let cells: Vec<_> =
+            owned.flat_map(|(id, cells)| cells.iter().map(move |it| (id, *it))).collect();
         let centres = arena.players().filter_map(|(_, player)| player.body().centre());
         let regions: Vec<_> = centres.map(|centre| arena.world.region_at(centre)).collect();
         let turns = arena.guests.len().div_ceil(VIEWS_PER_TICK);
         self.rounds += 1;
         for (place, ((guest, player), journal)) in arena.players().zip(journals).enumerate() {
             self.time_arrivals(&arena.world, guest, player, journal);
-            if let Some(centre) = player.body().centre().filter(|_| (place + self.rounds).is_multiple_of(turns)) {
+            if let Some(centre) =
+                player.body().centre().filter(|_| (place + self.rounds).is_multiple_of(turns))
+            {
                 let own = arena.world.region_at(centre);
-                let near = regions.iter().filter(|it| it.x.abs_diff(own.x) <= 1 && it.y.abs_diff(own.y) <= 1);
+                let near = regions
+                    .iter()
+                    .filter(|it| it.x.abs_diff(own.x) <= 1 && it.y.abs_diff(own.y) <= 1);
                 self.neighbours.add(near.count() as f64 - 1.0);
                 let (view, drawn) = player.cells_in_view(guest.clock(now));
                 self.find_missing(guest.id, view, &drawn, &cells);
@@ -77,7 +83,8 @@ impl Observer {
 
     /// A snapshot that was signed before it was asked for says nothing of the network's delay.
     fn time_arrivals(&mut self, world: &World, guest: &Guest, player: &Player, journal: &Journal) {
-        let view = player.body().centre().map(|it| Rect::around(it, player.body().view(&world.rules)));
+        let view =
+            player.body().centre().map(|it| Rect::around(it, player.body().view(&world.rules)));
         for &(at, record) in journal {
             if let Record::Followed(other) = record {
                 self.followed.insert((guest.id, other), at);
@@ -86,30 +93,47 @@ impl Observer {
                 && let Some(past) = self.pasts.get(&other)
                 && let Some(&(_, signed)) = past.signed.iter().rfind(|it| it.0 == version)
                 && self.followed.get(&(guest.id, other)).is_none_or(|&since| since <= signed)
-                && past.bodies.back().is_some_and(|it| it.2.cells.iter().any(|cell| shows(view, cell)))
+                && past
+                    .bodies
+                    .back()
+                    .is_some_and(|it| it.2.cells.iter().any(|cell| shows(view, cell)))
             {
                 self.delays.add(millis(at - signed));
             }
         }
     }
 
-    fn find_missing(&mut self, viewer: PlayerId, view: Rect, drawn: &[SeenCell], cells: &[(PlayerId, Cell)]) {
-        let mut names: Vec<_> = drawn.iter().map(|cell| (cell.owner.bits(), cell.id as u8)).collect();
+    fn find_missing(
+        &mut self,
+        viewer: PlayerId,
+        view: Rect,
+        drawn: &[SeenCell],
+        cells: &[(PlayerId, Cell)],
+    ) {
+        let mut names: Vec<_> =
+            drawn.iter().map(|cell| (cell.owner.bits(), cell.id as u8)).collect();
         names.sort_unstable();
-        for (owner, cell) in cells.iter().filter(|(owner, cell)| shows(view, cell) && *owner != viewer) {
+        for (owner, cell) in
+            cells.iter().filter(|(owner, cell)| shows(view, cell) && *owner != viewer)
+        {
             self.missing.add(names.binary_search(&(owner.bits(), cell.id as u8)).is_err().into());
         }
     }
 
     fn measure(&mut self, world: &World, now: Instant, view: Rect, drawn: &[SeenCell]) {
         let (tick, mut errors) = (world.rules.tick(), Vec::new());
-        for cell in drawn.iter().filter(|it| !it.own && view.touches(it.position, it.mass.radius())) {
+        for cell in drawn.iter().filter(|it| !it.own && view.touches(it.position, it.mass.radius()))
+        {
             let past = self.pasts.get(&cell.owner);
             self.ghosts.add((!past.is_some_and(|past| past.had(cell.id as u8, now))).into());
-            let Some((past, clock)) = past.zip(self.pasts.get(&cell.moment.clock)) else { continue };
+            let Some((past, clock)) = past.zip(self.pasts.get(&cell.moment.clock)) else {
+                continue;
+            };
             let moment = clock.began + tick.mul_f64(cell.moment.tick.max(0.0));
             self.render_delays.add(millis(now - moment));
-            if let Some(truth) = past.position(cell.id as u8, (moment - past.began).div_duration_f64(tick)) {
+            if let Some(truth) =
+                past.position(cell.id as u8, (moment - past.began).div_duration_f64(tick))
+            {
                 errors.push((truth.distance(view.centre()), truth.distance(cell.position)));
             }
         }
@@ -141,7 +165,8 @@ impl Past {
     /// Where the cell was at `tick`, if it was anywhere.
     fn position(&self, cell: u8, tick: f64) -> Option<Point> {
         let index = self.bodies.iter().rposition(|it| it.0 as f64 <= tick)?;
-        let ((from, _, before), (to, _, after)) = (&self.bodies[index], self.bodies.get(index + 1)?);
+        let ((from, _, before), (to, _, after)) =
+            (&self.bodies[index], self.bodies.get(index + 1)?);
         let share = (tick - *from as f64) / (to - from) as f64;
         Some(find(before, cell)?.lerp(find(after, cell)?, share))
     }

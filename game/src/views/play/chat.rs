@@ -2,7 +2,7 @@
 
 use std::collections::VecDeque;
 
-use eframe::egui::{Key, RichText, Ui};
+use eframe::egui::{Key, Modifiers, RichText, Ui};
 
 use crate::netcode::Notice;
 use crate::views::theme::{Palette, bold, paint};
@@ -40,11 +40,15 @@ impl Chat {
         if !lines.is_empty() {
             glass(ui, |ui| lines.iter().for_each(|(_, notice)| line(ui, notice)));
         }
-        if !may_open || escape {
+        if escape {
             self.draft = None;
         }
         match &mut self.draft {
-            Some(_) if enter => return self.draft.take().filter(|it| !it.trim().is_empty()),
+            Some(_) if enter => {
+                // Someone who was eaten while typing does not mean "play again" by it.
+                ui.input_mut(|input| input.consume_key(Modifiers::NONE, Key::Enter));
+                return self.draft.take();
+            }
             Some(draft) => {
                 let edit = line_edit(draft, "Say something to those nearby").char_limit(120);
                 ui.add(edit).accessible_name("Chat").request_focus();

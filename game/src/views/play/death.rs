@@ -3,12 +3,13 @@
 use eframe::egui::{Key, RichText, Ui};
 use egui_plot::Line;
 
-use crate::netcode::{Input, Life, Spawn};
+use crate::netcode::Life;
 use crate::views::theme::{Palette, bold};
 use crate::views::widgets::{called, caption, card, graph, note, pair, primary};
 
 pub(super) enum Next {
-    Do(Input),
+    Again,
+    Spectate,
     Leave,
 }
 
@@ -23,9 +24,9 @@ pub(super) fn ui(ui: &Ui, life: &Life) -> Option<Next> {
         let again =
             primary(ui, "Play again").clicked() || ui.input(|it| it.key_pressed(Key::Enter));
         match pair(ui, "Spectate", "Leave") {
-            (true, _) => Some(Next::Do(Input::Spectate)),
+            (true, _) => Some(Next::Spectate),
             (_, true) => Some(Next::Leave),
-            _ => again.then_some(Next::Do(Input::Spawn(Spawn::NearOthers))),
+            _ => again.then_some(Next::Again),
         }
     })
 }

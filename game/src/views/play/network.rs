@@ -130,7 +130,7 @@ pub(super) fn panel(ui: &Ui, status: &Status, history: &History, view: Rect) {
 
 fn keeper(status: &RegionStatus) -> String {
     let named = |(_, keeper, epoch): &(_, _, u32)| format!("{}, epoch {epoch}", called(keeper));
-    status.keeper.as_ref().map_or("no keeper".to_owned(), named)
+    status.keeper.as_ref().map_or("no keeper heard".to_owned(), named)
 }
 
 fn region_row(status: &RegionStatus) -> [String; 4] {

@@ -11,7 +11,7 @@ use super::network::{self, History};
 use super::status::Status;
 use super::{death, hud, maps};
 use crate::netcode::{Input, Phase, Player, Profile, Scene, Spawn};
-use crate::rules::World;
+use crate::rules::{Extent, World};
 use crate::session::{Link, Session, SessionError};
 use crate::views::preferences::Preferences;
 use crate::views::widgets::pinned;
@@ -136,7 +136,8 @@ impl Play {
             (None, Phase::Idle) => inputs.push(Input::Spawn(Spawn::NearOthers)),
             (None, Phase::Dead) => {
                 match death::ui(ui, &self.player.with(|it, _| it.life().clone())) {
-                    Some(death::Next::Do(input)) => inputs.push(input),
+                    Some(death::Next::Again) => inputs.push(Input::Spawn(self.respawn())),
+                    Some(death::Next::Spectate) => inputs.push(Input::Spectate),
                     Some(death::Next::Leave) => self.dialog = Some(Dialog::Leaving(Exit::Lobby)),
                     None => {}
                 }
@@ -144,6 +145,17 @@ impl Play {
             (None, Phase::Spawning | Phase::Alive | Phase::Spectating) => {}
         }
         None
+    }
+
+    /// Around the leaders the pellets are grazed off, so where company is never far, a new life
+    /// begins away from them.
+    fn respawn(&self) -> Spawn {
+        match self.world.extent {
+            Extent::Bounded(side) if 2 * self.status.population >= usize::from(side).pow(2) => {
+                Spawn::Anywhere
+            }
+            _ => Spawn::NearOthers,
+        }
     }
 }
 
