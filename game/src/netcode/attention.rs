@@ -5,12 +5,13 @@ use std::time::Duration;
 
 use namecast::Instant;
 
+use super::glimpses::{Glimpse, Glimpses};
 use super::identity::PlayerId;
-use super::peers::{Peer, Peers};
+use super::peers::{Peer, Peers, Track};
 use super::roster::Member;
 use super::site::Site;
 use super::sites::{BUFFER, MARGIN, NEAR, Sites};
-use crate::rules::{Mass, Point, Rect, World};
+use crate::rules::{Body, Point, Rect, World};
 
 /// The most players followed for the sake of the view.
 const BUDGET: usize = 40;
@@ -23,6 +24,8 @@ const SWAPS: usize = 1;
 const STAKES: f64 = 400.0;
 /// A player that is already followed counts as this much nearer.
 const LOYALTY: f64 = 150.0;
+/// How far outside another's view this player counts as seen: as far as both go until the next look.
+const GLANCE: f64 = 200.0;
 /// How long a player is followed before anything is concluded from not hearing it.
 const TRIAL: Duration = Duration::from_millis(1500);
 /// How long a silent or idle player is followed in case it comes back.
@@ -70,11 +73,13 @@ impl Attention<'_> {
         for site in sites.values() {
             let Some(glimpses) = &site.glimpses else { continue };
             let inherited = if site.is_undisputed() { glimpses.last() } else { &[] };
-            for glimpse in glimpses.at(self.now).chain(inherited.iter().copied()) {
+            for glimpse in glimpses.guess(self.now).chain(inherited.iter().copied()) {
                 sightings += 1;
-                let circle = (glimpse.position, glimpse.mass.map_or(0.0, Mass::radius));
+                let circle = glimpse.circle();
                 if peers.tagged(glimpse.player).is_some() {
-                } else if kept.iter().any(|rect| rect.touches(circle.0, circle.1 + NEAR)) {
+                    continue;
+                }
+                if kept.iter().any(|rect| rect.touches(circle.0, circle.1 + NEAR)) {
                     plan.follow.extend(site.roster.tagged(glimpse.player).cloned());
                 } else if let Some(distance) = self.distance(circle, MARGIN) {
                     candidates.push((distance, Candidate::Sighted(site, glimpse.player)));
@@ -85,6 +90,28 @@ impl Attention<'_> {
         let on_trial = peers.iter().filter(|(_, peer)| peer.track.is_none()).count();
         share_out(budget.saturating_sub(on_trial), candidates, &mut plan);
         plan
+    }
+
+    /// Whether any player that this one knows of has `body` in view, or soon may.
+    pub(super) fn is_seen(&self, body: &Body, peers: &Peers, sites: &Sites) -> bool {
+        let sees = |circles: &[(Point, f64)]| {
+            let size = self.world.rules.view(circles.iter().map(|it| it.1).sum());
+            circles.iter().map(|it| Rect::around(it.0, size).grown(GLANCE)).any(|view| {
+                body.cells.iter().any(|cell| view.touches(cell.position, cell.mass.radius()))
+            })
+        };
+        let followed = |(_, peer): (_, &Peer)| {
+            let circles = |track: &Track| track.circles(self.now, self.world).collect::<Vec<_>>();
+            peer.track.as_ref().is_some_and(|track| sees(&circles(track)))
+        };
+        let sighted = |glimpses: &Glimpses| {
+            let cells: Vec<_> = glimpses.guess(self.now).collect();
+            let players = cells.chunk_by(|one, next| one.player == next.player);
+            let mut strangers = players.filter(|cells| peers.tagged(cells[0].player).is_none());
+            strangers.any(|cells| sees(&cells.iter().map(Glimpse::circle).collect::<Vec<_>>()))
+        };
+        peers.iter().any(followed)
+            || sites.values().filter_map(|it| it.glimpses.as_ref()).any(sighted)
     }
 
     fn worth_of(&self, peer: &Peer, kept: &[Rect]) -> Worth {
@@ -108,7 +135,7 @@ impl Attention<'_> {
         if circles().any(is_charge) || business.any(|rect| kept.contains(&rect)) {
             return Worth::Needed;
         }
-        let distances = circles().filter_map(|circle| self.distance(circle, MARGIN + BUFFER));
+        let distances = circles().filter_map(|circle| self.distance(circle, MARGIN + LOYALTY));
         distances.reduce(f64::min).map_or(Worth::Nothing, |it| Worth::Distance(it - LOYALTY))
     }
 

@@ -17,12 +17,14 @@ use crate::rules::{Mass, Point};
 pub(super) const PLACES: usize = 10;
 /// The path of a score in the world's collection.
 pub(super) const PATH: &str = "score";
+/// With this many listed, a player that has not grown yet stays off the board.
+const GUIDES: usize = 4;
 /// The most scores held. Past it, the lowest goes.
 const MAX_SCORES: usize = 256;
 /// A score is rewritten when it is off by this factor, and a newcomer must beat the last by it.
 const STEP: f64 = 1.25;
 /// The least time between two writes.
-const REST: Duration = Duration::from_secs(8);
+const REST: Duration = Duration::from_secs(12);
 /// The mean time between looks at the board. Chance spreads them, or all would enter at once.
 const REVIEW: Duration = Duration::from_secs(1);
 
@@ -105,6 +107,9 @@ impl Board {
             _ if is_first || now < self.next_write || mass == Mass::ZERO => {}
             Some(written) if mass.max(written) < mass.min(written).scaled(STEP) => {}
             None if above(mass.scaled(1.0 / STEP)) >= PLACES => {}
+            // Small fry are listed only so that newcomers can find someone.
+            None if mass < seat.world.rules.start_mass.scaled(STEP)
+                && self.scores.len() >= GUIDES => {}
             _ => {
                 seat::put(
                     cx,

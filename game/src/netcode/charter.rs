@@ -14,7 +14,7 @@ use crate::rules::{Region, World, WorldError};
 /// How long an entry outlives its player's last word. Nobody removes one, since an anti-asset
 /// costs as much to spread and to fetch as the entry itself.
 pub(super) const RETENTION: Duration = Duration::from_secs(20);
-const BOARD_RETENTION: Duration = Duration::from_secs(60);
+const BOARD_RETENTION: Duration = Duration::from_secs(120);
 const PASS: &str = "petri pass";
 
 /// A checked world with its id, which every name of that world carries.

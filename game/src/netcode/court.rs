@@ -25,6 +25,7 @@ const MAX_VOTES: usize = 4096;
 const MAX_CASES: usize = 4;
 /// The most pieces of evidence that one player keeps on file.
 const MAX_FILED: usize = 8;
+const VOTE: &str = "vote/";
 
 #[derive(Debug, Default)]
 pub(super) struct Court {
@@ -41,7 +42,7 @@ pub(super) struct Court {
 
 /// The path of a vote against `accused`.
 pub(super) fn vote_path(accused: &PublicKey) -> String {
-    format!("vote/{accused}")
+    format!("{VOTE}{accused}")
 }
 
 impl Court {
@@ -112,9 +113,19 @@ impl Court {
         }
     }
 
-    /// The accused with the most votes, each with one of its accusers.
-    pub(super) fn cases(&self) -> Vec<(PlayerId, PlayerId)> {
-        let mut cases: Vec<_> = self.votes.iter().collect();
+    /// Forgets the vote that was at `path`, if one was.
+    pub(super) fn retract(&mut self, voter: PlayerId, path: &str) {
+        let accused = path.strip_prefix(VOTE).and_then(|key| key.parse::<PublicKey>().ok());
+        accused.and_then(|accused| self.votes.get_mut(&accused)?.remove(&voter));
+    }
+
+    /// The listed players with the most votes, if some are fresh, each with its first accuser.
+    pub(super) fn cases(&self, now: Instant, sites: &Sites) -> Vec<(PlayerId, PlayerId)> {
+        let open = self.votes.iter().filter(|(accused, votes)| {
+            votes.values().any(|vote| now - vote.1 < VOTE_LIFE)
+                && sites.member(PlayerId::of(accused)).is_some()
+        });
+        let mut cases: Vec<_> = open.collect();
         cases.sort_by_key(|(_, votes)| std::cmp::Reverse(votes.len()));
         let parties = cases.into_iter().take(MAX_CASES).filter_map(|(accused, votes)| {
             Some((PlayerId::of(accused), *votes.iter().min_by_key(|(_, vote)| vote.1)?.0))
@@ -122,7 +133,7 @@ impl Court {
         parties.collect()
     }
 
-    /// Files what is due, lets old votes lapse, and returns whom a panel has found guilty.
+    /// Files what is due, withdraws this player's old votes, and returns whom a panel has found guilty.
     pub(super) fn sit(
         &mut self,
         cx: &mut Context<'_>,
@@ -135,26 +146,29 @@ impl Court {
             self.filed = (self.filed + 1) % MAX_FILED;
         }
         self.votes.retain(|accused, votes| {
-            if votes.extract_if(.., |_, vote| now - vote.1 > VOTE_LIFE).any(|it| it.0 == seat.id) {
+            if votes.get(&seat.id).is_some_and(|vote| now - vote.1 > VOTE_LIFE) {
+                votes.remove(&seat.id);
                 seat::remove(cx, seat.board, &vote_path(accused));
             }
             !votes.is_empty()
         });
         let mut open = self.votes.iter().filter(|(_, votes)| votes.len() > PANEL.0 / 2);
-        open.find_map(|(accused, votes)| Some((*accused, tally(seat, sites, accused, votes)?)))
+        open.find_map(|(accused, votes)| {
+            Some((*accused, tally(seat, &sites.nearby(), accused, votes)?))
+        })
     }
 }
 
 /// The finding of the best-ranked nodes nearby, if most of them have voted on one charge.
 fn tally(
     seat: &Seat,
-    sites: &Sites,
+    acquaintances: &BTreeMap<PublicKey, PlayerId>,
     accused: &PublicKey,
     votes: &BTreeMap<PlayerId, (Charge, Instant)>,
 ) -> Option<Offence> {
     let id = PlayerId::of(accused);
-    let own_node = sites.member(id)?.presence.card.node;
-    let players = sites.members().map(|member| (member.id(), member.presence.card.node));
+    let own_node = *acquaintances.get(accused)?;
+    let players = acquaintances.iter().map(|(key, node)| (PlayerId::of(key), *node));
     let mut voices = BTreeMap::<_, Option<Charge>>::new();
     for (player, node) in players.chain([(seat.id, seat.card.node)]).filter(|it| it.1 != own_node) {
         let voice = voices.entry(seat.world.lot(id.bits(), node)).or_default();

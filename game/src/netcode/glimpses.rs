@@ -7,14 +7,16 @@ use namecast::Instant;
 use super::clock::RemoteClock;
 use super::identity::{PlayerId, Tag};
 use super::scene::Moment;
-use super::wire::{RegionState, Sighting};
+use super::wire::{LONE_HEARTBEAT, RegionState, Sighting};
 use crate::rules::{Mass, Point, World};
 
 /// Sightings are drawn this many seconds behind the newest that could have come, so that in a
 /// crowd there is nearly always a later one to head for.
 const DELAY: f64 = 0.085;
 /// Sightings older than this are not drawn.
-const STALE: Duration = Duration::from_millis(1300);
+const STALE: Duration = Duration::from_millis(900);
+/// Sightings older than this say nothing of where anyone is.
+const USELESS: Duration = LONE_HEARTBEAT.saturating_mul(2);
 
 /// The last sightings from one keeper.
 #[derive(Debug)]
@@ -38,6 +40,13 @@ pub(super) struct Glimpse {
     pub velocity: Option<Point>,
     /// `None` for a player that is about to appear.
     pub mass: Option<Mass>,
+}
+
+impl Glimpse {
+    /// Its centre and radius.
+    pub(super) fn circle(&self) -> (Point, f64) {
+        (self.position, self.mass.map_or(0.0, Mass::radius))
+    }
 }
 
 impl Glimpses {
@@ -73,8 +82,13 @@ impl Glimpses {
 
     /// The cells where they are to be drawn at `now`, unless the sightings are stale.
     pub(super) fn at(&self, now: Instant) -> impl Iterator<Item = Glimpse> {
+        self.guess(now).take_while(move |_| now - self.heard < STALE)
+    }
+
+    /// Where the cells would be by `now` if they went straight on.
+    pub(super) fn guess(&self, now: Instant) -> impl Iterator<Item = Glimpse> {
         let since = self.since(now);
-        let fresh = if now - self.heard < STALE { &self.cells[..] } else { &[] };
+        let fresh = if now - self.heard < USELESS { &self.cells[..] } else { &[] };
         fresh.iter().map(move |&cell| Glimpse {
             position: cell.position + cell.velocity.unwrap_or_default() * since,
             ..cell
@@ -88,6 +102,6 @@ impl Glimpses {
     }
 
     fn since(&self, now: Instant) -> f64 {
-        (self.clock.read(now) - DELAY - self.stamp).clamp(-DELAY, STALE.as_secs_f64())
+        (self.clock.read(now) - DELAY - self.stamp).clamp(-DELAY, LONE_HEARTBEAT.as_secs_f64())
     }
 }

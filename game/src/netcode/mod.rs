@@ -24,6 +24,8 @@ mod site;
 mod sites;
 mod stage;
 mod suspicion;
+#[cfg(test)]
+mod tests;
 mod trail;
 mod wire;
 

@@ -23,6 +23,8 @@ const PACKETS_KEPT: usize = 32;
 const DELAY: f64 = 1.2;
 /// A correction that comes too late to draw melts away with this time constant, in seconds.
 const MELT: f64 = 0.08;
+/// A player that has been silent for longer is not drawn.
+const FADE: Duration = Duration::from_millis(1450);
 /// A longer gap between snapshots means that one end was cut off.
 const GAP: Duration = Duration::from_millis(1000);
 
@@ -112,6 +114,11 @@ impl Peers {
         self.iter().filter_map(move |(id, peer)| {
             peer.track.as_ref().filter(|track| track.is_live(now)).map(|track| (id, peer, track))
         })
+    }
+
+    /// Those that are drawn.
+    pub(super) fn shown(&self, now: Instant) -> impl Iterator<Item = (PlayerId, &Peer, &Track)> {
+        self.live(now).filter(move |(.., track)| now - track.heard <= FADE)
     }
 
     /// Extends every trail to cover the coming tick.

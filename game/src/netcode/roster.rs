@@ -35,6 +35,11 @@ impl Member {
         PlayerId::of(&self.key)
     }
 
+    /// Its key, and the node that speaks for it on a panel.
+    pub(super) fn voice(&self) -> (PublicKey, PlayerId) {
+        (self.key, self.presence.card.node)
+    }
+
     /// What its claim to keep the region is worth, if it makes one.
     pub(super) fn standing(&self) -> Option<(u32, Rank)> {
         Some((self.presence.term?.epoch, self.rank))

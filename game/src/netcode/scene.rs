@@ -208,8 +208,7 @@ pub struct FeedStatus {
     pub region: Option<Region>,
     /// The last version verified.
     pub floor: u64,
-    /// Whether every version is asked for.
-    pub full_rate: bool,
+
     /// The time since that version came.
     pub age: Duration,
 }

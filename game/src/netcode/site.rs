@@ -12,7 +12,7 @@ use super::identity::PlayerId;
 use super::keeper::Keeper;
 use super::roster::{Member, Rank, Roster};
 use super::seat::{self, Seat};
-use super::wire::{Presence, RegionState, SILENCE, Term};
+use super::wire::{LONE_HEARTBEAT, Presence, RegionState, SILENCE, Term};
 use crate::rules::Region;
 
 /// The path of a presence in a region's collection.
@@ -62,6 +62,8 @@ pub(super) struct Upstream {
     /// When its last state came, or else when it was asked for.
     pub heard: Instant,
     pub resigned: bool,
+    /// Since when this player has been in the region, and so been owed the quicker heartbeat.
+    relied_on: Option<Instant>,
 }
 
 /// This player's stay in the region.
@@ -87,7 +89,13 @@ pub(super) struct Needs {
 
 impl Upstream {
     fn is_gone(&self, now: Instant) -> bool {
-        self.resigned || now - self.heard > if self.floor == 0 { FIRST_WORD } else { SILENCE }
+        let quiet = now - self.heard;
+        self.resigned
+            || match self.relied_on {
+                _ if self.floor == 0 => quiet > FIRST_WORD,
+                Some(since) => quiet > SILENCE && now - since > FIRST_WORD,
+                None => quiet > LONE_HEARTBEAT * 3,
+            }
     }
 
     pub(super) fn is_live(&self, now: Instant) -> bool {
@@ -209,6 +217,9 @@ impl Site {
         }
         let rival = self.rival().filter(|_| needs.watch || needs.stay).cloned();
         self.listen(cx, seat, rival.as_ref());
+        if let Some(upstream) = &mut self.upstream {
+            upstream.relied_on = upstream.relied_on.or(Some(now)).filter(|_| needs.stay);
+        }
         if self.keeper.is_some() || !self.is_kept(now) {
             self.contents.age(now, &seat.world.rules);
         }
@@ -241,7 +252,15 @@ impl Site {
             let feed =
                 seat.world.feed(cx.root(), &member.key, Carries::State(self.region), term.run);
             cx.follow(&feed, 0, Pace::Full);
-            Upstream { keeper: member.id(), term, feed, floor: 0, heard: cx.now(), resigned: false }
+            Upstream {
+                keeper: member.id(),
+                term,
+                feed,
+                floor: 0,
+                heard: cx.now(),
+                resigned: false,
+                relied_on: None,
+            }
         });
     }
 

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, VecDeque};
 use std::ops::{Deref, DerefMut};
 
-use namecast::{Context, FeedName, Instant, SliceHash};
+use namecast::{Context, FeedName, Instant, PublicKey, SliceHash};
 
 use super::charter::RETENTION;
 use super::identity::PlayerId;
@@ -13,7 +13,9 @@ use super::site::{Needs, Site};
 use crate::rules::{Point, Rect, Region, World};
 
 /// How far outside the view things are followed, so that they are known before they show.
-pub(super) const MARGIN: f64 = 450.0;
+pub(super) const MARGIN: f64 = 400.0;
+/// How much sooner than that a region is joined, to have its roster by then.
+const LEAD: f64 = 100.0;
 /// A cell this near to a region is in it.
 pub(super) const NEAR: f64 = 150.0;
 /// Whatever is taken on at a border is dropped only this far beyond it.
@@ -27,6 +29,8 @@ pub(super) struct Sites {
     sites: BTreeMap<Region, Site>,
     /// The feeds of past terms, and when to close each.
     retired: VecDeque<(Instant, FeedName)>,
+    /// Who the regions that were left listed, and until when that counts.
+    left_behind: VecDeque<(Instant, Vec<(PublicKey, PlayerId)>)>,
 }
 
 /// Where a player is and what it looks at.
@@ -48,11 +52,11 @@ impl Sites {
         let size = f64::from(world.region_size);
         let limit = Rect::of_circle(at.view.centre(), size * MAX_REACH);
         let limited = |area: Rect| Rect { min: limit.clamp(area.min), max: limit.clamp(area.max) };
-        let (nine, watched) =
-            (Rect::of_circle(at.view.centre(), size), limited(at.view.grown(MARGIN)));
+        let watched = limited(at.view.grown(MARGIN));
         let touched =
             at.circles.iter().map(|&(centre, radius)| Rect::of_circle(centre, radius + NEAR));
-        let areas: Vec<_> = [nine, watched].into_iter().chain(touched).collect();
+        let areas: Vec<_> =
+            touched.chain([watched.grown(LEAD)]).chain(at.beats.iter().copied()).collect();
         let wanted = areas.iter().flat_map(|&area| world.regions_in(area));
         for region in wanted.chain(at.business.iter().map(|&(region, _)| region)) {
             self.sites.entry(region).or_insert_with(|| Site::join(cx, seat, region));
@@ -63,11 +67,16 @@ impl Sites {
                 && at.business.iter().all(|it| it.0 != region)
         };
         for (_, site) in self.sites.extract_if(.., is_far) {
+            self.left_behind.push_back((
+                cx.now() + RETENTION,
+                site.roster.members().map(Member::voice).collect(),
+            ));
             self.retired.extend(site.leave(cx, seat).map(|feed| (cx.now() + RETENTION, feed)));
         }
         for site in self.sites.values_mut() {
             site.tend(cx, seat, needs(world, site, at, watched));
         }
+        while self.left_behind.pop_front_if(|(until, _)| *until <= cx.now()).is_some() {}
         while let Some((_, feed)) = self.retired.pop_front_if(|(until, _)| *until <= cx.now()) {
             cx.close_feed(&feed);
         }
@@ -88,6 +97,13 @@ impl Sites {
     pub(super) fn member(&self, id: PlayerId) -> Option<&Member> {
         let listings = self.sites.values().filter_map(|site| site.roster.get(id));
         listings.max_by_key(|member| member.knocked)
+    }
+
+    /// Everyone that a followed region lists, or did when it was left a short while ago, each
+    /// with its node.
+    pub(super) fn nearby(&self) -> BTreeMap<PublicKey, PlayerId> {
+        let lately = self.left_behind.iter().flat_map(|(_, listed)| listed).copied();
+        lately.chain(self.members().map(Member::voice)).collect()
     }
 
     /// Everyone that the followed regions list, some more than once.

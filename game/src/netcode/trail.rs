@@ -104,8 +104,7 @@ impl Trail {
     /// A cell at a remembered tick, and where it was a tick before.
     fn step_of(&self, id: CellId, tick: u64) -> Option<(Cell, Point)> {
         let cell = *self.frames.get(tick.checked_sub(self.first)?.try_into().ok()?)?.cell(id)?;
-        let earlier = self.at(tick.saturating_sub(1)).and_then(|body| body.cell(id));
-        Some((cell, earlier.unwrap_or(&cell).position))
+        Some((cell, origin(self.at(tick.saturating_sub(1))?, &cell)))
     }
 }
 
@@ -116,11 +115,14 @@ pub(super) fn blend(
     share: f64,
 ) -> impl Iterator<Item = (Cell, Point)> {
     after.cells.iter().map(move |cell| {
-        // A new half comes out of its parent, one step of its flight back.
-        let was =
-            before.cell(cell.id).map_or(cell.position - cell.flight * 0.125, |it| it.position);
+        let was = origin(before, cell);
         (Cell { position: was.lerp(cell.position, share), ..*cell }, cell.position - was)
     })
+}
+
+/// Where `cell` was a tick ago. A new one came out of its parent, one step of its flight back.
+fn origin(before: &Body, cell: &Cell) -> Point {
+    before.cell(cell.id).map_or(cell.position - cell.flight * 0.125, |it| it.position)
 }
 
 /// The least distance between two points that each go from one place to another in the same time.

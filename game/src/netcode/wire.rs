@@ -12,6 +12,8 @@ use crate::rules::{Body, Cell, CellId, Mass, Point, Region};
 
 /// The longest that a followed feed stays quiet.
 pub(super) const HEARTBEAT: Duration = Duration::from_millis(600);
+/// The same for the state of a region with nobody in it but its keeper, on whom nobody depends.
+pub(super) const LONE_HEARTBEAT: Duration = Duration::from_millis(2000);
 /// A feed that has missed three heartbeats has lost its writer.
 pub(super) const SILENCE: Duration = Duration::from_millis(1900);
 /// The most claims, the most verdicts and the most offers in one snapshot.

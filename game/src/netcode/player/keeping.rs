@@ -8,8 +8,10 @@ use super::Player;
 use crate::netcode::contents::Landing;
 use crate::netcode::identity::PlayerId;
 use crate::netcode::journal::Record;
+use crate::netcode::keeper::Keeper;
 use crate::netcode::seat::Seat;
 use crate::netcode::site::KNOCK;
+use crate::netcode::sites::{BUFFER, NEAR};
 use crate::netcode::wire::{Claim, Item, Offer, Sighting, Verdict};
 use crate::rules::{Body, Point, Region};
 
@@ -85,7 +87,9 @@ impl Player {
             }
             for claim in claims {
                 let verdict = site.contents.grant(now, &seat.world, player, claim);
-                keeper.has_news |= verdict.is_some();
+                // Its own meals can wait for the heartbeat while nobody looks on.
+                keeper.has_news |= verdict.is_some()
+                    && (player.0 != seat.id || !self.avatar.is_unseen || claim.item.is_virus());
                 grants.extend(verdict);
             }
         }
@@ -125,10 +129,11 @@ impl Player {
     /// Publishes the state of each kept region that is due.
     pub(super) fn publish_regions(&mut self, cx: &mut Context<'_>, seat: &Seat) {
         let now = cx.now();
-        let due = self
-            .sites
-            .values()
-            .filter(|site| site.keeper.as_ref().is_some_and(|it| it.is_due(now)));
+        let due = self.sites.values().filter(|site| {
+            let is_due =
+                |it: &Keeper| it.is_due(now, self.avatar.eye, self.has_company(now, site.region));
+            site.keeper.as_ref().is_some_and(is_due)
+        });
         for region in due.map(|site| site.region).collect::<Vec<_>>() {
             // Others' snapshots took their link and this one: about this link's round trip.
             let lag = cx.links().filter_map(|(_, rtt)| rtt).min().unwrap_or_default().min(MAX_LAG);
@@ -141,11 +146,19 @@ impl Player {
         }
     }
 
+    /// Whether another player is in or near `region`, and so relies on hearing its keeper.
+    fn has_company(&self, now: Instant, region: Region) -> bool {
+        let mut circles =
+            self.peers.live(now).flat_map(|(.., track)| track.circles(now, &self.world));
+        circles
+            .any(|(centre, radius)| self.world.rect(region).touches(centre, radius + NEAR + BUFFER))
+    }
+
     fn sightings(&self, now: Instant, seat: &Seat, region: Region, lag: Duration) -> Vec<Sighting> {
         let (world, avatar, rect) = (&self.world, &self.avatar, self.world.rect(region));
         let own_tick = seat.ticks(now) - lag.div_duration_f64(world.rules.tick());
         let own = (seat.id, &avatar.published, own_tick, avatar.spawning.then_some(avatar.eye));
-        let others = self.peers.live(now).map(|(id, _, track)| {
+        let others = self.peers.shown(now).map(|(id, _, track)| {
             let eye = track.snapshot.spawning.then(|| track.snapshot.eye.point());
             (id, &track.trail, track.newest(now, world), eye)
         });

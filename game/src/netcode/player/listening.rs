@@ -24,7 +24,9 @@ impl Player {
     ) {
         let id = PlayerId::of(&change.author);
         if self.court.is_convicted(&change.author) {
-        } else if slice == seat.board && change.path == board::PATH {
+            return;
+        }
+        if slice == seat.board && change.path == board::PATH {
             self.board.on_change(cx, seat, change);
         } else if slice == seat.board {
             self.on_accusation(cx, seat, change);

@@ -162,13 +162,13 @@ impl Player {
         if self.avatar.tick < earliest {
             self.avatar.skip_to(earliest);
         }
+        self.act(now, seat);
         while self.avatar.tick < due {
             self.avatar.step(now, &self.world);
         }
         self.peers.predict(now, &self.world);
         self.flights.expire(now);
         self.advance_stage(cx, seat);
-        self.act(now, seat);
         self.eat(now);
         if self.stage != Stage::Idle {
             self.sites.tend(cx, seat, &self.whereabouts(now));
@@ -208,7 +208,8 @@ impl Player {
             life.best_rank = life.best_rank.into_iter().chain(rank).min();
         }
         let radii = self.avatar.body.cells.iter().map(|cell| cell.mass.radius());
-        let pinned = self.avatar.counterparts().chain(self.stage.guide()).chain(self.witnessed());
+        let pinned =
+            self.avatar.counterparts().chain(self.stage.guide()).chain(self.witnessed(now));
         let attention = Attention {
             now,
             world: &self.world,
@@ -217,6 +218,7 @@ impl Player {
             pinned: pinned.collect(),
         };
         let plan = attention.plan(&self.peers, &self.sites);
+        self.avatar.is_unseen = !attention.is_seen(&self.avatar.body, &self.peers, &self.sites);
         for site in self.sites.values_mut().filter(|site| site.is_undisputed()) {
             site.glimpses = None;
         }

@@ -20,6 +20,7 @@ const FAIR_NOTICE: f64 = 0.8;
 
 impl Player {
     pub(super) fn on_accusation(&mut self, cx: &mut Context<'_>, seat: &Seat, change: &Change) {
+        let voter = PlayerId::of(&change.author);
         let value = change.entry.as_ref().and_then(|entry| entry.value());
         match value.and_then(|value| payload::decode(value).ok()) {
             Some(Accusation::Evidence(first, second)) => {
@@ -32,16 +33,11 @@ impl Player {
             }
             Some(Accusation::Exhibit(packet)) => self.compare(cx, packet),
             Some(Accusation::Vote(accused, charge)) => {
-                // Only a player that is listed nearby is worth remembering, let alone counting.
-                let voter = PlayerId::of(&change.author);
-                if change.path == vote_path(&accused)
-                    && self.sites.member(voter).is_some()
-                    && accused != seat.key
-                {
+                if change.path == vote_path(&accused) && accused != seat.key {
                     self.court.count(cx.now(), voter, accused, charge);
                 }
             }
-            None => {}
+            None => self.court.retract(voter, &change.path),
         }
     }
 
@@ -161,8 +157,8 @@ impl Player {
 
     /// Those whom an open case calls this player to follow: the accused, an accuser, and
     /// whomever the accused is eating.
-    pub(super) fn witnessed(&self) -> impl Iterator<Item = PlayerId> {
-        self.court.cases().into_iter().flat_map(|(accused, accuser)| {
+    pub(super) fn witnessed(&self, now: Instant) -> impl Iterator<Item = PlayerId> {
+        self.court.cases(now, &self.sites).into_iter().flat_map(|(accused, accuser)| {
             let claims = self.peers.track(accused).map_or(&[][..], |track| &track.snapshot.claims);
             claims.iter().filter_map(|claim| claim.item.player()).take(2).chain([accused, accuser])
         })
@@ -170,9 +166,13 @@ impl Player {
 
     /// Where the accused are.
     pub(super) fn beats(&self, now: Instant) -> Vec<Rect> {
-        let tracks =
-            self.court.cases().into_iter().filter_map(|(accused, _)| self.peers.track(accused));
-        let circles = tracks.flat_map(|track| track.circles(now, &self.world));
+        let tracks = self
+            .court
+            .cases(now, &self.sites)
+            .into_iter()
+            .filter_map(|(accused, _)| self.peers.track(accused));
+        // Following the accused any further would let it drag its witnesses through any number of regions.
+        let circles = tracks.flat_map(|track| track.circles(now, &self.world).take(1));
         circles.map(|(centre, radius)| Rect::of_circle(centre, radius + 2.0 * NEAR)).collect()
     }
 }

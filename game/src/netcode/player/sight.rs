@@ -90,7 +90,7 @@ impl Player {
             moment,
         };
         let mut cells = Vec::new();
-        for (id, peer, track) in self.peers.live(now) {
+        for (id, peer, track) in self.peers.shown(now) {
             let moment = Moment { clock: id, tick: track.shown(now, world) };
             let shielded = track.trail.is_shielded(world, moment.tick as u64);
             let inside = track

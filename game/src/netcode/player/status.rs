@@ -126,7 +126,7 @@ impl Player {
                 writer: site.roster.get(upstream.keeper)?.presence.card.profile.name().to_owned(),
                 region: Some(site.region),
                 floor: upstream.floor,
-                full_rate: true,
+
                 age: now - upstream.heard,
             })
         });
@@ -134,7 +134,7 @@ impl Player {
             writer: peer.profile.name().to_owned(),
             region: None,
             floor: peer.track.as_ref().map_or(0, |track| track.last_packet().0),
-            full_rate: true,
+
             age: now - peer.track.as_ref().map_or(peer.since, |track| track.heard),
         });
         regions.chain(players).collect()

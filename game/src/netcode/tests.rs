@@ -1,0 +1,201 @@
+//! The bytes of each message, and what becomes of damaged ones.
+
+use std::time::Duration;
+
+use namecast::{Bytes, Instant, PublicKey, payload};
+
+use super::charter::{Carries, Charter};
+use super::contents::Contents;
+use super::evidence::{check_step, read_snapshot, read_state};
+use super::glimpses::Glimpses;
+use super::trail::Trail;
+use super::wire::*;
+use super::{Colour, PlayerId, Profile};
+use crate::rules::{Mass, Point, Region, World};
+
+const REGION: Region = Region { x: 1, y: 0 };
+
+fn id(byte: u8) -> PlayerId {
+    PlayerId::of(&PublicKey::from_bytes([byte; 32]))
+}
+
+fn snapshot() -> Snapshot {
+    let cell = PackedCell {
+        id: 1,
+        offset: Spot(0, 0),
+        mass: Mass::new(12.0),
+        flight: Spot(0, 0),
+        may_merge: true,
+    };
+    Snapshot {
+        tick: 300,
+        eye: Spot(2600, 100),
+        cursor: Spot(-50, 7),
+        cells: vec![cell],
+        serial: 1,
+        born: 25,
+        gained: Mass::new(2.0),
+        claims: vec![Claim { item: Item::Pellet(REGION, 8), eater: 1, contact: None }],
+        ..Snapshot::default()
+    }
+}
+
+fn busy_snapshot() -> Snapshot {
+    let contact = Some(Contact { eater_tick: 300, prey_tick: 299 });
+    let (from, to) = (Spot(2600, 100), Spot(3300, 100));
+    Snapshot {
+        claims: vec![Claim { item: Item::Cell(id(2), 1), eater: 1, contact }],
+        verdicts: vec![Verdict { to: id(3), item: Item::Cell(id(1), 4), mass: None }],
+        offers: vec![Offer { item: Item::Blob(REGION, 77), from, to, colour: Colour(9) }],
+        said: Some(Remark { tick: 290, text: "hi".to_owned() }),
+        echo: Some(Echo { player: [2; 3], version: 5, digest: [7; 4] }),
+        ..snapshot()
+    }
+}
+
+fn state() -> RegionState {
+    RegionState {
+        clock: 12_000,
+        lag: 40,
+        pellet_gaps: RegionState::gaps([3, 8].into_iter()),
+        fed: vec![(Item::Virus(REGION, 0), 2)],
+        loose: vec![Loose { item: Item::Blob(REGION, 77), at: Spot(3300, 100), colour: Colour(9) }],
+        verdicts: vec![Verdict {
+            to: id(1),
+            item: Item::Pellet(REGION, 8),
+            mass: Some(Mass::new(1.0)),
+        }],
+        sightings: vec![Sighting::new(
+            id(1),
+            1,
+            Point::new(-1150.0, -1150.0),
+            Some(Mass::new(12.0)),
+        )],
+        ..RegionState::default()
+    }
+}
+
+fn card() -> Card {
+    Card { run: 7, node: id(9), profile: Profile::new("Ada", Colour(9)), pass: None }
+}
+
+fn messages() -> [Bytes; 7] {
+    let term = Some(Term { epoch: 2, run: 8 });
+    [
+        payload::encode(&snapshot()),
+        payload::encode(&busy_snapshot()),
+        payload::encode(&state()),
+        payload::encode(&Presence { card: card(), knock: 5, capacity: 1, term }),
+        payload::encode(&Score { card: card(), mass: Mass::new(12.0), at: Spot(2600, 100) }),
+        payload::encode(&Accusation::Vote(PublicKey::from_bytes([2; 32]), Charge::FastClock)),
+        payload::encode(&World::default()),
+    ]
+}
+
+#[test]
+fn the_manual_gives_the_true_bytes_and_names() {
+    let path = concat!(env!("CARGO_MANIFEST_DIR"), "/../docs/protocol/petri.md");
+    let manual: String = std::fs::read_to_string(path).unwrap().split_whitespace().collect();
+    let hex = |bytes: Bytes| bytes.iter().map(|byte| format!("{byte:02x}")).collect::<String>();
+    let charter = Charter::new(World::default()).unwrap();
+    let names = [
+        charter.roster(REGION).name().to_owned(),
+        charter.path(Carries::State(REGION)).to_string(),
+    ];
+    let vectors = messages().map(hex).into_iter().chain(names);
+    assert_eq!(vectors.filter(|it| !manual.contains(it)).collect::<Vec<_>>(), [""; 0]);
+}
+
+#[test]
+fn the_examples_keep_to_the_rules() {
+    let (world, [plain, busy, region, ..]) = (World::default(), messages());
+    assert_eq!(read_snapshot(&world, &plain), Ok(snapshot()));
+    assert_eq!(read_snapshot(&world, &busy), Ok(busy_snapshot()));
+    assert!(read_state(&world, REGION, &region).unwrap().eaten_pellets().eq([3, 8]));
+}
+
+/// Takes `bytes` as each kind of message, as far as a player would. Returns whether any passed.
+fn digest(world: &World, bytes: &[u8]) -> bool {
+    let now = Instant::from_micros(5_000_000);
+    let mut contents = Contents::untouched(REGION);
+    let snapshot = read_snapshot(world, bytes).map(|after| {
+        let mut trail = Trail::default();
+        for snapshot in [&self::snapshot(), &after] {
+            trail.correct(world, snapshot);
+        }
+        trail.predict(world, after.tick + 5);
+        assert!(
+            trail.between(after.tick as f64).all(|(cell, _)| cell.position.length().is_finite())
+        );
+        for claim in &after.claims {
+            trail.bears_out(world, claim, &trail, 1);
+            contents.grant(now, world, (id(1), &after.body()), claim);
+        }
+        after.offers.iter().for_each(|offer| drop(contents.adopt(now, world, offer)));
+        // Whatever a keeper is told, the state that it then signs must not convict it.
+        read_state(world, REGION, &payload::encode(&contents.state())).unwrap();
+        check_step(&world.rules, &self::snapshot(), &after).and(check_step(
+            &world.rules,
+            &after,
+            &after,
+        ))
+    });
+    let state = read_state(world, REGION, bytes).map(|state| {
+        contents.copy(now, &state);
+        read_state(world, REGION, &payload::encode(&contents.state())).unwrap();
+        let glimpses = Glimpses::next(None, now, (id(1), Point::ZERO), &self::state());
+        let glimpses = Glimpses::next(Some(glimpses), now, (id(1), Point::ZERO), &state);
+        assert!(glimpses.at(now).all(|it| it.position.length().is_finite()));
+        contents.near(world, world.bounds()).count()
+    });
+    let presence = payload::decode::<Presence>(bytes).map(|it| it.card);
+    let card = presence.or(payload::decode::<Score>(bytes).map(|it| it.card));
+    assert!(card.iter().all(|it| it.profile.name().len() <= Profile::MAX_NAME));
+    let charter = payload::decode::<World>(bytes).ok().and_then(|it| Charter::new(it).ok());
+    let roster =
+        charter.map(|it| (it.roster(it.region_at(Point::ZERO)), it.pellets(REGION).count()));
+    snapshot.is_ok()
+        || state.is_ok()
+        || card.is_ok()
+        || roster.is_some()
+        || payload::decode::<Accusation>(bytes).is_ok()
+}
+
+/// Damages messages at random, and goes on from those that still pass. Returns how many did.
+fn fuzz(mut go_on: impl FnMut(usize) -> bool) -> usize {
+    let (world, mut rng, mut passed) = (World::default(), fastrand::Rng::with_seed(1), 0);
+    let mut corpus: Vec<_> = messages().iter().cycle().take(700).map(|it| it.to_vec()).collect();
+    for round in (0..).take_while(|&round| go_on(round)) {
+        let slot = round % corpus.len();
+        let mut bytes =
+            if rng.u8(..) == 0 { messages()[slot % 7].to_vec() } else { corpus[slot].clone() };
+        for _ in 0..rng.usize(1..4) {
+            let at = rng.usize(..bytes.len());
+            let new = match rng.u8(..4) {
+                0 => payload::encode(&(rng.u64(..) >> rng.u8(..64))),
+                1 => payload::encode(&(u64::MAX >> rng.u8(..64))),
+                2 => bytes[at..bytes.len().min(at + rng.usize(1..24))].repeat(2).into(),
+                _ => vec![rng.u8(..)].into(),
+            };
+            bytes.splice(at..bytes.len().min(at + rng.usize(..4)), new);
+        }
+        if digest(&world, &bytes) {
+            (corpus[slot], passed) = (bytes, passed + 1);
+        }
+    }
+    passed
+}
+
+#[test]
+fn damaged_messages_harm_nobody() {
+    assert!(fuzz(|round| round < 50_000) > 1000);
+}
+
+#[test]
+#[ignore = "five minutes"]
+fn damaged_messages_harm_nobody_for_five_minutes() {
+    let began = std::time::Instant::now();
+    let passed = fuzz(|_| began.elapsed() < Duration::from_secs(300));
+    println!("{passed} damaged messages passed the checks");
+    assert!(passed > 1000);
+}
