@@ -25,7 +25,7 @@ const STAKES: f64 = 400.0;
 /// A player that is already followed counts as this much nearer.
 const LOYALTY: f64 = 150.0;
 /// How far outside another's view this player counts as seen: as far as both go until the next look.
-const GLANCE: f64 = 200.0;
+const GLANCE: f64 = 280.0;
 /// How long a player is followed before anything is concluded from not hearing it.
 const TRIAL: Duration = Duration::from_millis(1500);
 /// How long a silent or idle player is followed in case it comes back.

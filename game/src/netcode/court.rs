@@ -119,18 +119,15 @@ impl Court {
         accused.and_then(|accused| self.votes.get_mut(&accused)?.remove(&voter));
     }
 
-    /// The listed players with the most votes, if some are fresh, each with its first accuser.
-    pub(super) fn cases(&self, now: Instant, sites: &Sites) -> Vec<(PlayerId, PlayerId)> {
+    /// The listed players with the most votes, if some are fresh.
+    pub(super) fn cases(&self, now: Instant, sites: &Sites) -> Vec<PlayerId> {
         let open = self.votes.iter().filter(|(accused, votes)| {
             votes.values().any(|vote| now - vote.1 < VOTE_LIFE)
                 && sites.member(PlayerId::of(accused)).is_some()
         });
         let mut cases: Vec<_> = open.collect();
         cases.sort_by_key(|(_, votes)| std::cmp::Reverse(votes.len()));
-        let parties = cases.into_iter().take(MAX_CASES).filter_map(|(accused, votes)| {
-            Some((PlayerId::of(accused), *votes.iter().min_by_key(|(_, vote)| vote.1)?.0))
-        });
-        parties.collect()
+        cases.into_iter().take(MAX_CASES).map(|(accused, _)| PlayerId::of(accused)).collect()
     }
 
     /// Files what is due, withdraws this player's old votes, and returns whom a panel has found guilty.

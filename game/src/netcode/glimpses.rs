@@ -13,6 +13,8 @@ use crate::rules::{Mass, Point, World};
 /// Sightings are drawn this many seconds behind the newest that could have come, so that in a
 /// crowd there is nearly always a later one to head for.
 const DELAY: f64 = 0.085;
+/// Two sightings this few seconds apart say more of rounding than of speed.
+const BRIEF: f64 = 0.02;
 /// Sightings older than this are not drawn.
 const STALE: Duration = Duration::from_millis(900);
 /// Sightings older than this say nothing of where anyone is.
@@ -58,19 +60,24 @@ impl Glimpses {
         state: &RegionState,
     ) -> Self {
         let stamp = state.clock as f64 / 1000.0;
-        let earlier = earlier.filter(|it| it.keeper == keeper && it.stamp < stamp);
-        let (before, elapsed) =
-            earlier.as_ref().map_or((&[][..], 0.0), |it| (&it.cells, stamp - it.stamp));
-        let mut before = before.iter().peekable();
+        let continues = |it: &Self| it.keeper == keeper && it.stamp < stamp;
+        let elapsed = earlier.as_ref().filter(|it| continues(it)).map(|it| stamp - it.stamp);
+        let mut before = earlier.iter().flat_map(|it| &it.cells).peekable();
         let glimpse = |sighting: &Sighting| {
             let (name, position) = ((sighting.player, sighting.cell), centre + sighting.offset());
             while before.next_if(|it| (it.player, it.cell) < name).is_some() {}
             let was = before.next_if(|it| (it.player, it.cell) == name && it.mass.is_some());
-            let velocity = was.map(|was| (position - was.position) * (1.0 / elapsed));
+            let velocity = was.and_then(|was| match elapsed {
+                Some(elapsed) if elapsed >= BRIEF => {
+                    Some((position - was.position) * (1.0 / elapsed))
+                }
+                _ => was.velocity,
+            });
             Glimpse { player: name.0, cell: name.1, position, velocity, mass: sighting.mass() }
         };
         let cells = state.sightings.iter().map(glimpse).collect();
-        let mut clock = earlier.map_or_else(|| RemoteClock::new(now, stamp), |it| it.clock);
+        let mut clock =
+            earlier.filter(continues).map_or_else(|| RemoteClock::new(now, stamp), |it| it.clock);
         clock.observe(now, stamp);
         Self { keeper, clock, heard: now, stamp, lag: f64::from(state.lag) / 1000.0, cells }
     }
@@ -82,7 +89,13 @@ impl Glimpses {
 
     /// The cells where they are to be drawn at `now`, unless the sightings are stale.
     pub(super) fn at(&self, now: Instant) -> impl Iterator<Item = Glimpse> {
-        self.guess(now).take_while(move |_| now - self.heard < STALE)
+        self.guess(now).take_while(move |_| !self.is_stale(now))
+    }
+
+    /// The cells as far on as a snapshot could show them at `now`, unless the sightings are stale.
+    pub(super) fn ahead(&self, now: Instant) -> impl Iterator<Item = Glimpse> {
+        self.guess(now + Duration::from_secs_f64(DELAY + self.lag))
+            .take_while(move |_| !self.is_stale(now))
     }
 
     /// Where the cells would be by `now` if they went straight on.
@@ -93,6 +106,11 @@ impl Glimpses {
             position: cell.position + cell.velocity.unwrap_or_default() * since,
             ..cell
         })
+    }
+
+    /// Whether they are too old to be drawn.
+    pub(super) fn is_stale(&self, now: Instant) -> bool {
+        now - self.heard >= STALE
     }
 
     /// The moment that `at` shows.

@@ -31,6 +31,8 @@ pub(super) struct Keeper {
     pub epoch: u32,
     /// There is news that should not wait for the heartbeat.
     pub has_news: bool,
+    /// So many are in the region that handing it over would be felt.
+    pub is_busy: bool,
     /// The next state goes no sooner than the first of these, and no later than the second.
     next: (Instant, Instant),
     region: Region,
@@ -41,7 +43,15 @@ pub(super) struct Keeper {
 impl Keeper {
     pub(super) fn new(cx: &mut Context<'_>, seat: &Seat, region: Region, epoch: u32) -> Self {
         let feed = cx.create_feed(&seat.world.path(Carries::State(region)));
-        Self { feed, epoch, has_news: true, next: (cx.now(), cx.now()), region, alone: None }
+        Self {
+            feed,
+            epoch,
+            has_news: true,
+            is_busy: false,
+            next: (cx.now(), cx.now()),
+            region,
+            alone: None,
+        }
     }
 
     pub(super) fn term(&self) -> Term {
@@ -73,6 +83,7 @@ impl Keeper {
         sightings.truncate(room / Sighting::BYTES);
         sightings.sort_unstable();
         let interval = interval(&sightings);
+        self.is_busy = interval < HEARTBEAT;
         let state = RegionState { clock: clock(cx.now(), seat), sightings, ..state };
         let source = (seat.id, seat.world.rect(self.region).centre());
         let is_alone = state.sightings.iter().all(|it| it.player == seat.id.tag());

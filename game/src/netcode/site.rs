@@ -17,8 +17,8 @@ use crate::rules::Region;
 
 /// The path of a presence in a region's collection.
 const PATH: &str = "p";
-/// An empty collection is slow to say so. After this long, it is taken to be empty.
-const SETTLING: Duration = Duration::from_millis(400);
+/// The longest wait for a roster to catch up before acting on what it has.
+const SETTLING: Duration = Duration::from_millis(1100);
 /// How long a keeper that has never been heard is waited for.
 const FIRST_WORD: Duration = Duration::from_millis(1200);
 /// Each better-ranked candidate gets this long to take over first, for up to three of them.

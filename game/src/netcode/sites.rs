@@ -120,9 +120,11 @@ fn needs(world: &World, site: &Site, at: &Whereabouts, watched: Rect) -> Needs {
     };
     let mut business = at.business.iter().filter(|it| it.0 == site.region).peekable();
     let seen = rect.grown(slack(site.upstream.is_some()));
+    let watch = at.beats.iter().chain([&watched]).any(|area| area.overlaps(seen));
+    let is_busy = site.keeper.as_ref().is_some_and(|keeper| keeper.is_busy);
     Needs {
-        watch: at.beats.iter().chain([&watched]).any(|area| area.overlaps(seen)),
-        stay: at.circles.iter().any(is_near) || business.peek().is_some(),
+        watch,
+        stay: at.circles.iter().any(is_near) || business.peek().is_some() || is_busy,
         inside: at.circles.iter().any(|&(centre, _)| rect.touches(centre, 0.0)),
         overlooked: business.any(|it| it.1),
     }

@@ -66,7 +66,7 @@ fn state() -> RegionState {
             mass: Some(Mass::new(1.0)),
         }],
         sightings: vec![Sighting::new(
-            id(1),
+            id(1).tag(),
             1,
             Point::new(-1150.0, -1150.0),
             Some(Mass::new(12.0)),

@@ -242,10 +242,10 @@ impl Sighting {
     const STEPS_PER_DOUBLING: f64 = 15.0;
 
     /// `offset` is from the middle of the region.
-    pub(super) fn new(player: PlayerId, cell: CellId, offset: Point, mass: Option<Mass>) -> Self {
+    pub(super) fn new(player: Tag, cell: CellId, offset: Point, mass: Option<Mass>) -> Self {
         let steps = |mass: Mass| (mass.units().log2() * Self::STEPS_PER_DOUBLING).round().max(1.0);
         Self {
-            player: player.tag(),
+            player,
             cell: cell as u8,
             offset: [offset.x, offset.y].map(|it| (it.round() as i16).to_le_bytes()),
             size: mass.map_or(0, |mass| steps(mass) as u8),

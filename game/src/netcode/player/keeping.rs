@@ -28,6 +28,9 @@ impl Player {
             return;
         }
         self.answer_knocks(cx, seat);
+        if self.sites.values().any(|site| site.is_undisputed() && site.glimpses.is_some()) {
+            self.next_review = now;
+        }
         let claims: Vec<_> = self.avatar.claims.standing().map(|(&claim, _)| claim).collect();
         let offers: Vec<_> = self.avatar.offers.iter().map(|&(offer, _)| offer).collect();
         self.serve(now, seat, (seat.id, &self.avatar.body.clone()), &claims, &offers);
@@ -163,16 +166,24 @@ impl Player {
             (id, &track.trail, track.newest(now, world), eye)
         });
         let mut sightings = Vec::new();
+        let mut sight = |player, cell, at: Point, mass| {
+            if rect.touches(at, OVERLAP) {
+                sightings.push(Sighting::new(player, cell, at - rect.centre(), mass));
+            }
+        };
+        // A new keeper passes on the last one's sightings of those that it has yet to hear.
+        let inherited = self.sites.get(&region).and_then(|site| site.glimpses.as_ref());
+        for it in inherited.into_iter().flat_map(|glimpses| glimpses.ahead(now)) {
+            let is_unheard = self.peers.tagged(it.player).is_none_or(|peer| peer.track.is_none());
+            if is_unheard && it.player != seat.id.tag() {
+                sight(it.player, it.cell.into(), it.position, it.mass);
+            }
+        }
         for (id, trail, tick, eye) in others.chain([own]) {
-            let mut sight = |cell, at: Point, mass| {
-                if rect.touches(at, OVERLAP) {
-                    sightings.push(Sighting::new(id, cell, at - rect.centre(), mass));
-                }
-            };
             trail
                 .between(trail.nearest(tick))
-                .for_each(|(it, _)| sight(it.id, it.position, Some(it.mass)));
-            eye.into_iter().for_each(|eye| sight(0, eye, None));
+                .for_each(|(it, _)| sight(id.tag(), it.id, it.position, Some(it.mass)));
+            eye.into_iter().for_each(|eye| sight(id.tag(), 0, eye, None));
         }
         sightings
     }

@@ -220,7 +220,7 @@ impl Player {
         let plan = attention.plan(&self.peers, &self.sites);
         self.avatar.is_unseen = !attention.is_seen(&self.avatar.body, &self.peers, &self.sites);
         for site in self.sites.values_mut().filter(|site| site.is_undisputed()) {
-            site.glimpses = None;
+            site.glimpses.take_if(|glimpses| glimpses.is_stale(now));
         }
         for id in plan.forget {
             if self.peers.track(id).is_some_and(|track| now - track.heard > FORLORN - HEARTBEAT) {

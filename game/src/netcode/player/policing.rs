@@ -6,8 +6,10 @@ use namecast::{Bytes, Context, Instant, PublicKey, Update, payload};
 use super::Player;
 use crate::netcode::court::vote_path;
 use crate::netcode::evidence::{Offence, examine};
+use crate::netcode::glimpses::Glimpse;
 use crate::netcode::identity::PlayerId;
 use crate::netcode::peers::Track;
+use crate::netcode::roster::Member;
 use crate::netcode::scene::Notice;
 use crate::netcode::seat::Seat;
 use crate::netcode::sites::NEAR;
@@ -155,12 +157,29 @@ impl Player {
             && regions.all(|region| self.sites.get(&region).is_some_and(|site| site.is_kept(now)))
     }
 
-    /// Those whom an open case calls this player to follow: the accused, an accuser, and
-    /// whomever the accused is eating.
+    /// Those whom an open case calls this player to follow: the accused, and whomever it
+    /// is eating or being eaten by.
     pub(super) fn witnessed(&self, now: Instant) -> impl Iterator<Item = PlayerId> {
-        self.court.cases(now, &self.sites).into_iter().flat_map(|(accused, accuser)| {
-            let claims = self.peers.track(accused).map_or(&[][..], |track| &track.snapshot.claims);
-            claims.iter().filter_map(|claim| claim.item.player()).take(2).chain([accused, accuser])
+        self.court.cases(now, &self.sites).into_iter().flat_map(move |accused| {
+            let track = self.peers.track(accused).into_iter();
+            let parties = track.flat_map(move |track| {
+                let prey = track.snapshot.claims.iter().filter_map(|claim| claim.item.player());
+                prey.take(2).chain(self.looming_over(now, track).take(2))
+            });
+            parties.chain([accused])
+        })
+    }
+
+    /// The sighted players with a larger cell that is about to cover one of `track`'s.
+    fn looming_over(&self, now: Instant, track: &Track) -> impl Iterator<Item = PlayerId> {
+        self.sites.values().flat_map(move |site| {
+            let looms = move |glimpse: &Glimpse| {
+                let (centre, radius) = glimpse.circle();
+                let mut circles = track.circles(now, &self.world);
+                circles.any(|(at, prey)| radius > prey * 1.1 && centre.distance(at) < radius + NEAR)
+            };
+            let glimpses = site.glimpses.iter().flat_map(move |glimpses| glimpses.guess(now));
+            glimpses.filter(looms).flat_map(|it| site.roster.tagged(it.player)).map(Member::id)
         })
     }
 
@@ -170,7 +189,7 @@ impl Player {
             .court
             .cases(now, &self.sites)
             .into_iter()
-            .filter_map(|(accused, _)| self.peers.track(accused));
+            .filter_map(|accused| self.peers.track(accused));
         // Following the accused any further would let it drag its witnesses through any number of regions.
         let circles = tracks.flat_map(|track| track.circles(now, &self.world).take(1));
         circles.map(|(centre, radius)| Rect::of_circle(centre, radius + 2.0 * NEAR)).collect()

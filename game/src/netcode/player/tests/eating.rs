@@ -112,19 +112,20 @@ fn a_death_whose_packet_is_lost_leaves_no_ghost() {
 #[test]
 fn a_split_cell_eats_a_prey_that_it_crosses_between_two_ticks() {
     let mut theatre = Theatre::new(barren(), 1, 20);
-    let [eater, prey] = theatre.cast([(1000.0, 900.0, 40.0), (1128.0, 900.0, 10.0)]);
+    let [eater, prey] = theatre.cast([(1000.0, 900.0, 40.0), (1150.0, 900.0, 10.0)]);
     theatre.run(1.0);
     let reach = Rules::default().reach(Mass::new(20.0), Mass::new(10.0)).unwrap();
     theatre.direct(eater, move |player, _| {
-        let mut cells = player.body().cells.iter().filter(|cell| cell.mass == Mass::new(20.0));
-        assert!(cells.all(|cell| cell.position.distance(Point::new(1128.0, 900.0)) > reach));
-        if player.body().cells.len() > 1 {
-            player.input(Input::Steer(Point::ZERO));
-        }
+        let mut half = player.body().cells.iter().skip(1);
+        assert!(half.all(|cell| cell.position.distance(Point::new(1150.0, 900.0)) > reach));
     });
+    theatre.steer(eater, 5000.0, 0.0);
     theatre.input(eater, Input::Split);
-    theatre.run(1.0);
-    assert_eq!((theatre.mass(eater), theatre.mass(prey)), (50.0, 0.0));
+    theatre.run(0.5);
+    assert_eq!(
+        (theatre.player(eater).body().cells[1].mass, theatre.mass(prey)),
+        (Mass::new(30.0), 0.0)
+    );
 }
 
 #[test]
