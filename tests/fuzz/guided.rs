@@ -2,6 +2,7 @@
 
 #![no_main]
 
+mod game;
 mod meter;
 mod targets;
 

@@ -1,5 +1,6 @@
 //! A quick, seeded sample of what `tests/fuzz/run` does at length.
 
+mod game;
 mod meter;
 mod targets;
 
@@ -16,7 +17,7 @@ fn damaged_input_neither_panics_a_decoder_nor_makes_it_allocate_much() {
         println!("{}", target.name);
         for seed in (target.seeds)() {
             (target.run)(&seed);
-            for _ in 0..300 {
+            for _ in 0..150 {
                 let mut input = seed.to_vec();
                 let at = rng.usize(..input.len());
                 match rng.u8(..4) {

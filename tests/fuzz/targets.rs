@@ -12,6 +12,7 @@ use namecast_names::{
     PublicKey, Verifier,
 };
 
+use crate::game;
 use crate::meter::metered;
 
 pub(crate) struct Target {
@@ -30,6 +31,8 @@ pub(crate) const TARGETS: &[Target] = &[
     Target { name: "collections", seeds: sync_payloads, run: sync_payload },
     Target { name: "invites", seeds: invites, run: invite },
     Target { name: "topologies", seeds: topologies, run: topology },
+    Target { name: "game", seeds: game::seeds, run: game::payload },
+    Target { name: "worlds", seeds: game::worlds, run: game::world },
 ];
 
 const NOW: Instant = Instant::ZERO;

@@ -121,11 +121,22 @@ fn a_router_that_is_not_listed_is_served_as_a_leaf() {
 
 #[test]
 fn a_prefix_without_a_key_is_served_across_routers_until_its_server_goes() {
+    serve_across_routers(Link::new(ms(5)));
+}
+
+/// Over a plain link, a node registers its prefixes with NFD's command, as a stock client does.
+#[test]
+fn a_prefix_that_a_plain_client_registers_reaches_other_routers() {
+    serve_across_routers(Link::new(ms(1)).plain());
+}
+
+fn serve_across_routers(access: Link) {
     let mut sim = Simulator::new(0);
     let routers = [(); 2].map(|()| sim.add_router());
     sim.link(routers[0], routers[1], Link::new(ms(5)));
     let [server, client] = routers.map(|router| {
-        let leaf = leaf_of(&mut sim, router);
+        let leaf = sim.add_leaf();
+        sim.link(leaf, router, access);
         sim.spawn(leaf, Desk::default())
     });
     let prefix = Name::from_iter(["example"]);
