@@ -1,0 +1,145 @@
+//! `collection`, `put` and `get`.
+
+use std::fs;
+
+use namecast_tests::{Daemon, eventually};
+use serde_json::Value;
+
+use crate::shell::{Shell, assert_has, relay, text};
+
+fn pair() -> (Daemon, Daemon) {
+    let (first, address) = relay(&[]);
+    (first, Daemon::start(&["--peer", &address]))
+}
+
+fn converge(name: &str, entries: u64, daemons: [&Daemon; 2]) {
+    eventually("one root hash", || {
+        let [one, other] = daemons.map(|daemon| daemon.row(&format!("collection root {name}")));
+        (one["root"] == other["root"] && one["entries"] == entries).then_some(())
+    });
+}
+
+fn column(rows: &[Value], field: &str) -> Vec<String> {
+    rows.iter().map(|row| text(&row[field])).collect()
+}
+
+#[test]
+fn entries_are_written_read_watched_and_removed_across_daemons() {
+    let (ann, bob) = pair();
+    bob.ok("collection join notes");
+    let mut watcher = bob.spawn("collection watch notes --json");
+    ann.ok("collection put notes today milk --wait 60");
+    let entry = watcher.wait_for_json(|_| true);
+    assert_eq!(entry["author"], *ann.ok("key show"));
+    assert_eq!([&entry["path"], &entry["value"]], ["today", "milk"]);
+
+    bob.ok("collection put notes today bread");
+    converge("notes", 2, [&ann, &bob]);
+    assert_eq!(ann.ok("collection get notes today"), "bread");
+
+    bob.ok("collection rm notes today");
+    assert_eq!(watcher.wait_for_json(|change| change["event"] == "removed")["path"], "today");
+    assert_has(&bob.fails(1, "collection get notes today"), "has nothing at today");
+}
+
+#[test]
+fn replicas_and_logs_outlive_a_crash_until_they_are_left() {
+    let mut daemon = Daemon::start(&[]);
+    for line in ["one", "two", "-3"] {
+        daemon.ok(&format!("collection append notes chat {line}"));
+    }
+    daemon.restart();
+    assert_eq!(column(&daemon.rows("collection ls notes"), "value"), ["one", "two", "-3"]);
+    assert_eq!(column(&daemon.rows("collection ls"), "name"), ["notes"]);
+
+    daemon.ok("collection leave notes");
+    assert_has(&daemon.fails(1, "collection leave notes"), "keeps no collection");
+    daemon.restart();
+    assert_eq!(daemon.ok("collection ls --json"), "");
+}
+
+#[test]
+fn an_import_is_all_or_nothing() {
+    let daemon = Daemon::start(&[]);
+    let file = daemon.home().join("notes.jsonl");
+    let import = format!("collection import notes {}", file.display());
+    let good = "\u{feff}{\"path\":\"a\",\"value\":\"1\"}\r\n\r\n{\"path\":\"b\",\"value\":\"\\u001b\"}\r\n";
+
+    fs::write(&file, format!("{good}{{\"path\":\"c\"")).unwrap();
+    assert_has(&daemon.fails(1, &import), "line 4");
+    let too_long = format!("{good}{{\"path\":\"{}\",\"value\":\"\"}}", "c".repeat(9000));
+    fs::write(&file, too_long).unwrap();
+    assert_has(&daemon.fails(1, &import), "line 4");
+    assert_eq!(daemon.row("collection root notes")["entries"], 0);
+
+    fs::write(&file, good).unwrap();
+    assert_eq!(daemon.row(&import)["imported"], 2);
+    assert_eq!(column(&daemon.rows("collection ls notes"), "value"), ["1", "\x1b"]);
+    assert_has(&daemon.ok("collection ls notes"), r"\u{1b}");
+}
+
+#[test]
+fn an_owner_invites_grants_and_revokes() {
+    let (owner, _) = relay(&[]);
+    let [reader, writer] = [(); 2].map(|()| Daemon::start(&[]));
+    assert_eq!(owner.row("collection create team --owned")["owner"], *owner.ok("key show"));
+
+    writer.ok(&format!("collection join {}", owner.ok("collection invite team")));
+    writer.ok("collection put team from writer --wait 60");
+    reader.ok(&format!("collection join {}", owner.ok("collection invite team --read-only")));
+    assert_has(&reader.fails(1, "collection put team from reader"), "grant");
+
+    owner.ok(&format!("collection grant team {}", reader.ok("key show")));
+    let put = || reader.run("collection put team from reader").status.success().then_some(());
+    eventually("the grant", put);
+    converge("team", 2, [&owner, &reader]);
+    owner.ok(&format!("collection revoke team {}", writer.ok("key show")));
+    converge("team", 1, [&owner, &reader]);
+    assert_eq!(column(&reader.rows("collection ls team"), "value"), ["reader"]);
+}
+
+#[test]
+fn a_relay_keeps_a_collection_after_its_author_is_gone() {
+    let (_relay, address) = relay(&["--keep", "team"]);
+    let leaf = || Daemon::start(&["--leaf", "--peer", &address]);
+    leaf().ok("collection put team/notes today milk --wait 60");
+    let reader = leaf();
+    assert_eq!(reader.row("collection watch team/notes --count 1")["value"], "milk");
+    assert_has(&reader.fails(1, "collection put other a b --wait 0.3"), "no other replica");
+}
+
+#[test]
+fn diff_names_the_entries_that_differ() {
+    let [here, there] = [(); 2].map(|()| Daemon::start(&[]));
+    here.ok("collection put notes a 1");
+    let saved = here.home().join("saved.jsonl");
+    fs::write(&saved, here.ok("collection ls notes --json")).unwrap();
+    assert_eq!(here.ok(&format!("collection diff notes {}", saved.display())), "");
+
+    there.ok("collection put notes b 2");
+    let diff = here.run(&format!("collection diff notes {} --json", there.home().display()));
+    assert_eq!(diff.status.code(), Some(1));
+    let rows: Vec<Value> = diff.stdout.lines().map(|line| line.parse().unwrap()).collect();
+    assert_eq!(column(&rows, "path"), ["a", "b"]);
+    assert_eq!([&rows[0]["here"]["value"], &rows[1]["there"]["value"]], ["1", "2"]);
+    assert!(rows[0]["there"].is_null() && rows[1]["here"].is_null());
+}
+
+#[test]
+fn a_file_crosses_to_another_daemon_as_an_object_and_as_a_value() {
+    let (ann, bob) = pair();
+    let mut random = fastrand::Rng::with_seed(1);
+    let content: Vec<u8> = std::iter::repeat_with(|| random.u8(..)).take(300_000).collect();
+    let (original, copy) = (ann.home().join("original"), bob.home().join("copy"));
+    fs::write(&original, &content).unwrap();
+
+    let name = ann.ok(&format!("put {}", original.display()));
+    bob.ok(&format!("get {name} -o {}", copy.display()));
+    assert!(fs::read(&copy).unwrap() == content);
+
+    bob.ok("collection join album");
+    ann.ok(&format!("collection put album cover --file {} --wait 60", original.display()));
+    let value = bob.command().args(["collection", "get", "album", "cover"]).output().unwrap();
+    assert!(value.stdout == content);
+    assert_has(&ann.fails(1, "put /no/such/file"), "cannot read /no/such/file");
+}
