@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use bytes::Bytes;
-use namecast::collection::{Action, Channel, Pass, Replica};
+use namecast::collection::{Action, Channel, Pass, Replica, Write};
 use namecast::sim::{Link, Simulator, Topology};
 use namecast::{Address, Definition, Instant, Invite, ObjectRef, payload};
 use namecast_forwarder::{Config, FaceSpec, Forwarder, NextHop, Origin, Transport};
@@ -237,7 +237,7 @@ fn sent(replica: &mut Replica) -> Vec<Interest> {
 fn writer() -> (Replica, Vec<Interest>) {
     let mut writer = replica(definition(), 1);
     writer.put(NOW, &key(1), "a", "x".into()).unwrap();
-    writer.append(NOW, &key(1), "b", "y".into()).unwrap();
+    writer.write(NOW, &key(1), vec![Write::append("b", "y")]).unwrap();
     writer.witness(NOW, &key(2), key(1).public(), "a").unwrap();
     let adverts = sent(&mut writer);
     (writer, adverts)

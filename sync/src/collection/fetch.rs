@@ -36,7 +36,7 @@ pub(super) enum Want {
 #[derive(Debug, Serialize, Deserialize)]
 pub(super) enum Part {
     Node(Summary),
-    Entry(Carried),
+    Entry(Box<Carried>),
 }
 
 /// The first of the wanted parts, as many as fit; `None` if the holder no longer has that trie.
@@ -82,7 +82,7 @@ fn parts(now: Instant, trie: &Trie<Lease>, wants: &[Want], mut room: usize) -> A
     for &want in wants {
         let part = match want {
             Want::Node(prefix) => Part::Node(trie.at(prefix)?.summary()),
-            Want::Entry(leaf, index) => Part::Entry(trie.at(leaf)?.nth(index)?.carried(now)),
+            Want::Entry(leaf, index) => Part::Entry(trie.at(leaf)?.nth(index)?.carried(now).into()),
         };
         let Some(left) = room.checked_sub(payload::encode(&part).len()) else { break };
         room = left;

@@ -13,7 +13,7 @@ pub fn advert_prefix(base: &Name, slice: SliceHash) -> Name {
 }
 
 /// `<base>/<holder>/32=fetch`, under which that node serves all of its collections.
-pub fn fetch_prefix(base: &Name, holder: PublicKey) -> Name {
+pub(crate) fn fetch_prefix(base: &Name, holder: PublicKey) -> Name {
     base.child(&holder).child(FETCH)
 }
 

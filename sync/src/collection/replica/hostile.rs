@@ -165,7 +165,7 @@ fn a_peer_that_sends_other_entries_than_it_listed_is_abandoned() {
     let other = liars_entry(definition().slice(), "other", 1, Body::Inline("lie".into()));
     let swap = |part: &mut Part| {
         if let Part::Entry(carried) = part {
-            *carried = Carried::new(&other, None);
+            **carried = Carried::new(&other, None);
         }
     };
     assert_eq!(abandoned_with(twenty(definition().slice()), swap), 2);

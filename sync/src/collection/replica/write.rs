@@ -29,17 +29,6 @@ impl Replica {
         self.write(now, key, vec![Write::put(path, value)])
     }
 
-    /// Adds a line to the author's log at `path`.
-    pub fn append(
-        &mut self,
-        now: Instant,
-        key: &Keypair,
-        path: &str,
-        value: Bytes,
-    ) -> Result<WriteId> {
-        self.write(now, key, vec![Write::append(path, value)])
-    }
-
     /// Removes the author's value at `path`, and hides older ones from the merged view.
     pub fn remove(&mut self, now: Instant, key: &Keypair, path: &str) -> Result<WriteId> {
         self.write(now, key, vec![Write::remove(path)])
