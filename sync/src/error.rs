@@ -62,6 +62,9 @@ pub enum Error {
         /// What is wrong with it.
         cause: AddressError,
     },
+    /// A name cannot be the root.
+    #[error("{0} cannot be the root; choose a short name such as /lab, with no key in it")]
+    Root(Name),
     /// The system would not let the node listen.
     #[error("cannot listen on {address}: {cause}; choose another address or port")]
     Listen {

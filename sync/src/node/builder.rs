@@ -17,7 +17,7 @@ use crate::collection;
 use crate::core::{Core, Settings};
 use crate::error::Error;
 use crate::home::{Home, generate_key};
-use crate::routing::Role;
+use crate::routing::{Role, can_be_root};
 
 /// How a [`Node`] is to run. By default it opens no socket, and keeps everything in memory.
 #[derive(Clone, Debug, Default)]
@@ -142,6 +142,10 @@ impl NodeBuilder {
     /// It returns once the node listens, and does not wait for any peer.
     pub async fn start(mut self) -> Result<Node, Error> {
         let (peers, listen) = (parse(&self.peers)?, parse(&self.listen)?);
+        let root = self.settings.forwarder.root.clone();
+        if !can_be_root(&root) {
+            return Err(Error::Root(root));
+        }
         let home = self.home.as_ref().map(Home::open).transpose()?;
         let author = match (self.author, &home) {
             (Some(author), _) => author,
@@ -150,7 +154,6 @@ impl NodeBuilder {
         };
         let node_key = self.node_key.unwrap_or_else(generate_key);
         let key = node_key.public();
-        let root = self.settings.forwarder.root.clone();
         let routes = !self.leaf && (self.lan || !listen.is_empty());
         self.settings.role = if routes { Role::Router } else { Role::Leaf };
 

@@ -74,6 +74,12 @@ pub(crate) fn is_routable(prefix: &Name, root: &Name) -> bool {
         && (keyed.is_some() || !near_root)
 }
 
+/// Whether keys under `root` would be the authors of their names, and be routed.
+pub(crate) fn can_be_root(root: &Name) -> bool {
+    let key = PublicKey::from_bytes([0; 32]);
+    root.author().is_none() && is_routable(&root.child(&key), root)
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -99,6 +105,14 @@ mod tests {
         assert!(!leads(&honest.hand_over(&thief, leaf.public()), &[&leaf]), "extended");
         assert!(!leads(&claim, &[&thief]), "unsigned");
         assert!(!leads(&claim.hand_over(&thief, router.public()), &[&router]), "wrong signer");
+    }
+
+    #[test]
+    fn a_root_holds_no_key_and_has_no_scope() {
+        let keyed = format!("/a/key={}", keys()[0].public());
+        for (uri, can) in [("/lab/nc", true), ("/", true), (&keyed, false), ("/localhost", false)] {
+            assert_eq!(can_be_root(&uri.parse().unwrap()), can, "{uri}");
+        }
     }
 
     #[test]

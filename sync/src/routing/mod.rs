@@ -23,7 +23,7 @@ use namecast_names::{Component, Keypair, Name, Packet, PublicKey, Verifier};
 pub(crate) use self::access::Pass;
 use self::access::Relation;
 pub use self::access::{Access, Role};
-pub(crate) use self::announcement::{Announcement, is_routable};
+pub(crate) use self::announcement::{Announcement, can_be_root, is_routable};
 use self::dialogue::Notice;
 use self::link_state::LinkState;
 use self::neighbours::{Neighbour, Neighbours};

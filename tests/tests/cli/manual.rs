@@ -13,7 +13,7 @@ use tempfile::{TempDir, tempdir};
 
 use crate::shell::Shell;
 
-const README: &str = "";
+const README: &str = include_str!("../../../README.md");
 const GETTING_STARTED: &str = include_str!("../../../docs/getting-started.md");
 const CLI: &str = include_str!("../../../docs/cli.md");
 const RELAY: &str = include_str!("../../../docs/relay.md");

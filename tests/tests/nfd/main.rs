@@ -1,7 +1,7 @@
 //! Namecast beside other NDN software, in real processes.
 //!
 //! The ignored tests need that software. `tests/interop/run` runs those of `clients`, and the
-//! rest run with `NFD=/path/to/bin/nfd cargo test -p namecast-tests --test nfd -- --ignored nfd`.
+//! rest run with `NFD=/path/to/bin/nfd cargo test --workspace --test nfd -- --ignored nfd`.
 #![cfg(unix)]
 
 mod across;
