@@ -5,10 +5,10 @@ use std::time::Duration;
 
 use fastrand::Rng;
 use namecast_forwarder::Instant;
-use namecast_names::PublicKey;
 
+use super::crowd::Crowd;
 use super::record::{Carried, Lease};
-use super::trickle::{SHORTEST, Trickle, between};
+use super::trickle::{SHORTEST, Trickle};
 use crate::payload;
 use crate::trie::{Hash, Trie};
 
@@ -22,19 +22,13 @@ const MAX_RIDERS: usize = 32;
 const SPACING: Duration = Duration::from_millis(10);
 const BURST: Duration = Duration::from_millis(80);
 
-/// Members answer at random within this much for each of them, so that the first to do so
-/// silences most of the rest.
-const ANSWER_SPREAD: Duration = Duration::from_millis(15);
-
 /// How long a newcomer lets older members answer first. Otherwise two that join together would
 /// each take the other's empty replica for the whole collection.
 const MODESTY: Duration = Duration::from_millis(600);
 
-/// The most members that are remembered.
-const MAX_PEERS: usize = 64;
-
 #[derive(Debug)]
 pub(super) struct Announcer {
+    pub(super) crowd: Crowd,
     trickle: Trickle,
     /// When to advertise a change, which nothing suppresses.
     news: Option<Instant>,
@@ -43,8 +37,6 @@ pub(super) struct Announcer {
     /// When the news sent so far would have left, had it been evenly spaced.
     paced_until: Instant,
     riders: VecDeque<Hash>,
-    /// Who has advertised here, the latest first.
-    peers: VecDeque<PublicKey>,
     /// Nobody has answered here yet.
     lonely: bool,
     /// No answer goes out before this.
@@ -54,12 +46,12 @@ pub(super) struct Announcer {
 impl Announcer {
     pub(super) fn new(now: Instant, rng: &mut Rng) -> Self {
         Self {
+            crowd: Crowd::default(),
             trickle: Trickle::new(now, SHORTEST, rng),
             news: Some(now),
             answer: None,
             paced_until: now,
             riders: VecDeque::new(),
-            peers: VecDeque::new(),
             lonely: true,
             modest_until: now + MODESTY,
         }
@@ -102,35 +94,31 @@ impl Announcer {
         }
     }
 
-    pub(super) fn heard(&mut self, peer: PublicKey) {
-        self.peers.retain(|&known| known != peer);
-        self.peers.push_front(peer);
-        self.peers.truncate(MAX_PEERS);
+    /// Another member has shown its root. In a crowd that will do as the answer to anyone.
+    pub(super) fn give_way(&mut self) {
+        self.answer.take_if(|_| self.crowd.is_large());
     }
 
     /// A member has advertised this replica's own root.
     pub(super) fn agree(&mut self) {
         self.trickle.suppress();
+        self.crowd.agree();
         self.answer = None;
     }
 
     /// A member has advertised another root.
     pub(super) fn disagree(&mut self, now: Instant, rng: &mut Rng) {
-        self.trickle.reset(now, SHORTEST, rng);
+        self.trickle.reset(now, self.crowd.interval(), rng);
     }
 
     pub(super) fn answer(&mut self, now: Instant, rng: &mut Rng) {
-        let spread = ANSWER_SPREAD * self.peers.len() as u32;
         let earliest = self.modest_until.max(now + SPACING);
-        self.answer.get_or_insert_with(|| earliest + between(Duration::ZERO, spread, rng));
-    }
-
-    pub(super) fn peers(&self) -> impl Iterator<Item = PublicKey> {
-        self.peers.iter().copied()
+        self.answer.get_or_insert_with(|| earliest + self.crowd.turn(rng));
     }
 
     pub(super) fn deadline(&self) -> Instant {
-        [self.news, self.answer].into_iter().flatten().fold(self.trickle.deadline(), Instant::min)
+        let timers = [self.news, self.answer, self.crowd.deadline()];
+        timers.into_iter().flatten().fold(self.trickle.deadline(), Instant::min)
     }
 
     /// If an advert is due, whether it is a hello, and the entries that ride in it. An answer is

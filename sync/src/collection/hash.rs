@@ -1,9 +1,15 @@
 //! The two hashes by which people tell collections and their states apart.
 
 use std::fmt::{self, Debug, Display, Formatter};
+use std::str::FromStr;
 
 use data_encoding::BASE32_DNSSEC;
 use serde::{Deserialize, Serialize};
+
+/// Text is not a hash.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("a hash is 52 base32 digits (0-9 and a-v)")]
+pub struct NotAHash;
 
 macro_rules! hash {
     ($(#[$doc:meta])* $name:ident) => {
@@ -34,6 +40,15 @@ macro_rules! hash {
         impl Debug for $name {
             fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
                 write!(f, "{self:.8}")
+            }
+        }
+
+        impl FromStr for $name {
+            type Err = NotAHash;
+
+            fn from_str(text: &str) -> Result<Self, NotAHash> {
+                let bytes = BASE32_DNSSEC.decode(text.as_bytes()).map_err(|_| NotAHash)?;
+                bytes.try_into().map(Self).map_err(|_| NotAHash)
             }
         }
     };

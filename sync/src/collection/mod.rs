@@ -6,6 +6,7 @@
 mod action;
 mod advert;
 mod announcer;
+mod crowd;
 mod definition;
 mod draft;
 mod entry;
@@ -31,7 +32,7 @@ pub use definition::Definition;
 pub use draft::{Batch, Draft, Value, Write};
 pub use entry::Entry;
 pub use error::{CollectionError, MAX_NAME, MAX_PATH, MAX_VALUE, MIN_RETENTION};
-pub use hash::{RootHash, SliceHash};
+pub use hash::{NotAHash, RootHash, SliceHash};
 pub use invite::{Invite, InviteError, Pass};
 pub(crate) use prefix::fetch_prefix;
 pub use prefix::{advert_prefix, slice_of};

@@ -82,6 +82,10 @@ impl Usage {
         self.total.bytes
     }
 
+    pub(super) fn authors(&self) -> usize {
+        self.by_author.len()
+    }
+
     pub(super) fn has_author(&self, author: PublicKey) -> bool {
         self.by_author.contains_key(&author)
     }

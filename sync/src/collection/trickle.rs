@@ -9,7 +9,7 @@ pub(super) const SHORTEST: Duration = Duration::from_millis(400);
 
 /// Two adverts are at most one and a half of these apart, which bounds how long a healed split
 /// goes unnoticed.
-const LONGEST: Duration = Duration::from_secs(24);
+pub(super) const LONGEST: Duration = Duration::from_secs(24);
 
 /// The RFC doubles. This takes half as many adverts to fall quiet after each change.
 const GROWTH: u32 = 4;

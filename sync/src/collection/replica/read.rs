@@ -5,7 +5,6 @@ use std::collections::BTreeSet;
 use namecast_names::PublicKey;
 
 use super::{Progress, Replica};
-use crate::collection::announcer::Announcer;
 use crate::collection::definition::Definition;
 use crate::collection::entry::{Entry, Place, Slot};
 use crate::collection::hash::{RootHash, SliceHash};
@@ -82,7 +81,11 @@ impl Replica {
     /// The node keys of replicas that have advertised lately, on each channel the latest first.
     pub fn peers(&self) -> Vec<PublicKey> {
         let mut seen = BTreeSet::new();
-        self.channels.values().flat_map(Announcer::peers).filter(|&key| seen.insert(key)).collect()
+        self.channels
+            .values()
+            .flat_map(|it| it.crowd.peers())
+            .filter(|&key| seen.insert(key))
+            .collect()
     }
 
     /// Whether it has stopped fetching because it is at its quota.

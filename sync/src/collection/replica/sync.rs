@@ -24,6 +24,17 @@ const MAX_ANSWERED: usize = 32;
 /// The most entries that are read from one advert: more than fit in an honest one.
 const MAX_RIDERS: usize = 16;
 
+/// Why an advertised root is compared with ours.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Occasion {
+    /// It has just come, with riders.
+    Riders,
+    /// It has just come, without any.
+    Bare,
+    /// It has been walked, or has waited its turn.
+    Later,
+}
+
 impl Replica {
     /// Takes an advert that was heard on `channel`.
     pub fn on_advert(&mut self, now: Instant, channel: Channel, interest: &Interest) {
@@ -35,18 +46,27 @@ impl Replica {
         else {
             return;
         };
-        announcer.heard(advert.holder);
+        // Only under a retention does an entry show that its author is still there.
+        let present = self.set.definition.retention().map_or(0, |_| self.set.usage.authors());
+        announcer.crowd.heard(advert.holder, present);
         if advert.hello {
             announcer.answer(now, &mut self.rng);
         }
         self.walks.note_walked(now, self.root(), self.set.epoch());
 
-        let (slice, brings_news) = (self.slice(), !cargo.riders.is_empty());
+        let occasion = if cargo.riders.is_empty() { Occasion::Bare } else { Occasion::Riders };
+        let slice = self.slice();
         let riders = cargo.riders.into_iter().take(MAX_RIDERS).map(|rider| rider.open(slice));
-        if self.admit_all(now, channel, riders).is_ok() {
+        if let Ok(any_new) = self.admit_all(now, channel, riders) {
+            if any_new && let Some(announcer) = self.channels.get_mut(&channel) {
+                announcer.crowd.heard_news(now);
+                if !advert.hello && !self.receipts.has_due(&self.set) {
+                    announcer.give_way();
+                }
+            }
             self.receipts.on_asks(&cargo.asks);
             self.on_receipts(now, &cargo.receipts);
-            self.compare(now, channel, advert, brings_news);
+            self.compare(now, channel, advert, occasion);
         }
         self.advance(now);
     }
@@ -71,8 +91,14 @@ impl Replica {
             .and_then(|entries| self.admit_all(now, channel, entries));
 
         match outcome {
-            Ok(true) => self.walks.note_useful(now, advert),
-            Ok(false) => {}
+            Ok(useful) => {
+                if useful {
+                    self.walks.note_useful(now, advert);
+                }
+                if let Some(announcer) = self.channels.get_mut(&channel) {
+                    announcer.crowd.fetched(now);
+                }
+            }
             Err(failure) => self.walks.abandon(now, advert, failure),
         }
         self.advance(now);
@@ -90,6 +116,11 @@ impl Replica {
     pub(super) fn advance(&mut self, now: Instant) {
         if self.is_full() {
             self.walks.retain(|_| false);
+        }
+        let doubts =
+            self.channels.iter_mut().filter_map(|(&on, it)| Some((on, it.crowd.poll(now)?)));
+        for (channel, advert) in doubts.collect::<Vec<_>>() {
+            self.compare(now, channel, advert, Occasion::Later);
         }
         loop {
             for (channel, name) in self.walks.poll(now, &self.set) {
@@ -143,7 +174,7 @@ impl Replica {
     }
 
     /// Acts on the difference between an advertised root and ours.
-    fn compare(&mut self, now: Instant, channel: Channel, advert: Advert, brings_news: bool) {
+    fn compare(&mut self, now: Instant, channel: Channel, advert: Advert, occasion: Occasion) {
         let (ours, full) = (self.root(), self.is_full());
         let Some(announcer) = self.channels.get_mut(&channel) else { return };
         let is_empty = *advert.root.as_bytes() == Summary::Leaf(Vec::new()).hash();
@@ -159,15 +190,21 @@ impl Replica {
                 if !self.answered.iter().any(|&(a, b, _)| (a, b) == (advert.root, ours)) {
                     announcer.disagree(now, &mut self.rng);
                 }
-                if !brings_news {
+                if occasion != Occasion::Riders && !announcer.crowd.is_busy(now) {
                     announcer.answer(now, &mut self.rng);
                 }
                 self.answered.push_front((advert.root, ours, now));
                 self.answered.truncate(MAX_ANSWERED);
             }
-        } else if brings_news && !announcer.is_lonely() {
+        } else if occasion == Occasion::Riders && !announcer.is_lonely() {
             // The rest of the difference is most likely in other adverts, still on their way.
-            return announcer.disagree(now, &mut self.rng);
+            return if announcer.crowd.is_large() {
+                announcer.crowd.doubt(now, advert, true)
+            } else {
+                announcer.disagree(now, &mut self.rng)
+            };
+        } else if occasion != Occasion::Later && announcer.crowd.is_resting(now) {
+            return announcer.crowd.doubt(now, advert, occasion == Occasion::Riders);
         } else {
             return self.walks.start(now, channel, advert, &self.set);
         }
@@ -183,13 +220,13 @@ impl Replica {
     fn on_walk_ended(&mut self, now: Instant, Ended { channel, advert, complete }: Ended) {
         if complete {
             // If grants arrived after the entries that need them, this walks again.
-            self.compare(now, channel, advert, false);
+            self.compare(now, channel, advert, Occasion::Later);
         } else if let Some(announcer) = self.channels.get_mut(&channel) {
             // Any member that differs answers our next advert, and so offers another way.
             announcer.disagree(now, &mut self.rng);
         }
         if let Some((channel, advert)) = self.walks.take_queued(advert.holder) {
-            self.compare(now, channel, advert, false);
+            self.compare(now, channel, advert, Occasion::Bare);
         }
     }
 

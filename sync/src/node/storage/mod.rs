@@ -1,5 +1,12 @@
 //! Everything that one node keeps: which collections, and where.
 
+mod disk;
+mod keeper;
+mod member;
+mod mirror;
+mod watchers;
+mod writer;
+
 use std::collections::BTreeMap;
 use std::path::Path;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
@@ -8,10 +15,12 @@ use namecast_names::Keypair;
 use tokio::sync::mpsc;
 use tracing::{info, warn};
 
+use self::disk::{Disk, Membership};
+pub(super) use self::member::Member;
+pub(super) use self::watchers::News;
 use super::blocking::blocking;
-use super::collection::{Disk, Member, Membership};
 use super::engine::Engine;
-use super::object::Library;
+use super::library::Library;
 use super::spawned::AppHandle;
 use crate::collection::{Definition, Invite, SliceHash};
 use crate::core::{App, Context, Event};

@@ -17,7 +17,7 @@ use super::keeper::{Keeper, Unsaved};
 use crate::collection::{SliceHash, Write, WriteId};
 use crate::error::Error;
 use crate::node::blocking::blocking;
-use crate::node::object::Held;
+use crate::node::library::Held;
 use crate::node::spawned::AppHandle;
 use crate::store::Records;
 

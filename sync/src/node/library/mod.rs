@@ -1,5 +1,8 @@
 //! A node's shelf of objects, and the ways onto it.
 
+mod server;
+mod transfer;
+
 use std::collections::BTreeSet;
 use std::io::{self, Write};
 use std::sync::{Arc, Mutex, PoisonError};
@@ -9,8 +12,7 @@ use tokio::io::{AsyncRead, AsyncReadExt};
 use tokio::sync::Notify;
 use tracing::warn;
 
-use super::server;
-use super::transfer::Transfer;
+pub(super) use self::transfer::Transfer;
 use crate::error::Error;
 use crate::node::blocking::blocking;
 use crate::node::engine::Engine;
@@ -22,7 +24,7 @@ const CHUNK: u64 = 1 << 20;
 
 /// Clones share one shelf.
 #[derive(Clone)]
-pub(in crate::node) struct Library {
+pub(super) struct Library {
     engine: Arc<Engine>,
     node: Keypair,
     shelf: Arc<Shelf>,
@@ -32,7 +34,7 @@ pub(in crate::node) struct Library {
 }
 
 /// Keeps an object on the shelf until something more lasting does.
-pub(in crate::node) struct Held {
+pub(super) struct Held {
     library: Library,
     id: ObjectId,
 }
@@ -41,14 +43,14 @@ pub(in crate::node) struct Held {
 struct Copying<'a>(&'a Library, ObjectId);
 
 impl Library {
-    pub(in crate::node) fn new(engine: &Arc<Engine>, node: Keypair, shelf: Shelf) -> Self {
+    pub(super) fn new(engine: &Arc<Engine>, node: Keypair, shelf: Shelf) -> Self {
         let (engine, shelf) = (Arc::clone(engine), Arc::new(shelf));
         Self { engine, node, shelf, untidy: Arc::default(), copying: Arc::default() }
     }
 
     /// Starts serving objects, and deleting those that nothing holds. Both last as long as the
     /// value returned, or the node.
-    pub(in crate::node) fn open(&self) -> Result<impl Send + Sync + use<>, Error> {
+    pub(super) fn open(&self) -> Result<impl Send + Sync + use<>, Error> {
         let (shelf, untidy) = (Arc::clone(&self.shelf), Arc::clone(&self.untidy));
         self.engine.run(async move {
             loop {
@@ -62,15 +64,15 @@ impl Library {
         server::start(&self.engine, &self.node, &self.shelf)
     }
 
-    pub(in crate::node) fn has(&self, id: ObjectId) -> bool {
+    pub(super) fn has(&self, id: ObjectId) -> bool {
         self.shelf.has(id)
     }
 
-    pub(in crate::node) fn hold(&self, id: ObjectId) {
+    pub(super) fn hold(&self, id: ObjectId) {
         self.shelf.hold(id);
     }
 
-    pub(in crate::node) fn release(&self, id: ObjectId) {
+    pub(super) fn release(&self, id: ObjectId) {
         self.shelf.release(id);
         self.tidy();
     }
@@ -80,10 +82,7 @@ impl Library {
     }
 
     /// Shelves all that `reader` gives.
-    pub(in crate::node) async fn add(
-        &self,
-        mut reader: impl AsyncRead + Unpin,
-    ) -> Result<Held, Error> {
+    pub(super) async fn add(&self, mut reader: impl AsyncRead + Unpin) -> Result<Held, Error> {
         let mut incoming = self.on_shelf(Shelf::begin).await?;
         loop {
             let mut chunk = Vec::new();
@@ -96,7 +95,7 @@ impl Library {
     }
 
     /// Brings a copy of an object that the caller holds, going on from any earlier attempt.
-    pub(in crate::node) async fn copy(
+    pub(super) async fn copy(
         &self,
         object: &ObjectRef,
         others: impl Fn() -> Vec<PublicKey> + Send + Sync + 'static,
@@ -116,7 +115,7 @@ impl Library {
 
     /// Starts fetching at segment `first`: from this node if it can, or else from the object's
     /// holder, the `others` and the neighbours.
-    pub(in crate::node) fn transfer(
+    pub(super) fn transfer(
         &self,
         object: &ObjectRef,
         first: u64,
@@ -129,7 +128,7 @@ impl Library {
     }
 
     /// Starts fetching the last segment from anyone but this node. Only a whole copy has it.
-    pub(in crate::node) fn probe(
+    pub(super) fn probe(
         &self,
         id: ObjectId,
         others: impl Fn() -> Vec<PublicKey> + Send + Sync + 'static,
@@ -153,7 +152,7 @@ impl Library {
 }
 
 impl Held {
-    pub(in crate::node) fn id(&self) -> ObjectId {
+    pub(super) fn id(&self) -> ObjectId {
         self.id
     }
 }

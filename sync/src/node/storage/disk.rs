@@ -12,25 +12,25 @@ use crate::store::{Database, Records, Saved, StoreError};
 
 /// A node's store, or without a home, one that takes every write and keeps none.
 #[derive(Clone, Default)]
-pub(in crate::node) struct Disk(Option<Arc<Mutex<Option<Database>>>>);
+pub(super) struct Disk(Option<Arc<Mutex<Option<Database>>>>);
 
 /// What the store remembers of how a collection was joined. Its bytes are part of the format.
 #[derive(Serialize, Deserialize)]
-pub(in crate::node) struct Membership {
-    pub(in crate::node) definition: Definition,
-    pub(in crate::node) invite: Option<String>,
+pub(super) struct Membership {
+    pub(super) definition: Definition,
+    pub(super) invite: Option<String>,
 }
 
 impl Disk {
-    pub(in crate::node) fn new(database: Database) -> Self {
+    pub(super) fn new(database: Database) -> Self {
         Self(Some(Arc::new(Mutex::new(Some(database)))))
     }
 
-    pub(in crate::node) fn is_durable(&self) -> bool {
+    pub(super) fn is_durable(&self) -> bool {
         self.0.is_some()
     }
 
-    pub(in crate::node) async fn memberships(&self) -> Result<Vec<Membership>, Error> {
+    pub(super) async fn memberships(&self) -> Result<Vec<Membership>, Error> {
         self.visit(|database| {
             let stored = database.definitions()?;
             let decode = |bytes: &Vec<u8>| payload::decode(bytes).map_err(|e| database.damaged(e));
@@ -39,7 +39,7 @@ impl Disk {
         .await
     }
 
-    pub(in crate::node) async fn keep(&self, membership: &Membership) -> Result<(), Error> {
+    pub(super) async fn keep(&self, membership: &Membership) -> Result<(), Error> {
         let (slice, bytes) = (membership.definition.slice(), payload::encode(membership));
         self.visit(move |database| database.keep(slice.as_bytes(), &bytes)).await
     }
@@ -60,7 +60,7 @@ impl Disk {
     }
 
     /// Frees the home for another node. This blocks until a write in progress is over.
-    pub(in crate::node) fn close(&self) {
+    pub(super) fn close(&self) {
         if let Some(database) = &self.0 {
             database.lock().unwrap_or_else(PoisonError::into_inner).take();
         }

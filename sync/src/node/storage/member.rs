@@ -3,30 +3,31 @@
 use std::sync::Arc;
 
 use namecast_names::{Keypair, PublicKey};
-use tokio::sync::{mpsc, oneshot};
+use tokio::sync::{mpsc, oneshot, watch};
 
 use super::disk::{Disk, Membership};
 use super::keeper::Keeper;
 use super::mirror;
+use super::watchers::News;
 use super::writer::{BACKLOG, Job, Reply, Request, Writer};
 use crate::collection::{Definition, Invite, Replica, Write, WriteId};
 use crate::error::Error;
 use crate::node::engine::Engine;
-use crate::node::object::{Held, Library};
+use crate::node::library::{Held, Library};
 use crate::node::spawned::AppHandle;
 use crate::object::ObjectId;
 
 /// Dropping it leaves the collection, and keeps what is stored.
 pub(in crate::node) struct Member {
     pub(in crate::node) definition: Definition,
-    pub(super) keeper: AppHandle<Keeper>,
+    keeper: AppHandle<Keeper>,
     disk: Disk,
     requests: mpsc::Sender<Request>,
 }
 
 impl Member {
     /// Joins with what `disk` has of a collection that it keeps.
-    pub(in crate::node) async fn join(
+    pub(super) async fn join(
         engine: &Arc<Engine>,
         author: &Keypair,
         library: &Library,
@@ -64,7 +65,7 @@ impl Member {
     }
 
     /// Looks at the replica, or at an empty one if it has been forgotten.
-    pub(super) fn read<T>(&self, look: impl FnOnce(&Replica) -> T) -> T {
+    pub(in crate::node) fn read<T>(&self, look: impl FnOnce(&Replica) -> T) -> T {
         self.keeper.with(|keeper, cx| match cx.collection(keeper.slice) {
             Some(replica) => look(replica),
             None => {
@@ -75,7 +76,16 @@ impl Member {
         })
     }
 
-    pub(super) async fn write(
+    /// Starts to collect changes, ringing `bell` at each. Returns the id for [`Self::news`].
+    pub(in crate::node) fn add_watcher(&self, bell: watch::Sender<()>) -> u64 {
+        self.keeper.with(|keeper, _| keeper.watchers.add(bell))
+    }
+
+    pub(in crate::node) fn news(&self, watcher: u64) -> Option<News> {
+        self.keeper.with(|keeper, cx| keeper.watchers.take(cx.collection(keeper.slice)?, watcher))
+    }
+
+    pub(in crate::node) async fn write(
         &self,
         writes: Vec<Write>,
         held: Vec<Held>,
@@ -83,12 +93,12 @@ impl Member {
         self.ask(|reply| Request::Write(Job { writes, _held: held, reply })).await
     }
 
-    pub(super) async fn invite(&self, addresses: Vec<String>) -> Result<Invite, Error> {
+    pub(in crate::node) async fn invite(&self, addresses: Vec<String>) -> Result<Invite, Error> {
         let invite = self.keeper.with(|keeper, cx| cx.invite(keeper.slice, addresses))?;
         self.flush().await.map(|()| invite)
     }
 
-    pub(super) async fn accept(&self, invite: &Invite) -> Result<(), Error> {
+    pub(in crate::node) async fn accept(&self, invite: &Invite) -> Result<(), Error> {
         self.keeper.with(|_, cx| cx.accept(invite))?;
         let (definition, invite) = (self.definition.clone(), Some(invite.to_string()));
         self.disk.keep(&Membership { definition, invite }).await?;
@@ -96,21 +106,21 @@ impl Member {
     }
 
     /// Waits until all that the replica holds is stored.
-    pub(in crate::node) async fn flush(&self) -> Result<(), Error> {
+    pub(super) async fn flush(&self) -> Result<(), Error> {
         self.ask(Request::Flush).await
     }
 
-    pub(in crate::node) async fn forget(&self) -> Result<(), Error> {
+    pub(super) async fn forget(&self) -> Result<(), Error> {
         self.ask(Request::Forget).await
     }
 
-    pub(super) async fn synced(&self) -> bool {
+    pub(in crate::node) async fn synced(&self) -> bool {
         let mut synced = self.keeper.with(|keeper, _| keeper.synced.subscribe());
         let synced = self.keeper.until_stopped(synced.wait_for(Option::is_some)).await;
         synced.is_some_and(|synced| synced.is_ok_and(|answered| *answered == Some(true)))
     }
 
-    pub(super) async fn replicated(&self, write: WriteId) -> Result<(), Error> {
+    pub(in crate::node) async fn replicated(&self, write: WriteId) -> Result<(), Error> {
         let mut done = self.keeper.with(|keeper, cx| {
             cx.confirm(keeper.slice, write)?;
             keeper.awaited.retain(|_, done| !done.is_closed());
@@ -120,11 +130,11 @@ impl Member {
         done.ok_or(Error::Stopped)?.map(drop).map_err(|_| self.left())
     }
 
-    pub(super) fn refers_to(&self, object: ObjectId) -> bool {
+    pub(in crate::node) fn refers_to(&self, object: ObjectId) -> bool {
         self.keeper.with(|keeper, _| keeper.objects.is_used(object))
     }
 
-    pub(super) fn peers(&self) -> impl Fn() -> Vec<PublicKey> + use<> {
+    pub(in crate::node) fn peers(&self) -> impl Fn() -> Vec<PublicKey> + use<> {
         mirror::peers(&self.keeper)
     }
 

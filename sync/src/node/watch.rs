@@ -6,10 +6,9 @@ use std::sync::Arc;
 use namecast_names::PublicKey;
 use tokio::sync::watch;
 
-use super::member::Member;
-use super::watchers::News;
+use super::handle::Node;
+use super::storage::{Member, News};
 use crate::collection::{Cause, Change, Entry};
-use crate::node::handle::Node;
 
 /// A collection's entries, and then its changes.
 ///
@@ -27,7 +26,7 @@ pub struct Watch {
 impl Watch {
     pub(super) fn new(node: Node, member: Arc<Member>) -> Self {
         let (ring, bell) = watch::channel(());
-        let id = member.keeper.with(|keeper, _| keeper.watchers.add(ring));
+        let id = member.add_watcher(ring);
         let mut watch = Self { node, member, id, bell, ready: VecDeque::new() };
         watch.refill();
         watch
@@ -46,10 +45,7 @@ impl Watch {
     }
 
     fn refill(&mut self) -> Option<()> {
-        let News { changes, gap } = self
-            .member
-            .keeper
-            .with(|keeper, cx| keeper.watchers.take(cx.collection(keeper.slice)?, self.id))?;
+        let News { changes, gap } = self.member.news(self.id)?;
         self.ready = changes;
         self.ready.extend(gap.into_iter().flat_map(|(then, now)| diff(&then, &now)));
         Some(())

@@ -1,23 +1,14 @@
 //! The async handle on a collection.
 
-mod disk;
-mod keeper;
-mod member;
-mod mirror;
-mod watch;
-mod watchers;
-mod writer;
-
 use std::sync::Arc;
 use std::time::Duration;
 
 use bytes::Bytes;
 use namecast_names::PublicKey;
 
-pub(super) use self::disk::{Disk, Membership};
-pub(super) use self::member::Member;
-pub use self::watch::Watch;
 use super::handle::Node;
+use super::storage::Member;
+use super::watch::{self, Watch};
 use crate::collection::{
     Change, CollectionError, Definition, Entry, Invite, MAX_VALUE, RootHash, Value, Write, WriteId,
 };

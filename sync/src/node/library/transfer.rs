@@ -65,7 +65,7 @@ impl Transfer {
         Ok(bytes.into())
     }
 
-    pub(super) async fn write_to<W: Write + Send + 'static>(
+    pub(in crate::node) async fn write_to<W: Write + Send + 'static>(
         mut self,
         mut writer: W,
         explain: impl Fn(io::Error) -> StoreError,

@@ -1,9 +1,5 @@
 //! Putting and getting objects.
 
-mod library;
-mod server;
-mod transfer;
-
 use std::fs::{self, File};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
@@ -11,10 +7,9 @@ use std::path::{Path, PathBuf};
 use bytes::Bytes;
 use tokio::io::AsyncRead;
 
-pub(super) use self::library::{Held, Library};
-use self::transfer::Transfer;
 use super::blocking::blocking;
 use super::handle::Node;
+use super::library::{Library, Transfer};
 use crate::error::Error;
 use crate::object::ObjectRef;
 use crate::store::{self, StoreError};

@@ -10,7 +10,7 @@ use tokio::sync::{Notify, watch};
 use super::watchers::Watchers;
 use crate::collection::{Change, Entry, Replica, SliceHash, WriteId};
 use crate::core::{App, Context, Event};
-use crate::node::object::Library;
+use crate::node::library::Library;
 use crate::object::{ObjectId, ObjectRef};
 use crate::store::Records;
 

@@ -25,10 +25,10 @@ struct Watcher {
 }
 
 /// What a watch gets when it asks.
-pub(super) struct News {
-    pub(super) changes: VecDeque<Change>,
+pub(in crate::node) struct News {
+    pub(in crate::node) changes: VecDeque<Change>,
     /// If it was paused: the entries after those changes, and the entries now.
-    pub(super) gap: Option<(Vec<Entry>, Vec<Entry>)>,
+    pub(in crate::node) gap: Option<(Vec<Entry>, Vec<Entry>)>,
 }
 
 impl Watchers {

@@ -9,7 +9,7 @@ use tracing::{debug, warn};
 
 use super::keeper::Keeper;
 use crate::error::Error;
-use crate::node::object::Library;
+use crate::node::library::Library;
 use crate::node::spawned::AppHandle;
 use crate::object::ObjectRef;
 
