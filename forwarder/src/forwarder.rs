@@ -120,6 +120,15 @@ impl Forwarder {
         match self.plane.links.receive(now, face, frame, &self.plane.config) {
             Some(Arrival::Packet(packet, headers)) => self.on_packet(now, face, packet, headers),
             Some(Arrival::Receipt(it)) => self.feeds.on_receipt(&mut self.plane, now, face, it),
+            Some(Arrival::Brief(brief, token)) => {
+                let packet = self.feeds.expand(&mut self.plane, now, face, &brief, token.as_ref());
+                if let Some(packet) = packet {
+                    self.on_packet(now, face, packet, Headers::echoing(token));
+                }
+            }
+            Some(Arrival::Withdrawal(tag, token)) => {
+                self.feeds.on_withdrawal(&mut self.plane, now, face, tag, token.as_ref());
+            }
             None => {}
         }
         self.note_link_changes();
@@ -199,7 +208,7 @@ impl Forwarder {
 
     /// Undoes [`Self::follow`].
     pub fn unfollow(&mut self, now: Instant, face: FaceId, feed: &FeedName) {
-        self.feeds.unfollow(&mut self.plane, now, face, feed, None);
+        self.feeds.unfollow(&mut self.plane, now, face, feed);
     }
 
     /// Makes this forwarder the source of `feed`, which reports [`Output::Followed`] from now on.
@@ -351,7 +360,7 @@ impl Forwarder {
         let (followed, fetched) =
             (self.feeds.asked(from, feed, token), self.pipeline.expects(from, &data));
         if followed.is_none() && !fetched {
-            return self.feeds.on_stray(plane, now, from, feed, token);
+            return self.feeds.on_stray(plane, now, from, feed.tag(), token);
         }
         let news = followed.filter(|&key| self.feeds.lacks(key, number));
         if (fetched || news.is_some())

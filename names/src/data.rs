@@ -173,13 +173,20 @@ impl<'a> DataBuilder<'a> {
 
     /// Signs it with Ed25519.
     pub fn sign(self, key: &Keypair) -> Result<Data, TooLarge> {
+        self.signed_with(|signed| key.sign_raw(signed))
+    }
+
+    pub(crate) fn signed_with(
+        self,
+        sign: impl FnOnce(&[u8]) -> Signature,
+    ) -> Result<Data, TooLarge> {
         self.finish(|packet| {
             packet.nested(kind::SIGNATURE_INFO, |info| {
                 info.number(kind::SIGNATURE_TYPE, ED25519).nested(kind::KEY_LOCATOR, |locator| {
                     locator.element(kind::NAME, SELF_CERTIFYING);
                 });
             });
-            let signature = key.sign_raw(packet.as_bytes());
+            let signature = sign(packet.as_bytes());
             packet.element(kind::SIGNATURE_VALUE, signature.as_bytes());
         })
     }

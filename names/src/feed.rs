@@ -18,6 +18,10 @@ const AFTER: Component = Component::keyword("after");
 #[serde(try_from = "Name", into = "Name")]
 pub struct FeedName(Name);
 
+/// What stands for a feed's name on a native link: the start of its BLAKE3 hash.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct FeedTag(pub [u8; 8]);
+
 /// A request for a feed's newest version above a floor: `<feed>/32=after/v=<floor>`.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct FeedRequest {
@@ -82,6 +86,12 @@ impl FeedName {
     pub fn run(&self) -> u32 {
         let id = self.0.as_bytes().last_chunk().expect("construction checked for a run id");
         u32::from_be_bytes(*id)
+    }
+
+    /// Its short name.
+    pub fn tag(&self) -> FeedTag {
+        let hash = blake3::hash(self.0.as_bytes());
+        FeedTag(std::array::from_fn(|index| hash.as_bytes()[index]))
     }
 
     /// It as a plain name.

@@ -3,6 +3,7 @@
 //! Parsing checks everything once and yields a value that keeps its wire bytes, so a packet is
 //! forwarded without being copied or encoded again.
 
+mod brief;
 mod component;
 mod data;
 mod error;
@@ -16,10 +17,11 @@ pub mod tlv;
 mod uri;
 mod verifier;
 
+pub use brief::Brief;
 pub use component::Component;
 pub use data::{Data, DataBuilder};
 pub use error::{DecodeError, TooLarge};
-pub use feed::{FeedName, FeedRequest, NotAFeed};
+pub use feed::{FeedName, FeedRequest, FeedTag, NotAFeed};
 pub use interest::{Interest, InterestBuilder};
 pub use key::{KeyError, Keypair, PublicKey, Signature};
 pub use link::{Fragmentation, LinkPacket, NackReason};

@@ -82,11 +82,11 @@ impl LinkPacket {
         Self { fragment: packet, ..Self::default() }
     }
 
-    /// Parses one frame: a link packet, or an Interest or Data on its own.
+    /// Parses one frame: a link packet, or a packet on its own.
     #[inline]
     pub fn decode(frame: Bytes) -> Result<Self, DecodeError> {
         match frame.first().copied().map(u64::from) {
-            Some(kind::INTEREST | kind::DATA) => Ok(Self::bare(frame)),
+            Some(kind::INTEREST | kind::DATA | kind::BRIEF) => Ok(Self::bare(frame)),
             _ => Self::decode_envelope(&frame),
         }
     }

@@ -32,6 +32,8 @@ pub mod kind {
     pub const INTEREST_SIGNATURE_INFO: u64 = 44;
     pub const INTEREST_SIGNATURE_VALUE: u64 = 46;
     pub const LP_PACKET: u64 = 100;
+    /// Ours, and only on native links: see [`Brief`](crate::Brief).
+    pub const BRIEF: u64 = 210;
 }
 
 /// One element, borrowed from its input.

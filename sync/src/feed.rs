@@ -1,17 +1,12 @@
 //! Feeds: the versions that one writer signs. The forwarder delivers them.
 
-use std::time::Duration;
-
 use bytes::Bytes;
-use namecast_names::{Data, FeedName, Keypair, PublicKey, Verified, Verifier};
+use namecast_names::{Brief, Data, FeedName, Keypair, PublicKey, Verified, Verifier};
 
 use crate::error::Error;
 
 /// The most bytes in one version of a feed.
 pub const MAX_VALUE: usize = 8000;
-
-/// How long a cache may answer with a version after its last follower has left.
-const FRESHNESS: Duration = Duration::from_millis(250);
 
 /// One verified version of a feed.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -56,5 +51,5 @@ pub(crate) fn sign(
         return Err(Error::ValueTooLarge { len: value.len() });
     }
     let name = feed.version(version);
-    Ok(Verified::sign(Data::builder(&name).freshness(FRESHNESS).content(value), key)?)
+    Ok(Verified::sign(Data::builder(&name).freshness(Brief::FRESHNESS).content(value), key)?)
 }

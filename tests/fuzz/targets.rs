@@ -8,7 +8,7 @@ use namecast::sim::{Link, Simulator, Topology};
 use namecast::{Address, Definition, Instant, Invite, ObjectRef, payload};
 use namecast_forwarder::{Config, FaceSpec, Forwarder, NextHop, Origin, Transport};
 use namecast_names::{
-    Component, Data, FeedName, Fragmentation, Interest, Keypair, LinkPacket, Name, Packet,
+    Brief, Component, Data, FeedName, Fragmentation, Interest, Keypair, LinkPacket, Name, Packet,
     PublicKey, Verifier,
 };
 
@@ -56,6 +56,7 @@ fn frames() -> Vec<Bytes> {
     let data = Data::builder(&version).freshness(Duration::from_secs(1)).final_segment(1);
     let data = data.sign(&key(1)).unwrap().wire().clone();
     let wrapper = Data::builder(&after.version(2)).content(&data).seal().unwrap();
+    let usual = Data::builder(&version).freshness(Brief::FRESHNESS).sign(&key(1)).unwrap();
     let piece = |index, fragment| LinkPacket {
         fragmentation: Some(Fragmentation { sequence: index, index, count: 2 }),
         ..LinkPacket::bare(fragment)
@@ -72,6 +73,8 @@ fn frames() -> Vec<Bytes> {
         piece(1, data.slice(40..)),
         LinkPacket::bare(data),
         LinkPacket::bare(wrapper.wire().clone()),
+        LinkPacket::bare(Brief::of(&usual).unwrap().encode()),
+        word(b"\x06some tag"),
         word(b"\x01time"),
         word(b"\x03\0\0\0\x01\x02"),
     ];
@@ -82,6 +85,10 @@ fn packet(input: &[u8]) {
     metered(input, || {
         let frame = LinkPacket::decode(input.to_vec().into()).ok()?;
         assert_eq!(LinkPacket::decode(frame.clone().encode()).ok()?.fragment, frame.fragment);
+        if let Ok(brief) = Brief::decode(&frame.fragment) {
+            let data = brief.expand(&feed())?;
+            assert_eq!(Brief::of(&data)?.expand(&feed()), Some(data));
+        }
         let packet = Packet::decode(frame.fragment, frame.nack).ok()?;
         assert_eq!(packet.name().to_string().parse().as_ref(), Ok(packet.name()));
         match packet {

@@ -1,15 +1,18 @@
 //! Every feed that is written or followed here, and the packets that concern them.
 
+use std::collections::hash_map::Entry;
 use std::hash::BuildHasher;
 use std::time::Duration;
 
 use bytes::Bytes;
-use namecast_names::{Data, FeedName, FeedRequest, Interest, NackReason, Name, Packet, Verified};
+use namecast_names::{
+    Brief, Data, FeedName, FeedRequest, FeedTag, Interest, NackReason, Name, Packet, Verified,
+};
 use slab::Slab;
 
 use super::standing::{Source, Standing};
 use super::subscriber::{Pace, Subscriber, Terms, Version};
-use super::upstream::{Request, Upstream};
+use super::upstream::Upstream;
 use super::wrapper;
 use crate::face::FaceId;
 use crate::hash::{Map, map};
@@ -30,6 +33,7 @@ const MAX_SALT: usize = 64;
 pub(crate) struct Feeds {
     feeds: Slab<Standing>,
     by_name: Map<(FeedName, u32), usize>,
+    by_tag: Map<(FeedTag, u32), usize>,
     /// By the nonce of the Interest that stands upstream.
     by_nonce: Map<u32, usize>,
     /// When each face was last told to stop sending some feed.
@@ -44,6 +48,7 @@ impl Feeds {
         Self {
             feeds: Slab::new(),
             by_name: map(seed),
+            by_tag: map(seed),
             by_nonce: map(seed),
             withdrawn: map(seed),
             timers: Timers::default(),
@@ -100,21 +105,53 @@ impl Feeds {
         self.settle(plane, now, key);
     }
 
-    /// Ends what `face` follows in this process, or with an Interest that had credit and `token`.
     pub(crate) fn unfollow(
         &mut self,
         plane: &mut Plane,
         now: Instant,
         face: FaceId,
         feed: &FeedName,
+    ) {
+        if let Some(key) = self.find(feed, self.lane_for(plane, feed, face, None)) {
+            self.dismiss(plane, now, key, |it| {
+                it.face == face && matches!(it.terms, Terms::App(_))
+            });
+        }
+    }
+
+    /// Ends the Interest with credit that `face` sent with `token`.
+    pub(crate) fn on_withdrawal(
+        &mut self,
+        plane: &mut Plane,
+        now: Instant,
+        face: FaceId,
+        tag: FeedTag,
         token: Option<&Bytes>,
     ) {
-        let Some(key) = self.find(feed, self.lane_for(plane, feed, face, token)) else { return };
-        self.dismiss(plane, now, key, |subscriber| match &subscriber.terms {
-            Terms::App(_) => subscriber.face == face,
-            Terms::Credit { token: its, .. } => subscriber.face == face && its.as_ref() == token,
-            Terms::Plain { .. } => false,
+        let lanes = [self.own_lane(face, token), 0];
+        let Some(&key) = lanes.iter().find_map(|&lane| self.by_tag.get(&(tag, lane))) else {
+            return;
+        };
+        self.dismiss(plane, now, key, |it| {
+            it.face == face
+                && matches!(&it.terms, Terms::Credit { token: its, .. } if its.as_ref() == token)
         });
+    }
+
+    /// The version that `brief` stands for, if its feed is known here.
+    pub(crate) fn expand(
+        &mut self,
+        plane: &mut Plane,
+        now: Instant,
+        from: FaceId,
+        brief: &Brief,
+        token: Option<&Bytes>,
+    ) -> Option<Packet> {
+        let Some(&key) = self.by_tag.get(&(brief.tag, lane_of(token))) else {
+            self.on_stray(plane, now, from, brief.tag, token);
+            return None;
+        };
+        plane.links.expand(from, brief, &self.feeds[key].name)
     }
 
     pub(crate) fn on_request(
@@ -131,7 +168,6 @@ impl Feeds {
         // Both are copied, so that the subscription does not keep their frame alive.
         let (own_token, request) = (token.as_deref().map(Bytes::copy_from_slice), interest.name());
         let terms = match credit {
-            Some(0) => return self.unfollow(plane, now, from, &feed, token.as_ref()),
             Some(credit) => {
                 Terms::Credit { credit: credit.min(MAX_CREDIT), token: own_token, expires }
             }
@@ -187,8 +223,8 @@ impl Feeds {
         if !self.lacks(key, number) {
             return;
         }
-        let feed = &mut self.feeds[key];
-        feed.newest = Some(Version { number, stale_at: now + data.freshness(), data });
+        let (feed, stale_at) = (&mut self.feeds[key], now + data.freshness());
+        feed.newest = Some(Version::new(number, data, stale_at));
         if let Some(upstream) = feed.upstream_mut() {
             upstream.on_version(now, number);
         }
@@ -201,14 +237,14 @@ impl Feeds {
         plane: &mut Plane,
         now: Instant,
         from: FaceId,
-        feed: &FeedName,
+        tag: FeedTag,
         token: Option<&Bytes>,
     ) {
         plane.counters().unsolicited += 1;
         let Some(patience) = plane.links.get(from).and_then(Face::patience) else { return };
         if self.withdrawn.get(&from).is_none_or(|&at| now - at > patience) {
             self.withdrawn.insert(from, now);
-            Request { feed, lane: lane_of(token) }.withdraw(plane, from);
+            plane.links.withdraw(from, tag, token.cloned());
         }
     }
 
@@ -305,6 +341,7 @@ impl Feeds {
         self.find(feed, lane).unwrap_or_else(|| {
             let name = feed.detached();
             self.by_name.insert((name.clone(), lane), self.feeds.vacant_key());
+            self.by_tag.entry((name.tag(), lane)).or_insert(self.feeds.vacant_key());
             self.feeds.insert(Standing::new(name, lane))
         })
     }
@@ -313,9 +350,10 @@ impl Feeds {
     fn lane_for(&self, plane: &Plane, feed: &FeedName, face: FaceId, token: Option<&Bytes>) -> u32 {
         let written_here =
             || self.find(feed, 0).is_some_and(|key| self.feeds[key].is_written_here());
-        if plane.config.aggregation || written_here() {
-            return 0;
-        }
+        if plane.config.aggregation || written_here() { 0 } else { self.own_lane(face, token) }
+    }
+
+    fn own_lane(&self, face: FaceId, token: Option<&Bytes>) -> u32 {
         self.by_name.hasher().hash_one((face, token)) as u32 | 1
     }
 
@@ -364,6 +402,12 @@ impl Feeds {
         self.tend(plane, now, key);
         if self.feeds[key].subscribers.is_empty() {
             let Standing { name, lane, newest, .. } = self.feeds.remove(key);
+            // Whoever makes two feeds with one tag must not take the other's entry away.
+            if let Entry::Occupied(entry) = self.by_tag.entry((name.tag(), lane))
+                && *entry.get() == key
+            {
+                entry.remove();
+            }
             self.by_name.remove(&(name, lane));
             if let Some(Version { data, stale_at, .. }) = newest.filter(|it| now < it.stale_at) {
                 plane.store.insert(data.into_data(), stale_at);

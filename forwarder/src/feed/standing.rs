@@ -47,7 +47,7 @@ impl Standing {
         {
             let (data, stale_at) = (cached.data.clone(), cached.stale_at);
             self.newest =
-                plane.verify(now, face, data).map(|data| Version { number, data, stale_at });
+                plane.verify(now, face, data).map(|data| Version::new(number, data, stale_at));
         }
     }
 

@@ -1,9 +1,10 @@
 //! One follower of a feed, as its forwarder sees it.
 
+use std::cell::OnceCell;
 use std::time::Duration;
 
 use bytes::Bytes;
-use namecast_names::{FeedName, Name, Packet, Verified};
+use namecast_names::{Brief, FeedName, Name, Packet, Verified};
 
 use super::wrapper;
 use crate::face::FaceId;
@@ -30,6 +31,19 @@ pub(super) struct Version {
     pub(super) number: u64,
     pub(super) data: Verified,
     pub(super) stale_at: Instant,
+    /// What native faces are sent, once one has been.
+    native: OnceCell<Bytes>,
+}
+
+impl Version {
+    pub(super) fn new(number: u64, data: Verified, stale_at: Instant) -> Self {
+        Self { number, data, stale_at, native: OnceCell::new() }
+    }
+
+    fn native(&self) -> Bytes {
+        let brief = || Brief::of(&self.data).map_or(self.data.wire().clone(), |it| it.encode());
+        self.native.get_or_init(brief).clone()
+    }
 }
 
 #[derive(Debug)]
@@ -117,7 +131,7 @@ impl Subscriber {
             Terms::Credit { credit: 0, .. } => return,
             Terms::Credit { credit, token, .. } => {
                 *credit -= 1;
-                links.reply(face, Packet::Data((**data).clone()), token.clone());
+                links.send_version(face, data, newest.native(), token.clone());
             }
             Terms::Plain { request, token, expires } => {
                 let Some(request) = request.take() else { return };

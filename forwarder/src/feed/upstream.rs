@@ -197,11 +197,12 @@ pub(super) struct Request<'a> {
 }
 
 impl Request<'_> {
-    /// Tells a native face to stop sending. A plain Interest just runs out.
     pub(super) fn withdraw(self, plane: &mut Plane, face: FaceId) {
-        if plane.links.get(face).is_some_and(Face::is_native) {
-            self.send_standing(plane, face, 0, 0, 0);
-        }
+        plane.links.withdraw(face, self.feed.tag(), self.token());
+    }
+
+    fn token(self) -> Option<Bytes> {
+        (self.lane != 0).then(|| Bytes::copy_from_slice(&self.lane.to_be_bytes()))
     }
 
     fn send_standing(self, plane: &mut Plane, face: FaceId, floor: u64, credit: u64, nonce: u32) {
@@ -226,7 +227,7 @@ impl Request<'_> {
         credit: Option<u64>,
         nonce: u32,
     ) {
-        let token = (self.lane != 0).then(|| Bytes::copy_from_slice(&self.lane.to_be_bytes()));
+        let token = self.token();
         let builder = Interest::builder(name).can_be_prefix(true).must_be_fresh(true);
         if let Ok(interest) = builder.lifetime(lifetime).build(nonce) {
             plane.links.send(face, face, Packet::Interest(interest), Headers { token, credit });

@@ -1,13 +1,14 @@
 //! The words that two Namecast forwarders exchange in a link packet's control header.
 
 use bytes::Bytes;
-use namecast_names::Signature;
+use namecast_names::{FeedTag, Signature};
 
 const PING: u8 = 1;
 const PONG: u8 = 2;
 const RECEIPT: u8 = 3;
 const MESSAGE: u8 = 4;
 const PROOF: u8 = 5;
+const WITHDRAWAL: u8 = 6;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Control {
@@ -19,6 +20,8 @@ pub(super) enum Control {
     Message,
     /// The last step of the hello.
     Proof(Signature),
+    /// Ends the Interest that stands for this feed.
+    Withdrawal(FeedTag),
 }
 
 /// Says that an Interest with credit stands.
@@ -46,6 +49,7 @@ impl Control {
             }
             MESSAGE => Some(Self::Message),
             PROOF => Signature::from_slice(body).map(Self::Proof),
+            WITHDRAWAL => body.try_into().ok().map(FeedTag).map(Self::Withdrawal),
             _ => None,
         }
     }
@@ -60,6 +64,7 @@ impl Control {
             }
             Self::Message => vec![MESSAGE],
             Self::Proof(signature) => [&[PROOF], signature.as_bytes()].concat(),
+            Self::Withdrawal(tag) => [&[WITHDRAWAL][..], &tag.0].concat(),
         }
         .into()
     }

@@ -1,7 +1,10 @@
 //! All the faces, and the frames that cross them.
 
 use bytes::Bytes;
-use namecast_names::{Keypair, LinkPacket, Packet, PublicKey, Signature, Verified, Verifier};
+use namecast_names::{
+    Brief, Data, FeedName, FeedTag, Keypair, LinkPacket, Packet, PublicKey, Signature, Verified,
+    Verifier, tlv,
+};
 
 use super::control::{Control, Receipt};
 use super::fragments::Reassembly;
@@ -38,6 +41,10 @@ pub(crate) struct Links {
 pub(crate) enum Arrival {
     Packet(Packet, Headers),
     Receipt(Receipt),
+    /// A version in brief, with its PitToken.
+    Brief(Brief, Option<Bytes>),
+    /// The end of a subscription, with its PitToken.
+    Withdrawal(FeedTag, Option<Bytes>),
 }
 
 impl Links {
@@ -134,6 +141,39 @@ impl Links {
         self.send(to, to, packet, Headers::echoing(token));
     }
 
+    /// Sends a version on a native face, as `wire`, which may be its brief form.
+    pub(crate) fn send_version(
+        &mut self,
+        to: FaceId,
+        data: &Data,
+        wire: Bytes,
+        pit_token: Option<Bytes>,
+    ) {
+        let Some(face) = self.faces.get_mut(&to) else { return };
+        self.outbox.note(to, Direction::Out, &Packet::Data(data.clone()), None);
+        self.outbox.transmit(to, face, LinkPacket { pit_token, ..LinkPacket::bare(wire) });
+    }
+
+    /// The packet that `brief` stands for, counted as having come on `from`.
+    pub(crate) fn expand(
+        &mut self,
+        from: FaceId,
+        brief: &Brief,
+        feed: &FeedName,
+    ) -> Option<Packet> {
+        let packet = Packet::Data(self.well_formed(brief.expand(feed).ok_or(()))?);
+        self.outbox.note(from, Direction::In, &packet, None);
+        Some(packet)
+    }
+
+    /// Tells a native face to stop sending a feed. A plain Interest just runs out.
+    pub(crate) fn withdraw(&mut self, to: FaceId, tag: FeedTag, pit_token: Option<Bytes>) {
+        if let Some(face) = self.faces.get_mut(&to).filter(|face| face.is_native()) {
+            let control = Some(Control::Withdrawal(tag).encode());
+            self.outbox.transmit(to, face, LinkPacket { pit_token, control, ..Default::default() });
+        }
+    }
+
     /// Counts a version that goes to an application outside any [`Output::Deliver`].
     pub(crate) fn note_delivery(&mut self, to: FaceId, data: &Verified) {
         let Some(face) = self.faces.get_mut(&to) else { return };
@@ -205,13 +245,17 @@ impl Links {
             face.epoch += 1;
             self.changed = true;
         }
+        let is_native = face.is_native();
         let LinkPacket { pit_token: token, nack, control, credit, fragment, .. } =
             self.unframe(now, id, frame)?;
         if let Some(control) = control {
-            return self.on_control(now, id, Control::decode(&control)?, fragment);
+            return self.on_control(now, id, Control::decode(&control)?, fragment, token);
         }
         if fragment.is_empty() {
             return None;
+        }
+        if is_native && fragment.starts_with(&[tlv::kind::BRIEF as u8]) {
+            return Some(Arrival::Brief(self.well_formed(Brief::decode(&fragment))?, token));
         }
         let packet = self.well_formed(Packet::decode(fragment, nack))?;
         self.outbox.note(id, Direction::In, &packet, credit);
@@ -248,10 +292,14 @@ impl Links {
         id: FaceId,
         word: Control,
         body: Bytes,
+        token: Option<Bytes>,
     ) -> Option<Arrival> {
         match (&mut self.faces.get_mut(&id)?.peer, word) {
             (Peer::Native { .. }, Control::Receipt(receipt)) => {
                 return Some(Arrival::Receipt(receipt));
+            }
+            (Peer::Native { .. }, Control::Withdrawal(tag)) => {
+                return Some(Arrival::Withdrawal(tag, token));
             }
             (Peer::Native { .. }, Control::Ping(stamp)) => {
                 self.send_control(id, Control::Pong(stamp), Bytes::new());

@@ -96,7 +96,7 @@ impl Outbox {
         self.transmit(id, face, LinkPacket { control, ..LinkPacket::bare(body) });
     }
 
-    fn transmit(&mut self, id: FaceId, face: &mut Face, packet: LinkPacket) {
+    pub(super) fn transmit(&mut self, id: FaceId, face: &mut Face, packet: LinkPacket) {
         let (frame, mtu) = (packet.clone().encode(), face.spec.mtu.max(MIN_MTU));
         if frame.len() <= mtu {
             return self.frame(id, face, frame);

@@ -1,9 +1,11 @@
 //! Floors, credit and wrappers.
 
 use namecast_forwarder::{Config, FaceSpec, Output, Pace, Transport};
-use namecast_names::{Data, Interest, NackReason, Packet};
+use namecast_names::{Brief, Data, Interest, NackReason, Packet};
 
-use crate::rig::{DELAY, NOTHING, Port, Rig, feed, key, ms, name, request, standing, version};
+use crate::rig::{
+    DELAY, NOTHING, Port, Rig, feed, key, ms, name, request, standing, usual_version, version,
+};
 
 fn follow(rig: &mut Rig, node: usize, floor: u64, pace: Pace) -> Port {
     let app = rig.add_face(node, FaceSpec::app());
@@ -112,11 +114,28 @@ fn a_feed_that_nobody_follows_sends_nothing_even_if_the_withdrawal_is_lost() {
     rig.muted.clear();
     for number in 1..=10 {
         rig.run(ms(100));
-        publish(&mut rig, 0, number);
+        rig.nodes[0].publish(rig.now, usual_version(number));
     }
-    assert_eq!(rig.packets(from_writer).len(), 1);
+    assert_eq!(rig.frames(from_writer).iter().flat_map(Brief::decode).count(), 1);
     assert_eq!(followed(&mut rig, 0), [true, false]);
     assert_eq!([1, 2].map(|node| rig.nodes[node].status().feeds), [0, 0]);
+}
+
+#[test]
+fn a_version_sent_in_brief_arrives_as_it_was_signed_and_a_changed_one_does_not() {
+    let (mut rig, [(from_reader, from_writer)]) = line(&Config::default());
+    let app = follow(&mut rig, 1, 0, Pace::Full);
+    rig.nodes[0].publish(rig.now, usual_version(1));
+    rig.run(ms(100));
+    let mut forgery = rig.frames(from_writer).iter().flat_map(Brief::decode).next().unwrap();
+    forgery.version = 2;
+    rig.inject(from_reader, forgery.encode());
+    let arrived = rig.take(app.node, |event| match event {
+        Output::Version { data, .. } => Some(data.wire().clone()),
+        _ => None,
+    });
+    assert_eq!(arrived, [usual_version(1).wire().clone()]);
+    assert_eq!(rig.counters(1).forged, 1);
 }
 
 #[test]

@@ -8,7 +8,8 @@ use namecast_forwarder::{
     Config, Counters, FaceId, FaceSpec, Forwarder, Instant, NextHop, Origin, Output, Transport,
 };
 use namecast_names::{
-    Data, FeedName, Interest, Keypair, LinkPacket, NackReason, Name, Packet, Verified, Verifier,
+    Brief, Data, FeedName, Interest, Keypair, LinkPacket, NackReason, Name, Packet, Verified,
+    Verifier,
 };
 
 /// A face of one of the rig's forwarders.
@@ -222,6 +223,13 @@ pub(crate) fn feed() -> FeedName {
 /// A version of [`feed`], fresh for a second.
 pub(crate) fn version(number: u64) -> Verified {
     Verified::sign(Data::builder(&feed().version(number)).freshness(ms(1000)), &key(7)).unwrap()
+}
+
+/// A version with the usual headers, which crosses native links in brief.
+pub(crate) fn usual_version(number: u64) -> Verified {
+    let name = feed().version(number);
+    Verified::sign(Data::builder(&name).freshness(Brief::FRESHNESS).content(b"hi"), &key(7))
+        .unwrap()
 }
 
 /// The request for a version of [`feed`] above `floor`.

@@ -2,8 +2,9 @@
 
 use bytes::Bytes;
 use namecast_forwarder::{Config, FaceSpec, Pace};
+use namecast_names::FeedName;
 
-use crate::rig::{Rig, feed, request, standing, version};
+use crate::rig::{Rig, feed, name, request, standing, usual_version, version};
 
 /// Checks that `page` has a block of hexadecimal that spells `frame`.
 fn assert_printed(page: &str, frame: &Bytes) {
@@ -42,8 +43,14 @@ fn the_page_on_feeds_prints_real_frames() {
     rig.answer(upstream, &version(5));
     rig.inject(downstream, standing(5, 240));
     rig.ask(client, &request(3));
-    for port in [upstream, downstream, client] {
-        let frame = rig.frames(port).pop().unwrap();
+    let mut frames = [upstream, downstream, client].map(|port| rig.frames(port).pop()).to_vec();
+    rig.answer(upstream, &usual_version(6));
+    frames.push(rig.frames(downstream).pop());
+    let other = FeedName::new(&name("/nc"), &feed().author(), &name("/f"), 2);
+    rig.call(app, |node, now, face| node.follow(now, face, &other, 0, Pace::Full));
+    rig.call(app, |node, now, face| node.unfollow(now, face, &other));
+    frames.push(rig.frames(upstream).pop());
+    for frame in frames.into_iter().map(Option::unwrap) {
         assert_printed(include_str!("../../../docs/protocol/feeds.md"), &frame);
     }
 }

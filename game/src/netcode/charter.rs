@@ -3,9 +3,7 @@
 use std::ops::Deref;
 use std::time::Duration;
 
-use namecast::{
-    Component, Context, Definition, FeedName, Keypair, Name, PublicKey, Signature, payload,
-};
+use namecast::{Context, Definition, FeedName, Keypair, Name, PublicKey, Signature, payload};
 
 use super::identity::PlayerId;
 use super::wire::Card;
@@ -40,7 +38,7 @@ impl Charter {
 
     /// The collection of the leaders and of accusations.
     pub(super) fn board(&self) -> Definition {
-        let name = format!("petri/{:016x}", u64::from_be_bytes(self.id));
+        let name = format!("petri/{}/{}", self.name, self.label());
         Definition::new(&name).with_retention(BOARD_RETENTION).with_witnesses()
     }
 
@@ -51,11 +49,17 @@ impl Charter {
     }
 
     pub(super) fn path(&self, carries: Carries) -> Name {
-        let world = Name::EMPTY.child(Component::generic(&self.id));
+        let world = self.label();
         match carries {
-            Carries::Snapshots => world,
-            Carries::State(region) => world.child(Component::generic(&payload::encode(&region))),
+            Carries::Snapshots => Name::from_iter([&world[..], "player"]),
+            Carries::State(Region { x, y }) => {
+                Name::from_iter([&world[..], "region", &format!("{x}_{y}")])
+            }
         }
+    }
+
+    fn label(&self) -> String {
+        format!("{:016x}", u64::from_be_bytes(self.id))
     }
 
     pub(super) fn feed(
@@ -71,9 +75,12 @@ impl Charter {
     /// What `feed` carries, if it is one of this world's.
     pub(super) fn carried_by(&self, feed: &FeedName) -> Option<Carries> {
         let path = feed.path();
-        let carries = match path.get(1) {
+        let carries = match path.get(2) {
             None => Carries::Snapshots,
-            Some(region) => Carries::State(payload::decode(region.value()).ok()?),
+            Some(region) => {
+                let (x, y) = str::from_utf8(region.value()).ok()?.split_once('_')?;
+                Carries::State(Region { x: x.parse().ok()?, y: y.parse().ok()? })
+            }
         };
         (path == self.path(carries)).then_some(carries)
     }

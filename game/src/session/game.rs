@@ -72,7 +72,8 @@ impl Session {
         for number in first..first + count {
             let key = generate_key();
             let seed = PlayerId::of(&key.public()).bits();
-            let spawn = if number % 4 == 0 { Spawn::NearOthers } else { Spawn::Anywhere };
+            let spawn =
+                if self.bots.len().is_multiple_of(4) { Spawn::NearOthers } else { Spawn::Anywhere };
             let bot = Bot::new(self.player(Bot::profile(number))?, kind, spawn, seed);
             self.bots.push(self.network.node.spawn(key, bot)?);
         }

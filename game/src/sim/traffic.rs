@@ -1,10 +1,10 @@
 //! The bytes on the players' links, and what they carry.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 
 use namecast::sim::{Frame, NodeId};
-use namecast::{Component, FeedName, Name};
-use namecast_names::{LinkPacket, tlv};
+use namecast::{Bytes, Component, FeedName, Name};
+use namecast_names::{FeedRequest, FeedTag, LinkPacket, tlv};
 use serde::Serialize;
 
 use super::arena::Arena;
@@ -20,9 +20,9 @@ pub struct BytesByKind {
     pub region_state: f64,
     /// Adverts and fetches of collections.
     pub sync: f64,
-    /// Announcements, joins and link upkeep.
+    /// Announcements, joins and link upkeep, which includes receipts and withdrawals.
     pub routing: f64,
-    /// Requests for feeds, with their Nacks and withdrawals.
+    /// Requests for feeds, and their Nacks.
     pub interests: f64,
 }
 
@@ -41,6 +41,8 @@ pub(super) struct Traffic {
     by_kind: [u64; 5],
     /// Bytes and seconds outside the edge regions.
     interior: (u64, f64),
+    /// What the versions of each feed that has been asked for are.
+    feeds: HashMap<FeedTag, Kind>,
     /// What is being sent in fragments, by sender and receiver.
     fragmented: BTreeMap<(NodeId, NodeId), Kind>,
 }
@@ -93,12 +95,32 @@ impl Traffic {
         let Ok(packet) = LinkPacket::decode(frame.bytes.clone()) else { return Kind::Routing };
         let ends = (frame.from, frame.to);
         match packet.fragmentation {
-            None => kind_of_packet(&packet.fragment),
+            None => self.kind_of_packet(&packet),
             Some(part) if part.index == 0 => {
-                *self.fragmented.entry(ends).insert_entry(kind_of_packet(&packet.fragment)).get()
+                let kind = self.kind_of_packet(&packet);
+                *self.fragmented.entry(ends).insert_entry(kind).get()
             }
             Some(_) => self.fragmented.get(&ends).copied().unwrap_or(Kind::Routing),
         }
+    }
+
+    /// What a packet is, from as much of its start as holds its name or tag.
+    fn kind_of_packet(&mut self, packet: &LinkPacket) -> Kind {
+        let start = &packet.fragment;
+        // A packet's type takes one byte, and its length one or three.
+        let value = start.get(if start.get(1) < Some(&253) { 2.. } else { 4.. }).unwrap_or(&[]);
+        if start.starts_with(&[tlv::kind::BRIEF as u8]) {
+            let kind = value.first_chunk().and_then(|&tag| self.feeds.get(&FeedTag(tag)));
+            return kind.copied().unwrap_or(Kind::Snapshots);
+        }
+        let Some(name) = name_at(value) else { return Kind::Routing };
+        if let Some(FeedRequest { feed, .. }) = FeedName::parse_request(&name) {
+            let kind = if feed.path().len() > 2 { Kind::RegionState } else { Kind::Snapshots };
+            self.feeds.insert(feed.tag(), kind);
+            return Kind::Interests;
+        }
+        let has = |word| name.components().any(|component| component == Component::keyword(word));
+        if has("sync") || has("fetch") { Kind::Sync } else { Kind::Routing }
     }
 }
 
@@ -106,22 +128,7 @@ fn rate(bytes: u64, seconds: f64) -> f64 {
     if seconds > 0.0 { bytes as f64 / 1000.0 / seconds } else { 0.0 }
 }
 
-/// What a packet is, from as much of its start as holds its name.
-fn kind_of_packet(start: &namecast::Bytes) -> Kind {
-    let Some(name) = name_at(start) else { return Kind::Routing };
-    let has = |word| name.components().any(|component| component == Component::keyword(word));
-    match FeedName::parse_version(&name) {
-        _ if has("sync") || has("fetch") => Kind::Sync,
-        _ if has("after") => Kind::Interests,
-        Some((feed, _)) if feed.path().len() == 1 => Kind::Snapshots,
-        Some(_) => Kind::RegionState,
-        None => Kind::Routing,
-    }
-}
-
-fn name_at(start: &namecast::Bytes) -> Option<Name> {
-    // A packet's type takes one byte, and its length one or three.
-    let value = start.get(if *start.get(1)? < 253 { 2.. } else { 4.. })?;
+fn name_at(value: &[u8]) -> Option<Name> {
     let name = tlv::Element::first(value).ok().filter(|it| it.kind == tlv::kind::NAME)?;
-    Name::from_bytes(start.slice_ref(name.value)).ok()
+    Name::from_bytes(Bytes::copy_from_slice(name.value)).ok()
 }

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use namecast::sim::{Frame, NodeId};
 use namecast::{FeedName, Name};
-use namecast_names::{LinkPacket, Packet};
+use namecast_names::{Brief, Interest, LinkPacket};
 use petri::netcode::Input;
 use petri::rules::Point;
 
@@ -36,10 +36,11 @@ fn passing<'a>(
 ) -> Vec<(&'a Frame, u64)> {
     let number = |frame: &'a Frame| {
         let wire = LinkPacket::decode(frame.bytes.clone()).ok()?.fragment;
-        let packet = Packet::decode(wire, None).ok()?;
-        let request = FeedName::parse_request(packet.name()).map(|it| (it.feed, it.floor));
-        let (named, number) = request.or_else(|| FeedName::parse_version(packet.name()))?;
-        (named == *feed).then_some((frame, number))
+        if let Ok(brief) = Brief::decode(&wire) {
+            return (brief.tag == feed.tag()).then_some((frame, brief.version));
+        }
+        let request = FeedName::parse_request(Interest::decode(wire).ok()?.name())?;
+        (request.feed == *feed).then_some((frame, request.floor))
     };
     frames.iter().filter(|frame| (frame.from, frame.to) == ends).filter_map(number).collect()
 }

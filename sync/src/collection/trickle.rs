@@ -20,12 +20,14 @@ pub(super) struct Trickle {
     ends: Instant,
     /// When to advertise in this interval, unless that is done or suppressed.
     fires: Option<Instant>,
+    /// Another member has confirmed this replica's root, so the next interval is skipped.
+    confirmed: bool,
 }
 
 impl Trickle {
     pub(super) fn new(now: Instant, interval: Duration, rng: &mut Rng) -> Self {
         let fires = Some(now + between(interval / 2, interval, rng));
-        Self { interval, ends: now + interval, fires }
+        Self { interval, ends: now + interval, fires, confirmed: false }
     }
 
     /// Starts again at `interval`, unless an advert is due as soon anyway.
@@ -37,7 +39,7 @@ impl Trickle {
 
     /// Someone has said what this replica would.
     pub(super) fn suppress(&mut self) {
-        self.fires = None;
+        (self.fires, self.confirmed) = (None, true);
     }
 
     pub(super) fn deadline(&self) -> Instant {
@@ -48,7 +50,8 @@ impl Trickle {
     pub(super) fn poll(&mut self, now: Instant, rng: &mut Rng) -> bool {
         let due = self.fires.take_if(|at| *at <= now).is_some();
         if self.ends <= now {
-            *self = Self::new(now, (self.interval * GROWTH).min(LONGEST), rng);
+            let growth = if self.confirmed { GROWTH * GROWTH } else { GROWTH };
+            *self = Self::new(now, (self.interval * growth).min(LONGEST), rng);
         }
         due
     }

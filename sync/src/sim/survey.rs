@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 
 use namecast_forwarder::Instant;
-use namecast_names::{Data, FeedName, LinkPacket, PublicKey};
+use namecast_names::{Brief, FeedTag, LinkPacket, PublicKey};
 use serde::Serialize;
 
 use super::simulator::{AppId, LinkId, NodeId, Simulator};
@@ -210,17 +210,16 @@ struct Traffic {
     bytes: u64,
     repeats: u64,
     /// A link sends a feed's versions in rising order, so the newest tells a repeat.
-    newest: BTreeMap<(LinkId, NodeId, FeedName), u64>,
+    newest: BTreeMap<(LinkId, NodeId, FeedTag), u64>,
 }
 
 impl Traffic {
     fn count(&mut self, sim: &mut Simulator) {
         for frame in sim.captured() {
             self.bytes += frame.bytes.len() as u64;
-            let data = LinkPacket::decode(frame.bytes).and_then(|it| Data::decode(it.fragment));
-            let carried = data.ok().and_then(|data| FeedName::parse_version(data.name()));
-            if let Some((feed, version)) = carried.filter(|_| frame.arrives.is_some()) {
-                let newest = self.newest.entry((frame.link, frame.from, feed)).or_default();
+            let brief = LinkPacket::decode(frame.bytes).and_then(|it| Brief::decode(&it.fragment));
+            if let (Ok(Brief { tag, version, .. }), Some(_)) = (brief, frame.arrives) {
+                let newest = self.newest.entry((frame.link, frame.from, tag)).or_default();
                 self.repeats += u64::from(version <= *newest);
                 *newest = version.max(*newest);
             }

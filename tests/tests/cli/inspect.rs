@@ -58,10 +58,10 @@ fn a_game_shows_in_ls_sub_and_top() {
     let player = eventually("a world, a region and a player", || {
         let rows = daemon.rows("ls");
         let collections = names(&rows, "collection");
-        let region = collections.iter().any(|name| name.starts_with("petri/pond/"));
-        let world = collections.iter().any(|name| name == "petri/pond");
+        let depths = collections.iter().filter_map(|name| name.strip_prefix("petri/pond/"));
+        let depths: Vec<_> = depths.map(|rest| rest.split('/').count()).collect();
         let player = names(&rows, "feed").into_iter().find(|name| name.contains("/player"));
-        player.filter(|_| world && region)
+        player.filter(|_| depths.contains(&1) && depths.contains(&2))
     });
     let readable = text(&daemon.row(&format!("name {player}"))["name"]);
     assert_has(&daemon.ok("ls"), &format!("{readable}  feed, "));

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use namecast::sim::{AppId, Frame, Link, LinkId, NodeId, Simulator};
 use namecast::{App, Context, Event, FeedName, Instant, Name, Pace};
-use namecast_names::{LinkPacket, Packet};
+use namecast_names::{Brief, LinkPacket, Packet};
 
 pub(crate) const SUBSCRIBERS: usize = 50;
 
@@ -103,7 +103,10 @@ impl Chain {
     pub(crate) fn traffic(&mut self) -> Vec<(Frame, Packet)> {
         let about_feed = |frame: Frame| {
             let link = LinkPacket::decode(frame.bytes.clone()).unwrap();
-            let packet = Packet::decode(link.fragment, link.nack).ok()?;
+            let packet = match Brief::decode(&link.fragment) {
+                Ok(brief) => Packet::Data(brief.expand(&self.feed)?),
+                Err(_) => Packet::decode(link.fragment, link.nack).ok()?,
+            };
             packet.name().starts_with(self.feed.name()).then_some((frame, packet))
         };
         self.sim.captured().into_iter().filter_map(about_feed).collect()

@@ -21,6 +21,7 @@ fn each_version_crosses_each_link_once_and_arrives_after_one_one_way_delay() {
     let crossings: BTreeSet<_> =
         versions.iter().map(|(frame, it)| (frame.link, it.name())).collect();
     assert_eq!(crossings.len(), versions.len());
+    assert!(versions.len() > 500 * SUBSCRIBERS);
     println!("{} versions and {} Interests crossed links", versions.len(), interests.len());
     assert!(interests.len() * 10 <= interests.len() + versions.len());
 }

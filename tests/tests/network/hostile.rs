@@ -8,7 +8,7 @@ use namecast::sim::{AppId, Link, LinkId, NodeId, Simulator};
 use namecast::{
     App, Component, Context, Data, Definition, Event, FeedName, Interest, Name, PublicKey,
 };
-use namecast_names::LinkPacket;
+use namecast_names::{Brief, LinkPacket};
 
 use crate::{Member, all_hear_each_other, leaf_of, ms, secs};
 
@@ -129,7 +129,7 @@ fn replayed_packets_deafen_nobody() {
     scene.endure(|scene| {
         let frame = scene.rng.choice(&old).unwrap().clone();
         scene.send(frame.clone());
-        if Data::decode(frame.clone()).is_ok() {
+        if Data::decode(frame.clone()).is_ok() || Brief::decode(&frame).is_ok() {
             scene.send_on_path(frame);
         }
     });

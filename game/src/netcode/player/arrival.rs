@@ -59,6 +59,11 @@ impl Player {
                     Some((key, _)) => {
                         self.stage = Stage::Seeking { leader: PlayerId::of(key), since: now }
                     }
+                    // Friends who start together find the board empty, and meet in the middle.
+                    None if spawn == Spawn::NearOthers => {
+                        let middle = Rect::of_circle(self.world.commons().centre(), COMPANY / 2.0);
+                        self.look_at(now, middle.random_point(cx.rng()), 0);
+                    }
                     None => self.look_at(now, self.world.commons().random_point(cx.rng()), 0),
                 }
             }

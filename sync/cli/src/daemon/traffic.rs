@@ -56,10 +56,7 @@ fn sight(tapped: &Tapped, at: Duration) -> Sighting {
     let name = tapped.packet.name();
     let mut notes = Vec::new();
     notes.extend(FeedName::parse_request(name).map(|request| format!("floor {}", request.floor)));
-    notes.extend(tapped.credit.map(|credit| match credit {
-        0 => "withdrawn".to_owned(),
-        _ => format!("credit {credit}"),
-    }));
+    notes.extend(tapped.credit.map(|credit| format!("credit {credit}")));
     let mut signature = None;
     match &tapped.packet {
         Packet::Interest(interest) => {

@@ -187,7 +187,9 @@ impl Replica {
                 (theirs, with) == (advert.root, ours) && now - at < ANSWER_AGAIN
             };
             if !self.answered.iter().any(recent) {
-                if !self.answered.iter().any(|&(a, b, _)| (a, b) == (advert.root, ours)) {
+                // A newcomer repeats its hello until it is answered.
+                let is_new = !self.answered.iter().any(|&(a, b, _)| (a, b) == (advert.root, ours));
+                if is_new && !advert.hello {
                     announcer.disagree(now, &mut self.rng);
                 }
                 if occasion != Occasion::Riders && !announcer.crowd.is_busy(now) {

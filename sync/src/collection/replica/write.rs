@@ -198,7 +198,7 @@ impl Replica {
     /// Rewrites the entries that are half way to expiring.
     pub(super) fn renew(&mut self, now: Instant) {
         // A lost renewal is not urgent, so it is repeated later than other news.
-        let repeat = (self.definition().retention().unwrap_or_default() / 6).max(SHORTEST);
+        let repeat = (self.definition().retention().unwrap_or_default() / 3).max(SHORTEST);
         while self.renewals.first().is_some_and(|(at, _)| *at <= now)
             && let Some((_, id)) = self.renewals.pop_first()
         {
