@@ -18,8 +18,6 @@ use crate::rules::{Body, Cell, Mass, Point, Rules, World};
 
 /// A snapshot goes out once the others' prediction of a cell is this many units off.
 const DRIFT: f64 = 9.0;
-/// The same while no player seems to have this one in view.
-const UNSEEN_DRIFT: f64 = 60.0;
 /// Or once its mass is off by this share.
 const MASS_DRIFT: f64 = 0.02;
 /// How many seconds a line of chat is repeated for.
@@ -205,10 +203,9 @@ impl Avatar {
         self.said.take_if(|said| self.tick > said.tick + world.rules.ticks(REMARK_SECONDS));
         self.published.predict(world, self.tick);
         let predicted = self.published.at(self.tick).map_or(&[][..], |body| &body.cells);
-        let drift = if self.is_unseen { UNSEEN_DRIFT } else { DRIFT };
         let agrees = |(is, seems): (&Cell, &Cell)| {
             is.id == seems.id
-                && is.position.distance(seems.position) <= drift
+                && is.position.distance(seems.position) <= DRIFT
                 && (self.is_unseen
                     || (is.mass.units() / seems.mass.units() - 1.0).abs() <= MASS_DRIFT)
         };

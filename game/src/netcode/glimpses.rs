@@ -15,6 +15,8 @@ use crate::rules::{Mass, Point, World};
 const DELAY: f64 = 0.085;
 /// Two sightings this few seconds apart say more of rounding than of speed.
 const BRIEF: f64 = 0.02;
+/// Sightings this few seconds apart are a better guide than one snapshot of unknown age.
+const FREQUENT: f64 = 0.15;
 /// Sightings older than this are not drawn.
 const STALE: Duration = Duration::from_millis(900);
 /// Sightings older than this say nothing of where anyone is.
@@ -30,6 +32,7 @@ pub(super) struct Glimpses {
     stamp: f64,
     lag: f64,
     cells: Vec<Glimpse>,
+    pub are_frequent: bool,
 }
 
 /// A cell that a keeper saw.
@@ -79,7 +82,9 @@ impl Glimpses {
         let mut clock =
             earlier.filter(continues).map_or_else(|| RemoteClock::new(now, stamp), |it| it.clock);
         clock.observe(now, stamp);
-        Self { keeper, clock, heard: now, stamp, lag: f64::from(state.lag) / 1000.0, cells }
+        let (lag, are_frequent) =
+            (f64::from(state.lag) / 1000.0, elapsed.is_some_and(|it| it < FREQUENT));
+        Self { keeper, clock, heard: now, stamp, lag, cells, are_frequent }
     }
 
     /// The cells as last sighted, however long ago.

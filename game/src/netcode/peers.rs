@@ -154,7 +154,8 @@ impl Peer {
                 corrections,
             }
         });
-        let drawn: Vec<_> = track.drawn(now, world).map(|(cell, _)| cell).collect();
+        let drawn = track.drawn(now, world).filter(|_| track.is_timed());
+        let drawn: Vec<_> = drawn.map(|(cell, _)| cell).collect();
         track.clock.observe(now, stamp);
         track.trail.correct(world, &snapshot);
         track.predict(now, world);
@@ -182,6 +183,11 @@ impl Peer {
 impl Track {
     pub(super) fn is_live(&self, now: Instant) -> bool {
         now - self.heard <= SILENCE
+    }
+
+    /// Whether its clock is known. A first snapshot comes from a cache, and may be a heartbeat old.
+    pub(super) fn is_timed(&self) -> bool {
+        self.packets.len() > 1
     }
 
     /// The newest of its ticks that could have been heard of by `now`.

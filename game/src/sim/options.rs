@@ -93,7 +93,7 @@ pub enum SimError {
 
 impl Options {
     /// The world that they describe, if all are in range.
-    pub(super) fn world(&self) -> Result<World, SimError> {
+    pub fn world(&self) -> Result<World, SimError> {
         let fitting = self.world_size.saturating_add(REGION_SIZE / 2) / REGION_SIZE;
         let regions = self.regions.unwrap_or(fitting.clamp(1, u16::MAX.into()) as u16);
         let flags = [

@@ -135,7 +135,7 @@ impl Announcer {
             return None;
         }
         let hello = self.lonely && !is_due(self.answer);
-        self.news = None;
+        (self.news, self.crowd.spoken_over) = (None, false);
         self.answer = self.answer.filter(|_| hello);
         self.paced_until = self.paced_until.max(now) + SPACING;
         Some((hello, self.board(now, trie)))

@@ -25,6 +25,9 @@ const MAX_PEERS: usize = 64;
 /// silences most of the rest.
 const TURN: Duration = Duration::from_millis(15);
 
+/// How long the others let the member that spoke last answer first: a usual way to it and back.
+const COURTESY: Duration = Duration::from_millis(80);
+
 /// How long after fetching a member of a crowd lets adverts wait.
 const REST: Duration = Duration::from_secs(1);
 
@@ -34,6 +37,8 @@ pub(super) struct Crowd {
     peers: VecDeque<PublicKey>,
     /// The authors known to be present. Suppression keeps most of them from being heard.
     authors: usize,
+    /// Another member has shown its root since this one did.
+    pub(super) spoken_over: bool,
     /// Until then, entries count as being on their way.
     busy_until: Instant,
     rests_until: Instant,
@@ -73,8 +78,11 @@ impl Crowd {
     /// How long to hold back an answer. Past [`MAX_PEERS`] the wait grows no longer, but early
     /// turns become rarer.
     pub(super) fn turn(&self, rng: &mut Rng) -> Duration {
+        if !self.spoken_over || self.peers.len() <= 1 {
+            return TURN.mul_f64(rng.f64());
+        }
         let share = if self.size() > MAX_PEERS { rng.f64().sqrt() } else { rng.f64() };
-        (TURN * self.size().min(MAX_PEERS) as u32).mul_f64(share)
+        COURTESY + (TURN * self.size().min(MAX_PEERS) as u32).mul_f64(share)
     }
 
     /// The Trickle interval whose second half has a turn for everyone.

@@ -82,6 +82,11 @@ impl Walks {
         self.active.iter().any(Walk::is_answered)
     }
 
+    /// Whether a walk of this root has begun, and has lost no fetch.
+    pub(super) fn is_walking(&self, root: RootHash) -> bool {
+        self.active.iter().any(|walk| walk.advert.root == root && walk.losses == 0)
+    }
+
     /// Starts to walk an advertised trie, unless it is in hand or its holder is a liar.
     pub(super) fn start(&mut self, now: Instant, channel: Channel, advert: Advert, set: &Set) {
         let same_holder = |walk: &&Walk| walk.advert.holder == advert.holder;

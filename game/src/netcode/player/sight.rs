@@ -8,6 +8,7 @@ use namecast::Instant;
 use super::Player;
 use crate::netcode::contents::{Contents, worth};
 use crate::netcode::identity::PlayerId;
+use crate::netcode::peers::Track;
 use crate::netcode::scene::{Moment, Morsel, Scene, SeenCell};
 use crate::netcode::stage::Stage;
 use crate::netcode::trail::blend;
@@ -89,8 +90,9 @@ impl Player {
             shielded,
             moment,
         };
-        let mut cells = Vec::new();
-        for (id, peer, track) in self.peers.shown(now) {
+        let (mut cells, sighted) = (Vec::new(), self.sighted(now, seat.id, area));
+        let is_sighted = |id| sighted.binary_search_by_key(&id, |cell| cell.owner).is_ok();
+        for (id, peer, track) in self.peers.shown(now).filter(|&(id, ..)| !is_sighted(id)) {
             let moment = Moment { clock: id, tick: track.shown(now, world) };
             let shielded = track.trail.is_shielded(world, moment.tick as u64);
             let inside = track
@@ -105,7 +107,7 @@ impl Player {
             self.own_cells(now).map(|cell| seen(cell, &seat.card.profile, shielded, moment)),
         );
         self.anticipate(now, &mut cells);
-        cells.extend(self.sighted(now, seat.id, area));
+        cells.extend(sighted);
         cells
     }
 
@@ -122,7 +124,7 @@ impl Player {
         }
     }
 
-    /// The cells that keepers report, of players that are not followed.
+    /// The cells that keepers report, of players that are not followed, in order of their owners.
     fn sighted(&self, now: Instant, me: PlayerId, area: Rect) -> Vec<SeenCell> {
         let mut cells = Vec::new();
         for site in self.sites.values() {
@@ -133,7 +135,8 @@ impl Player {
                     glimpse.mass.filter(|mass| area.touches(glimpse.position, mass.radius()))?;
                 let member = site.roster.tagged(glimpse.player).next()?;
                 let owner = member.id();
-                (owner != me && self.peers.track(owner).is_none()).then(|| SeenCell {
+                let is_better = |track: &Track| track.is_timed() || !glimpses.are_frequent;
+                (owner != me && !self.peers.track(owner).is_some_and(is_better)).then(|| SeenCell {
                     owner,
                     id: glimpse.cell.into(),
                     own: false,

@@ -51,6 +51,8 @@ impl Replica {
         announcer.crowd.heard(advert.holder, present);
         if advert.hello {
             announcer.answer(now, &mut self.rng);
+        } else {
+            announcer.crowd.spoken_over = true;
         }
         self.walks.note_walked(now, self.root(), self.set.epoch());
 
@@ -205,7 +207,9 @@ impl Replica {
             } else {
                 announcer.disagree(now, &mut self.rng)
             };
-        } else if occasion != Occasion::Later && announcer.crowd.is_resting(now) {
+        } else if occasion != Occasion::Later
+            && (announcer.crowd.is_resting(now) || self.walks.is_walking(advert.root))
+        {
             return announcer.crowd.doubt(now, advert, occasion == Occasion::Riders);
         } else {
             return self.walks.start(now, channel, advert, &self.set);
