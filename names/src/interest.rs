@@ -149,23 +149,18 @@ impl Interest {
 
     /// The same Interest with another nonce. Only adding a first one can make it too large.
     pub fn with_nonce(&self, nonce: u32) -> Result<Self, DecodeError> {
-        self.replace(kind::NONCE, Some(&nonce.to_be_bytes()))
+        self.replace(kind::NONCE, &nonce.to_be_bytes())
     }
 
     /// The same Interest with another hop limit.
     pub fn with_hop_limit(&self, hops: u8) -> Result<Self, DecodeError> {
-        self.replace(kind::HOP_LIMIT, Some(&[hops]))
+        self.replace(kind::HOP_LIMIT, &[hops])
     }
 
     /// The same Interest with another lifetime.
     pub fn with_lifetime(&self, lifetime: Duration) -> Result<Self, DecodeError> {
         let element = Writer::default().millis(kind::INTEREST_LIFETIME, lifetime).finish();
-        self.replace(kind::INTEREST_LIFETIME, Some(Element::first(&element)?.value))
-    }
-
-    /// The same Interest without its forwarding hint.
-    pub fn without_hint(&self) -> Result<Self, DecodeError> {
-        self.replace(kind::FORWARDING_HINT, None)
+        self.replace(kind::INTEREST_LIFETIME, Element::first(&element)?.value)
     }
 
     fn field(&self, kind: u64) -> Option<&[u8]> {
@@ -173,13 +168,13 @@ impl Interest {
         packet.fields(&ORDER).flatten().find(|field| field.kind == kind).map(|field| field.value)
     }
 
-    /// Sets or removes one field, and keeps all the others, unknown ones too.
-    fn replace(&self, kind: u64, mut value: Option<&[u8]>) -> Result<Self, DecodeError> {
+    /// Sets one field, and keeps all the others, unknown ones too.
+    fn replace(&self, kind: u64, value: &[u8]) -> Result<Self, DecodeError> {
         let place = |kind| ORDER.iter().position(|&known| known == kind);
         let fields = Reader::new(Element::first(&self.wire)?.value).flatten();
         let mut writer = Writer::with_capacity(self.wire.len() + 12);
         writer.nested(kind::INTEREST, |packet| {
-            let mut reached = false;
+            let (mut value, mut reached) = (Some(value), false);
             for field in fields {
                 let replaced = !reached && field.kind == kind;
                 reached |= place(field.kind) >= place(kind);

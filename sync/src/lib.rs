@@ -1,4 +1,17 @@
 //! Serverless pub/sub and sync over named data.
+//!
+//! Start with a [`Node`]. It embeds a forwarder, so nothing else has to run, and it gives:
+//!
+//! - a [`Topic`], for each member's latest value, or a single [`Feed`];
+//! - a [`Collection`], for entries that must not be lost;
+//! - objects of any size, through [`Node::put_object`].
+//!
+//! An [`App`] is the other way in: a state machine that runs unchanged on a node and in the
+//! [simulator](sim).
+//!
+//! ```
+#![doc = include_str!("../examples/hello.rs")]
+//! ```
 
 pub mod collection;
 mod core;

@@ -28,6 +28,14 @@ fn the_readme_can_be_typed_in() {
     Terminal::open().follow(README);
 }
 
+/// The example itself is run by the storage tests, and as the library's documentation.
+#[test]
+fn the_readme_s_code_is_the_first_example() {
+    let (_title, code) =
+        include_str!("../../../sync/examples/hello.rs").split_once("\n\n").unwrap();
+    assert_eq!(blocks(README, "rust").map(str::trim).collect::<Vec<_>>(), [code.trim()]);
+}
+
 #[test]
 fn the_readme_s_game_command_plays() {
     let commands = blocks(README, "sh").flat_map(str::lines);

@@ -99,11 +99,6 @@ impl Player {
         self.sites.values().filter(|site| site.keeper.is_some()).map(|site| site.region)
     }
 
-    /// The regions that it is in or near.
-    pub fn visited_regions(&self) -> impl Iterator<Item = Region> {
-        self.sites.values().filter(|site| site.visit.is_some()).map(|site| site.region)
-    }
-
     /// The regions that it follows.
     pub fn regions(&self, cx: &Context<'_>) -> Vec<RegionStatus> {
         let status = |site: &Site| RegionStatus {
