@@ -14,16 +14,16 @@ use super::sites::{BUFFER, MARGIN, NEAR, Sites};
 use crate::rules::{Body, Point, Rect, World};
 
 /// The most players followed for the sake of the view.
-const BUDGET: usize = 40;
+const BUDGET: usize = 64;
 /// Each this many sightings cost as much as one followed player, down to `LEAST_BUDGET`.
-const SIGHTINGS_PER_PEER: usize = 20;
+const SIGHTINGS_PER_PEER: usize = 10;
 const LEAST_BUDGET: usize = 14;
 /// Once the budget is spent, how many may be swapped at a time. A swap costs several packets.
-const SWAPS: usize = 1;
+const SWAPS: usize = 2;
 /// A player that could eat this one, or be eaten by it, counts as this much nearer.
-const STAKES: f64 = 400.0;
+const STAKES: f64 = 200.0;
 /// A player that is already followed counts as this much nearer.
-const LOYALTY: f64 = 150.0;
+const LOYALTY: f64 = 100.0;
 /// How far outside another's view this player counts as seen: as far as both go until the next look.
 const GLANCE: f64 = 280.0;
 /// How long a player is followed before anything is concluded from not hearing it.

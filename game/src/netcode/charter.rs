@@ -11,7 +11,7 @@ use crate::rules::{Region, World, WorldError};
 
 /// How long an entry outlives its player's last word. Nobody removes one, since an anti-asset
 /// costs as much to spread and to fetch as the entry itself.
-pub(super) const RETENTION: Duration = Duration::from_secs(20);
+pub(super) const RETENTION: Duration = Duration::from_secs(30);
 const BOARD_RETENTION: Duration = Duration::from_secs(120);
 const PASS: &str = "petri pass";
 

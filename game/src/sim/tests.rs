@@ -48,10 +48,19 @@ fn hunters_are_drawn_where_they_are() {
     assert!((40.0..=100.0).contains(&report.render_delay_ms), "{report:#?}");
 }
 
+/// Every member that answered every advert would cost each player hundreds of kB/s here.
+#[test]
+fn a_crowd_that_arrives_at_once_sets_off_no_storm() {
+    let report = play("--players 64 --spawn together --seconds 8 --loss 0.02");
+    assert!(report.bytes_by_kind.sync < 40.0 && report.missing_in_view < 0.05, "{report:#?}");
+}
+
+/// The 2.8 kB/s at 8x8 is a mean over ten seeds, and this seed has more neighbours than most.
 #[test]
 fn walkers_keep_to_the_byte_budget() {
-    for (regions, budget) in [(1, 4.0), (8, 4.0)] {
+    for (regions, budget) in [(1, 4.0), (4, 4.0), (8, 3.3)] {
         let report = play(&format!("--regions {regions} --seconds 120 --tick 30 --spawn together"));
+        assert!(report.position_error_p99 <= 10.0, "{report:#?}");
         assert!(report.kb_per_s_mean <= budget && report.missing_in_view < 0.01, "{report:#?}");
         let BytesByKind { snapshots, region_state, sync, routing, interests } =
             report.bytes_by_kind;

@@ -99,11 +99,16 @@ impl Announcer {
         self.answer.take_if(|_| self.crowd.is_large());
     }
 
-    /// A member has advertised this replica's own root.
-    pub(super) fn agree(&mut self) {
-        self.trickle.suppress();
-        self.crowd.agree();
-        self.answer = None;
+    /// A member has advertised this replica's own root. If in a `hello`, it still needs an answer,
+    /// but that answer will do for any newcomer.
+    pub(super) fn agree(&mut self, hello: bool) {
+        if !hello {
+            self.crowd.agree();
+            self.answer = None;
+        }
+        if !hello || self.crowd.is_large() {
+            self.trickle.suppress();
+        }
     }
 
     /// A member has advertised another root.

@@ -181,9 +181,7 @@ impl Replica {
         let Some(announcer) = self.channels.get_mut(&channel) else { return };
         let is_empty = *advert.root.as_bytes() == Summary::Leaf(Vec::new()).hash();
         if advert.root == ours {
-            if !advert.hello {
-                announcer.agree();
-            }
+            announcer.agree(advert.hello);
         } else if is_empty || full || self.walks.has_walked(now, advert.root, &self.set) {
             let recent = |&(theirs, with, at): &(_, _, Instant)| {
                 (theirs, with) == (advert.root, ours) && now - at < ANSWER_AGAIN
