@@ -20,6 +20,8 @@ fn hunt_then_kill(mut hunter: Process, mut walker: Process) {
     walker.wait_for_log("remote players: 1");
     hunter.wait_for_log("remote players: 1");
     hunter.wait_for_log("cells eaten");
+    // The walker has spawned again.
+    hunter.wait_for_log("remote players: 1");
 
     walker.kill();
     let killed = Instant::now();

@@ -50,7 +50,8 @@ impl Scene {
     fn counter(&self, name: &str) -> u64 {
         let output = self.daemon.command().args(["status", "--json"]).output().unwrap();
         let status: serde_json::Value = serde_json::from_slice(&output.stdout).unwrap();
-        status[name].as_u64().unwrap_or_else(|| panic!("no {name} in {status}"))
+        let value = status["counters"].get(name).unwrap_or(&status[name]);
+        value.as_u64().unwrap_or_else(|| panic!("no {name} in {status}"))
     }
 
     fn assert_well(&mut self) {
