@@ -26,6 +26,9 @@ const BURST: Duration = Duration::from_millis(80);
 /// each take the other's empty replica for the whole collection.
 const MODESTY: Duration = Duration::from_millis(600);
 
+/// About the longest that a broken path goes unnoticed and unmended.
+const MENDING: Duration = Duration::from_secs(3);
+
 #[derive(Debug)]
 pub(super) struct Announcer {
     pub(super) crowd: Crowd,
@@ -37,6 +40,8 @@ pub(super) struct Announcer {
     /// When the news sent so far would have left, had it been evenly spaced.
     paced_until: Instant,
     riders: VecDeque<Hash>,
+    /// The latest riders, and when they left.
+    departed: (Vec<Hash>, Instant),
     /// Nobody has answered here yet.
     lonely: bool,
     /// No answer goes out before this.
@@ -52,6 +57,7 @@ impl Announcer {
             answer: None,
             paced_until: now,
             riders: VecDeque::new(),
+            departed: (Vec::new(), now),
             lonely: true,
             modest_until: now + MODESTY,
         }
@@ -68,8 +74,12 @@ impl Announcer {
         self.news.get_or_insert(now + (self.paced_until - now).saturating_sub(BURST));
     }
 
-    /// Says hello until someone answers.
+    /// Says hello until someone answers. What may have gone down the old path rides again.
     pub(super) fn greet(&mut self, now: Instant, rng: &mut Rng) {
+        let (departed, at) = &self.departed;
+        if !self.lonely && self.riders.is_empty() && now - *at < MENDING {
+            self.riders.extend(departed);
+        }
         self.lonely = true;
         self.announce(now, SHORTEST, rng);
     }
@@ -147,7 +157,7 @@ impl Announcer {
     }
 
     fn board(&mut self, now: Instant, trie: &Trie<Lease>) -> Vec<Carried> {
-        let (mut riders, mut room) = (Vec::new(), MAX_RIDING);
+        let (mut riders, mut ids, mut room) = (Vec::new(), Vec::new(), MAX_RIDING);
         let mut complete = self.riders.len() < MAX_RIDERS;
         while let Some(id) = self.riders.pop_front() {
             let Some(rider) = trie.get(&id).map(|lease| lease.carried(now)) else { continue };
@@ -157,6 +167,7 @@ impl Announcer {
             } else if len <= room {
                 room -= len;
                 riders.push(rider);
+                ids.push(id);
             } else {
                 self.riders.push_front(id);
                 break;
@@ -169,6 +180,9 @@ impl Announcer {
         }
         if !self.riders.is_empty() {
             self.hurry(now);
+        }
+        if !ids.is_empty() {
+            self.departed = (ids, now);
         }
         riders
     }

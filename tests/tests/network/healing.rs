@@ -226,7 +226,7 @@ fn small_networks_heal_from_the_loss_of_any_link_or_router() {
 #[test]
 fn networks_of_a_hundred_routers_heal() {
     for shape in SHAPES {
-        heals(shape, 100, 2, 2);
+        println!("{shape:?}: the longest outage was {:?}", heals(shape, 100, 2, 2));
     }
 }
 
