@@ -1,6 +1,7 @@
 //! When a replica advertises on one channel, and which entries ride along.
 
 use std::collections::VecDeque;
+use std::ops::Range;
 use std::time::Duration;
 
 use fastrand::Rng;
@@ -40,12 +41,19 @@ pub(super) struct Announcer {
     /// When the news sent so far would have left, had it been evenly spaced.
     paced_until: Instant,
     riders: VecDeque<Hash>,
-    /// The latest riders, and when they left.
-    departed: (Vec<Hash>, Instant),
+    departure: Option<Departure>,
     /// Nobody has answered here yet.
     lonely: bool,
     /// No answer goes out before this.
     modest_until: Instant,
+}
+
+/// The latest riders.
+#[derive(Debug)]
+struct Departure {
+    riders: Vec<Hash>,
+    /// When they may ride again.
+    repeatable: Range<Instant>,
 }
 
 impl Announcer {
@@ -57,7 +65,7 @@ impl Announcer {
             answer: None,
             paced_until: now,
             riders: VecDeque::new(),
-            departed: (Vec::new(), now),
+            departure: None,
             lonely: true,
             modest_until: now + MODESTY,
         }
@@ -74,12 +82,21 @@ impl Announcer {
         self.news.get_or_insert(now + (self.paced_until - now).saturating_sub(BURST));
     }
 
-    /// Says hello until someone answers. What may have gone down the old path rides again.
-    pub(super) fn greet(&mut self, now: Instant, rng: &mut Rng) {
-        let (departed, at) = &self.departed;
-        if !self.lonely && self.riders.is_empty() && now - *at < MENDING {
-            self.riders.extend(departed);
+    /// A path is new, so what may have gone down the old one rides again. A crowd fetches it.
+    pub(super) fn retell(&mut self, now: Instant) {
+        if self.lonely || !self.riders.is_empty() || self.crowd.is_large() {
+            return;
         }
+        if let Some(departure) = self.departure.as_mut().filter(|it| it.repeatable.contains(&now)) {
+            departure.repeatable.start = now + SHORTEST;
+            self.riders.extend(&departure.riders);
+            self.hurry(now);
+        }
+    }
+
+    /// Says hello until someone answers.
+    pub(super) fn greet(&mut self, now: Instant, rng: &mut Rng) {
+        self.retell(now);
         self.lonely = true;
         self.announce(now, SHORTEST, rng);
     }
@@ -181,8 +198,8 @@ impl Announcer {
         if !self.riders.is_empty() {
             self.hurry(now);
         }
-        if !ids.is_empty() {
-            self.departed = (ids, now);
+        if !ids.is_empty() && self.departure.as_ref().is_none_or(|last| last.riders != ids) {
+            self.departure = Some(Departure { riders: ids, repeatable: now..now + MENDING });
         }
         riders
     }

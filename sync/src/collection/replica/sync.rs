@@ -48,6 +48,9 @@ impl Replica {
         };
         // Only under a retention does an entry show that its author is still there.
         let present = self.set.definition.retention().map_or(0, |_| self.set.usage.authors());
+        if advert.hello && announcer.crowd.peers().any(|known| known == advert.holder) {
+            announcer.retell(now);
+        }
         announcer.crowd.heard(advert.holder, present);
         if advert.hello {
             announcer.answer(now, &mut self.rng);
