@@ -76,6 +76,12 @@ impl Board {
         scores
     }
 
+    /// The other players of a game so small that all are listed, with room to spare.
+    pub(super) fn friends(&self) -> Vec<(PublicKey, Score)> {
+        let is_small = self.written.is_some() && self.scores.len() + 1 < GUIDES;
+        self.scores.values().filter(|_| is_small).cloned().collect()
+    }
+
     /// Says that a player has vanished, so that its score goes for everyone.
     pub(super) fn witness(&mut self, cx: &mut Context<'_>, seat: &Seat, id: PlayerId) {
         if let Some((key, _)) = self.scores.remove(&id)

@@ -130,6 +130,11 @@ impl Peers {
 }
 
 impl Peer {
+    /// How long nothing has been heard of it.
+    pub(super) fn silence(&self, now: Instant) -> Duration {
+        now - self.track.as_ref().map_or(self.since, |track| track.heard)
+    }
+
     /// Takes in a checked snapshot.
     pub(super) fn hear(
         &mut self,

@@ -108,3 +108,16 @@ fn a_player_that_restarts_ten_times_is_one_player_on_the_board() {
         }
     }
 }
+
+#[test]
+fn a_friend_who_crashes_far_from_anyone_leaves_the_board_within_five_seconds() {
+    let mut stage = Stage::new(World { extent: Extent::Bounded(8), ..peaceful() }, 6);
+    let (ada, bob) = (stage.enter("Ada", MIDDLE), stage.enter("Bob", Point::new(7000.0, 7000.0)));
+    stage.pass(10.0);
+    for _ in 0..50 {
+        stage.pass(0.1);
+        assert_eq!(board(&stage, ada), ["Ada", "Bob"]);
+    }
+    stage.sim.crash(bob.node());
+    stage.within(5.0, "Bob is gone", |stage| board(stage, ada) == ["Ada"]);
+}

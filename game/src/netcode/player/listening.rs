@@ -14,6 +14,9 @@ use crate::netcode::stage::Stage;
 use crate::netcode::wire::{Item, MAX_CHAT, Snapshot};
 use crate::rules::Region;
 
+/// How far outside the view chat is heard.
+const EARSHOT: f64 = 1000.0;
+
 impl Player {
     pub(super) fn on_change(
         &mut self,
@@ -127,8 +130,9 @@ impl Player {
         snapshot.offers.iter().for_each(|&offer| self.flights.launch(now, offer));
         snapshot.claims.iter().for_each(|claim| self.flights.catch(claim.item));
         let is_news = self.peers.track(id).is_none_or(|track| track.snapshot.said != snapshot.said);
+        let is_near = self.view().grown(EARSHOT).touches(snapshot.eye.point(), 0.0);
         if let Some((said, peer)) =
-            snapshot.said.as_ref().filter(|_| is_news).zip(self.peers.get(id))
+            snapshot.said.as_ref().filter(|_| is_news && is_near).zip(self.peers.get(id))
         {
             self.notify(Notice::Chat {
                 from: peer.profile.clone(),

@@ -207,6 +207,7 @@ impl Player {
             let life = &mut self.avatar.life;
             life.best_rank = life.best_rank.into_iter().chain(rank).min();
         }
+        let friends = self.call_roll(cx, seat);
         let radii = self.avatar.body.cells.iter().map(|cell| cell.mass.radius());
         let pinned =
             self.avatar.counterparts().chain(self.stage.guide()).chain(self.witnessed(now));
@@ -215,7 +216,7 @@ impl Player {
             world: &self.world,
             view: self.view(),
             radius: radii.fold(0.0, f64::max),
-            pinned: pinned.collect(),
+            pinned: pinned.chain(friends).collect(),
         };
         let plan = attention.plan(&self.peers, &self.sites);
         self.avatar.is_unseen = !attention.is_seen(&self.avatar.body, &self.peers, &self.sites);
@@ -223,7 +224,7 @@ impl Player {
             site.glimpses.take_if(|glimpses| glimpses.is_stale(now));
         }
         for id in plan.forget {
-            if self.peers.track(id).is_some_and(|track| now - track.heard > FORLORN - HEARTBEAT) {
+            if self.peers.get(id).is_some_and(|peer| peer.silence(now) > FORLORN - HEARTBEAT) {
                 self.board.witness(cx, seat, id);
             }
             self.peers.forget(cx, id);
@@ -231,6 +232,22 @@ impl Player {
         for member in plan.follow {
             self.follow(cx, seat, member.key, &member.presence.card);
         }
+    }
+
+    /// Follows the others of a small game wherever they are, since nobody else may be near enough
+    /// to see one vanish. Returns those that still answer.
+    fn call_roll(&mut self, cx: &mut Context<'_>, seat: &Seat) -> Vec<PlayerId> {
+        let mut present = Vec::new();
+        for (key, score) in self.board.friends() {
+            let id = PlayerId::of(&key);
+            self.follow(cx, seat, key, &score.card);
+            if self.peers.get(id).is_some_and(|peer| peer.silence(cx.now()) > FORLORN) {
+                self.board.witness(cx, seat, id);
+            } else {
+                present.push(id);
+            }
+        }
+        present
     }
 
     fn follow(&mut self, cx: &mut Context<'_>, seat: &Seat, key: PublicKey, card: &Card) {

@@ -12,7 +12,7 @@ use crate::netcode::journal::Record;
 use crate::netcode::scene::{Counters, FeedStatus, Life, Notice, Phase, RegionStatus, Standing};
 use crate::netcode::site::Site;
 use crate::netcode::sites::{BUFFER, NEAR};
-use crate::rules::{Extent, Region};
+use crate::rules::{Extent, Mass, Region};
 
 impl Player {
     /// What it is doing.
@@ -60,21 +60,17 @@ impl Player {
         for cell in self.cells_in(seat.time_of(self.avatar.tick), self.world.bounds()) {
             let (player, own, profile, position) =
                 (cell.owner, cell.own, cell.profile, cell.position);
-            let first = Standing { player, own, profile, mass: Default::default(), position };
+            let first = Standing { player, own, profile, mass: Mass::ZERO, position };
             nearby.entry(player).or_insert(first).mass += cell.mass;
         }
         for (key, score) in self.board.ranking() {
             let (player, profile) = (PlayerId::of(key), score.card.profile.clone());
-            // A followed player without cells has died or gone, whatever its score still says.
-            if self.peers.track(player).is_none() {
-                let (mass, position) = (score.mass, score.at.point());
-                nearby.entry(player).or_insert(Standing {
-                    player,
-                    own: false,
-                    profile,
-                    mass,
-                    position,
-                });
+            // A snapshot is newer than a score, even when it is too old to draw.
+            let heard = self.peers.track(player).map(|track| &track.snapshot);
+            let (mass, at) = heard.map_or((score.mass, score.at), |it| (it.body().mass(), it.eye));
+            if mass > Mass::ZERO {
+                let listed = Standing { player, own: false, profile, mass, position: at.point() };
+                nearby.entry(player).or_insert(listed);
             }
         }
         nearby.into_values().collect()
