@@ -156,7 +156,8 @@ impl Experiment {
         self.sim.run_for(Duration::from_millis(300));
         let after = self.trees();
         let found = |sim: &Simulator| sim.app(newcomer).found.len();
-        self.sim.run_until(PATIENCE - Duration::from_millis(300), |sim| found(sim) == slices.len());
+        let patience = PATIENCE - Duration::from_millis(300);
+        _ = self.sim.run_until(patience, |sim| found(sim) == slices.len());
 
         let grown = || after.difference(&before).filter(|(_, slice)| slices.contains(slice));
         tally.newcomers += 1;

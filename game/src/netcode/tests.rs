@@ -131,7 +131,7 @@ fn digest(world: &World, bytes: &[u8]) -> bool {
             trail.bears_out(world, claim, &trail, 1);
             contents.grant(now, world, (id(1), &after.body()), claim);
         }
-        after.offers.iter().for_each(|offer| drop(contents.adopt(now, world, offer)));
+        after.offers.iter().for_each(|offer| _ = contents.adopt(now, world, offer));
         // Whatever a keeper is told, the state that it then signs must not convict it.
         read_state(world, REGION, &payload::encode(&contents.state())).unwrap();
         check_step(&world.rules, &self::snapshot(), &after).and(check_step(

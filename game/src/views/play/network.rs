@@ -33,6 +33,9 @@ struct Sample {
     round_trip_ms: f64,
 }
 
+/// A line in a plot: its name, its colour, and its value in a sample.
+type Series = (&'static str, Color32, fn(&Sample) -> f64);
+
 impl History {
     pub(super) fn sample(&mut self, time: f64, network: &Network) {
         let last = self.samples.back().copied();
@@ -51,7 +54,7 @@ impl History {
         self.samples.retain(|sample| time <= sample.time + SPAN);
     }
 
-    fn plot(&self, ui: &mut Ui, unit: &str, series: &[(&str, Color32, fn(&Sample) -> f64)]) {
+    fn plot(&self, ui: &mut Ui, unit: &str, series: &[Series]) {
         let last = self.samples.back().copied().unwrap_or_default();
         ui.horizontal(|ui| {
             for (name, colour, value) in series {
