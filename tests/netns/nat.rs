@@ -79,7 +79,7 @@ fn a_game_resumes_within_five_seconds() {
 
     // A relay verifies a version only if it came from one player and the other follows it.
     let relayed = |internet: &Internet, _: &str| {
-        let verified = || internet.ask("status")[0]["verified"].as_u64().unwrap();
+        let verified = || internet.ask("status")[0]["counters"]["verified"].as_u64().unwrap();
         let before = verified();
         eventually("snapshots to pass the relay", || (verified() >= before + 30).then_some(()));
     };

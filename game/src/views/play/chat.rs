@@ -54,7 +54,7 @@ impl Chat {
                 ui.add(edit).accessible_name("Chat").request_focus();
             }
             None => {
-                glass(ui, |ui| note(ui, "Enter chats · Esc menu · F3 network"));
+                glass(ui, |ui| note(ui, "Space splits · W ejects · Enter chats · Esc menu · F3 network"));
                 self.draft = (enter && may_open).then(String::new);
             }
         }

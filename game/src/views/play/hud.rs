@@ -16,7 +16,8 @@ pub(super) fn leaderboard(ui: &mut Ui, status: &Status) {
         for (rank, standing) in (1..).zip(&status.leaders) {
             row(ui, rank, standing);
         }
-        note(ui, format!("About {} playing", status.population));
+        let is_guess = status.population > status.leaders.len();
+        note(ui, format!("{}{} playing", if is_guess { "About " } else { "" }, status.population));
     });
 }
 
