@@ -43,7 +43,7 @@ struct Move {
 
 impl Hunter {
     pub(super) fn new(mut rng: fastrand::Rng) -> Self {
-        let (caution, heading) = (0.7 + 0.5 * rng.f64(), Point::angled(TAU * rng.f64()));
+        let (caution, heading) = (0.5 + 0.6 * rng.f64(), Point::angled(TAU * rng.f64()));
         Self { rng, caution, heading, chase: 0, waypoint: None, due: Instant::ZERO }
     }
 
@@ -90,7 +90,7 @@ impl Hunter {
         let food = scene.pellets.iter().chain(&scene.blobs).filter(|it| sight.edible(it.mass));
         let food = food.map(|it| (worth(it.mass, it.position), (it.position, false)));
         let prey = sight.prey().filter(|_| self.chase >= 0).map(|prey| {
-            let odds = if sight.half_could_eat(head.mass, prey.mass) { 0.5 } else { 0.12 };
+            let odds = if sight.half_could_eat(head.mass, prey.mass) { 0.8 } else { 0.12 };
             let ahead = sight.foreseen(prey, FORESIGHT);
             (odds * worth(prey.mass, ahead), (ahead, true))
         });

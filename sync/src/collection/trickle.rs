@@ -32,6 +32,7 @@ impl Trickle {
 
     /// Starts again at `interval`, unless an advert is due as soon anyway.
     pub(super) fn reset(&mut self, now: Instant, interval: Duration, rng: &mut Rng) {
+        self.confirmed = false;
         if self.interval > interval || (self.interval == interval && self.fires.is_none()) {
             *self = Self::new(now, interval, rng);
         }
