@@ -14,7 +14,7 @@ use super::sites::{BUFFER, MARGIN, NEAR, Sites};
 use crate::rules::{Body, Point, Rect, World};
 
 /// The most players followed for the sake of the view.
-const BUDGET: usize = 64;
+const BUDGET: usize = 72;
 /// Each this many sightings cost as much as one followed player, down to `LEAST_BUDGET`.
 const SIGHTINGS_PER_PEER: usize = 10;
 const LEAST_BUDGET: usize = 14;

@@ -26,42 +26,61 @@ pub(super) struct Claims(Vec<Pending>);
 struct Pending {
     claim: Claim,
     made: Instant,
+    stage: Stage,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Stage {
+    Standing,
     /// It is no longer repeated, but a grant that crossed it on the way still counts.
-    withdrawn: bool,
+    Withdrawn,
+    /// Its grant may still be on show, and would pay again for a new claim on the same item.
+    Redeemed,
+}
+
+impl Pending {
+    fn withdraw_if(&mut self, condition: bool) {
+        if condition && self.stage == Stage::Standing {
+            self.stage = Stage::Withdrawn;
+        }
+    }
 }
 
 impl Claims {
-    /// Makes a claim, unless it stands already or too many do.
+    /// Makes a claim, unless it stands or has been granted already, or too many stand.
     pub(super) fn make(&mut self, now: Instant, claim: Claim) -> bool {
-        let blocks =
-            |it: &Pending| it.claim.item == claim.item && (!it.withdrawn || now - it.made < RETRY);
+        let blocks = |it: &Pending| {
+            it.claim.item == claim.item && (it.stage != Stage::Withdrawn || now - it.made < RETRY)
+        };
         if self.0.iter().any(blocks) || self.standing().count() >= MAX_LISTED {
             return false;
         }
         self.0.retain(|it| it.claim.item != claim.item);
-        self.0.push(Pending { claim, made: now, withdrawn: false });
+        self.0.push(Pending { claim, made: now, stage: Stage::Standing });
         true
     }
 
     /// The claims that are being repeated, each with the time when it was made.
     pub(super) fn standing(&self) -> impl Iterator<Item = (&Claim, Instant)> {
-        self.0.iter().filter(|it| !it.withdrawn).map(|it| (&it.claim, it.made))
+        self.0.iter().filter(|it| it.stage == Stage::Standing).map(|it| (&it.claim, it.made))
     }
 
     /// Stops repeating the claims on the items that `settled` picks.
     pub(super) fn withdraw(&mut self, settled: impl Fn(Item) -> bool) {
-        self.0.iter_mut().for_each(|it| it.withdrawn |= settled(it.claim.item));
+        self.0.iter_mut().for_each(|it| it.withdraw_if(settled(it.claim.item)));
     }
 
     /// Ends the claim on `item` for its grant, if there is one to end.
     pub(super) fn redeem(&mut self, item: Item) -> Option<Claim> {
-        let index = self.0.iter().position(|it| it.claim.item == item)?;
-        Some(self.0.remove(index).claim)
+        let open = |it: &&mut Pending| it.claim.item == item && it.stage != Stage::Redeemed;
+        let pending = self.0.iter_mut().find(open)?;
+        pending.stage = Stage::Redeemed;
+        Some(pending.claim)
     }
 
     pub(super) fn expire(&mut self, now: Instant) {
         self.0.retain_mut(|it| {
-            it.withdrawn |= now - it.made > PATIENCE;
+            it.withdraw_if(now - it.made > PATIENCE);
             now - it.made < LAST_CALL
         });
     }

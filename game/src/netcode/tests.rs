@@ -6,6 +6,7 @@ use namecast::{Bytes, Instant, PublicKey, payload};
 
 use super::charter::{Carries, Charter};
 use super::contents::Contents;
+use super::dealings::Claims;
 use super::evidence::{check_step, read_snapshot, read_state};
 use super::glimpses::Glimpses;
 use super::trail::Trail;
@@ -37,6 +38,17 @@ fn snapshot() -> Snapshot {
         gained: Mass::new(2.0),
         claims: vec![Claim { item: Item::Pellet(REGION, 8), eater: 1, contact: None }],
         ..Snapshot::default()
+    }
+}
+
+#[test]
+fn a_grant_that_is_still_on_show_pays_once_though_its_pellet_seems_back() {
+    let (mut claims, claim) = (Claims::default(), snapshot().claims[0]);
+    for (second, paid) in [(0, true), (1, false), (7, false), (30, true)] {
+        let now = Instant::from_micros(second * 1_000_000);
+        claims.expire(now);
+        claims.make(now, claim);
+        assert_eq!(claims.redeem(claim.item).is_some(), paid, "after {second} s");
     }
 }
 
