@@ -72,7 +72,8 @@ impl Results {
         let mut command = Command::new(generator);
         let output = command.arg(socket).arg(id.to_string()).args(LOADS[load]).output();
         let output = output.expect("NDNLOAD names a program");
-        assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+        let complaint = String::from_utf8_lossy(&output.stderr);
+        assert!(output.status.success(), "{:?} on {socket:?}: {complaint}", LOADS[load]);
         for pair in String::from_utf8_lossy(&output.stdout).split_whitespace() {
             if let Some((field, Ok(value))) = pair.split_once('=').map(|(f, v)| (f, v.parse())) {
                 self.0.entry((load, field.into())).or_default().push(value);

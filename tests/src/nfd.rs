@@ -33,8 +33,8 @@ impl Nfd {
             command.env("LD_LIBRARY_PATH", prefix.join("lib"));
         }
         let mut process = Process::spawn(command);
-        // Its first clients are turned away until its routing table has started.
-        process.wait_for_log("RibManager] Start monitoring face");
+        // Its first clients get no answer until its routing table has started.
+        process.wait_for_log("Successfully registered /localhost/nfd");
         eventually("NFD's socket", || UnixStream::connect(&socket).ok());
         Self { process, home }
     }
@@ -48,7 +48,7 @@ impl Nfd {
 const CONFIG: &str = "
 log {
   default_level WARN
-  RibManager INFO
+  RibManager DEBUG
 }
 tables {
   cs_max_packets 65536

@@ -18,6 +18,10 @@ use crate::core::{Core, Output};
 /// How long the clock sleeps when the core has no deadline.
 const IDLE: Duration = Duration::from_secs(3600);
 
+/// The most frames that are handled before their results are sent. The next hop then works on
+/// those while this one goes on; with many fewer, the writes would cost more than that gains.
+const BATCH: usize = 24;
+
 pub(super) struct Driver {
     state: Mutex<State>,
     /// The core's [`Instant::ZERO`].
@@ -170,7 +174,14 @@ impl Host for Driver {
     }
 
     fn receive(&self, face: FaceId, frames: &mut dyn Iterator<Item = Bytes>) {
-        self.with_core(|core, now| frames.for_each(|frame| core.receive(now, face, frame)));
+        self.step(|state, now| {
+            for (count, frame) in (1_usize..).zip(frames) {
+                state.core.receive(now, face, frame);
+                if count.is_multiple_of(BATCH) {
+                    state.drain(now);
+                }
+            }
+        });
     }
 
     fn resize(&self, face: FaceId, mtu: usize) {
