@@ -56,7 +56,7 @@ fn seconds(seconds: f64) -> Duration {
 
 /// Gives a player's first cell `mass` more, as a grant that nobody made.
 fn fatten(player: &mut Player, now: Instant, mass: f64) {
-    let item = Item::Blob(Region { x: -1, y: -1 }, 0);
+    let item = Item::Blob(Region { x: -1, y: -1 }, now.as_micros() as u32);
     player.avatar.claim(now, Claim { item, eater: 0, contact: None });
     player.avatar.receive(now, &player.world.rules, item, Mass::new(mass));
 }
