@@ -121,7 +121,7 @@ impl Pipeline {
             plane.links.send(from, face, Packet::Data(data.clone()), Headers::echoing(token));
         }
         let stale_at = now + data.freshness();
-        plane.store.insert(data, stale_at);
+        plane.store.insert(now, data, stale_at);
     }
 
     pub(crate) fn on_nack(

@@ -410,7 +410,7 @@ impl Feeds {
             }
             self.by_name.remove(&(name, lane));
             if let Some(Version { data, stale_at, .. }) = newest.filter(|it| now < it.stale_at) {
-                plane.store.insert(data.into_data(), stale_at);
+                plane.store.insert(now, data.into_data(), stale_at);
             }
         }
     }

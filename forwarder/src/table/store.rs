@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 use std::ops::Bound;
+use std::time::Duration;
 
 use foldhash::fast::FixedState;
 use lru::LruCache;
@@ -11,6 +12,9 @@ use crate::time::Instant;
 
 /// The most packets looked at for one search by prefix. Past them, the search is a miss.
 const MAX_SCAN: usize = 256;
+
+/// How long a stale packet is worth its memory. Most are answers to fetches that nobody repeats.
+const KEEP_STALE: Duration = Duration::from_secs(600);
 
 /// Holds one packet for each name.
 #[derive(Debug)]
@@ -60,7 +64,7 @@ impl Store {
         self.packets.iter().map(|(_, cached)| cached)
     }
 
-    pub(crate) fn insert(&mut self, data: Data, stale_at: Instant) {
+    pub(crate) fn insert(&mut self, now: Instant, data: Data, stale_at: Instant) {
         self.bytes += data.wire().len();
         let name = data.name().clone();
         if let Some((_, replaced)) =
@@ -68,7 +72,10 @@ impl Store {
         {
             self.forget(&replaced);
         }
-        while self.packets.len() > self.max_packets || self.bytes > self.max_bytes {
+        while self.packets.len() > self.max_packets
+            || self.bytes > self.max_bytes
+            || self.packets.peek_lru().is_some_and(|(_, it)| now - it.stale_at > KEEP_STALE)
+        {
             let Some((_, evicted)) = self.packets.pop_lru() else { break };
             self.forget(&evicted);
         }

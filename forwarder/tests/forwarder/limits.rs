@@ -52,6 +52,18 @@ fn the_content_store_is_limited_in_bytes() {
 }
 
 #[test]
+fn a_store_with_room_still_lets_go_of_what_has_long_been_stale() {
+    let (mut rig, [producer, consumer]) = limited(Limits::default());
+    for uri in ["/1", "/2", "/3"] {
+        rig.run(ms(400_000));
+        rig.ask(consumer, &interest(uri, 1));
+        rig.answer(producer, &Data::builder(&name(uri)).seal().unwrap());
+    }
+    let cached = rig.nodes[0].cached(rig.now, &name("/")).into_iter().map(|cached| cached.name);
+    assert!(cached.eq([name("/2"), name("/3")]));
+}
+
+#[test]
 fn subscriptions_and_registrations_are_limited_for_each_face() {
     let (mut rig, [_, client]) = limited(Limits {
         subscriptions_per_face: 3,

@@ -13,7 +13,7 @@ use super::link::{Link, MTU};
 use crate::core::{Core, Output, Settings};
 
 /// How many passed signature checks all the nodes remember together.
-const MEMO: NonZeroUsize = NonZeroUsize::new(1 << 18).unwrap();
+const MEMO: NonZeroUsize = NonZeroUsize::new(1 << 16).unwrap();
 
 /// How long a connection to a crashed node lasts, as QUIC's idle time-out would have it.
 const IDLE: Duration = Duration::from_secs(10);
