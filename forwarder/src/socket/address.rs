@@ -32,7 +32,7 @@ pub enum AddressError {
     #[error("unknown scheme {0:?}: use quic://, tcp://, udp:// or unix://")]
     Scheme(String),
     /// The host is empty or holds something that no host does.
-    #[error("{0:?} is not a host: write a name, an IPv4 address, or an IPv6 address in brackets")]
+    #[error("{0:?} is not a host: write HOST:PORT, such as 127.0.0.1:6367 or [::1]:6367")]
     Host(String),
     /// The port is not a 16-bit number.
     #[error("{0:?} is not a port: write a number up to 65535")]
@@ -181,7 +181,8 @@ impl FromStr for HostPort {
             let (ip, zone) = bare.split_once('%').map_or((bare, None), |(ip, z)| (ip, Some(z)));
             ip.parse::<Ipv6Addr>().is_ok() && zone.is_none_or(is_name)
         } else {
-            is_name(bare)
+            // A number alone is a port without its host.
+            is_name(bare) && bare.parse::<u32>().is_err()
         };
         if valid {
             Ok(Self { host: bare.into(), port })
@@ -230,6 +231,7 @@ mod tests {
     fn a_mistake_is_named() {
         for (text, error) in [
             ("", AddressError::Host(String::new())),
+            ("6367", AddressError::Host("6367".into())),
             (":80", AddressError::Host(String::new())),
             ("/run/nfd.sock", AddressError::Host("/run/nfd.sock".into())),
             ("[relay]:1", AddressError::Host("[relay]".into())),

@@ -86,6 +86,8 @@ impl Play {
         session.add_bots(self.bots.unwrap_or(self.headless.into()), self.bot_kind)?;
         if hosts {
             session.offer()?;
+        } else if !self.peer.is_empty() && self.invite.is_none() && !self.private {
+            session.mention_other_worlds()?;
         }
         if let Some(invite) = session.invite().filter(|_| hosts || self.private) {
             info!("others can join with --invite {invite}");

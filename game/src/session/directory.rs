@@ -1,6 +1,7 @@
 //! The open worlds on offer beyond a node's links. Each host is a member of one topic.
 
 use std::collections::BTreeMap;
+use std::time::Duration;
 
 use namecast::{FeedName, Topic, TopicEvent, payload};
 use tokio::sync::watch;
@@ -12,6 +13,8 @@ use crate::rules::World;
 const TOPIC: &str = "petri/worlds";
 /// More than anyone would read through.
 const MAX_OFFERS: usize = 64;
+/// Long enough for hosts to answer.
+const LOOK: Duration = Duration::from_secs(2);
 
 /// A live list of the worlds that hosts offer.
 #[derive(Debug)]
@@ -37,6 +40,20 @@ impl Directory {
     pub fn worlds(&self) -> Vec<World> {
         self.0.borrow().values().cloned().collect()
     }
+}
+
+/// Logs a hint if, shortly after the link is made, hosts offer worlds but not `own`.
+pub(super) fn mention_others(network: &Network, own: World) -> Result<(), SessionError> {
+    let (directory, node) = (Directory::ask(network)?, network.node.clone());
+    network.runtime.spawn(async move {
+        node.connected().await;
+        tokio::time::sleep(LOOK).await;
+        let worlds = directory.worlds();
+        if let Some(World { name, .. }) = worlds.first().filter(|_| !worlds.contains(&own)) {
+            tracing::warn!("a host there plays in another world; to meet it, add --world {name:?}");
+        }
+    });
+    Ok(())
 }
 
 /// Offers `world` for as long as the returned membership is kept.

@@ -60,6 +60,11 @@ impl Session {
         Ok(())
     }
 
+    /// Logs a hint if the hosts that it has dialled all play in other worlds.
+    pub fn mention_other_worlds(&self) -> Result<(), SessionError> {
+        directory::mention_others(&self.network, self.invite.world.clone())
+    }
+
     /// Adds a player under a new key, for a person to steer.
     pub fn add_player(&self, profile: Profile) -> Result<AppHandle<Player>, SessionError> {
         Ok(self.network.node.spawn(generate_key(), self.player(profile)?)?)

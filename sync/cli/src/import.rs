@@ -22,6 +22,7 @@ pub(crate) struct Record {
 /// Other fields are ignored, so that the output of `collection ls --json` can be imported.
 #[derive(Deserialize)]
 struct Line {
+    event: Option<serde_json::Value>,
     path: String,
     value: Option<serde_json::Value>,
     value_base64: Option<String>,
@@ -51,9 +52,13 @@ fn parse_line(line: &[u8]) -> Result<Option<Record>> {
         return Ok(None);
     }
     ensure!(line.trim_start().starts_with('{'), "not a JSON object; {EXAMPLE}");
-    let Line { path, value, value_base64 } = serde_json::from_str(line)
+    let Line { event, path, value, value_base64 } = serde_json::from_str(line)
         .map_err(|error| anyhow!("{}; {EXAMPLE}", error.to_string().replace("line 1 ", "")))?;
     ensure!((1..=MAX_PATH).contains(&path.len()), CollectionError::Path(path.len()));
+    ensure!(
+        event.is_none_or(|event| event != "append"),
+        "this is a line of a log, and an import sets values; use `collection append`"
+    );
     let bytes = match (value, value_base64) {
         (Some(serde_json::Value::String(text)), None) => text.into_bytes(),
         (None, Some(encoded)) => {
@@ -92,6 +97,7 @@ mod tests {
             (br#"{"path":"a","value":1.50}"#, "`value` is not text"),
             (br#"{"path":"a","value":"","value_base64":""}"#, "there are both"),
             (br#"{"path":"a","value_base64":"!"}"#, "`value_base64` is not padded base64"),
+            (br#"{"event":"append","path":"a","value":""}"#, "this is a line of a log"),
             (br#"["a","1",null]"#, "not a JSON object"),
             (b"\xff\xfe{\0", "not UTF-8"),
         ] {

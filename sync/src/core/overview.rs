@@ -13,6 +13,8 @@ use crate::collection::{Definition, RootHash};
 pub struct Overview {
     /// The other routers that it can reach, and the round trip to each. A leaf knows none.
     pub routers: Vec<(PublicKey, Duration)>,
+    /// The closed nodes that it has dialled, and that have not admitted it.
+    pub shut_out_by: Vec<PublicKey>,
     /// The entries of the routers' collection, anti-assets included.
     pub routing_entries: usize,
     /// The collections that it holds, or whose adverts it passes on.
@@ -46,6 +48,7 @@ impl Core {
         };
         Overview {
             routers: self.routing.routers().collect(),
+            shut_out_by: self.routing.shut_out_by().collect(),
             routing_entries: self.routing.entries(),
             collections: self.routing.collections().map(describe).collect(),
         }

@@ -43,7 +43,8 @@ impl Node {
     /// Joins a collection. A bare name means one that anyone may write to, and that keeps
     /// everything.
     ///
-    /// This does not wait for the network: see [`Collection::synced`].
+    /// This does not wait for the network. Await [`Collection::synced`] before changing what
+    /// others may have written: a write is sure to beat only those that its replica holds.
     pub async fn collection(&self, definition: impl Into<Definition>) -> Result<Collection, Error> {
         let member = self.shared.storage.join(definition.into()).await?;
         Ok(Collection { node: self.clone(), member })

@@ -36,6 +36,8 @@ pub(super) enum Notice {
     Leave(SliceHash),
     /// The receiver's join has reached the root of the tree, by a new path.
     Grafted(SliceHash),
+    /// The receiver's pass is good.
+    Admitted,
 }
 
 /// What a notice is about. A newer notice replaces an unsent one on the same subject.
@@ -43,6 +45,7 @@ pub(super) enum Notice {
 enum Subject {
     Offer,
     Closed,
+    Admitted,
     Pass(Pass),
     Prefix(Name),
     Membership(SliceHash),
@@ -54,6 +57,7 @@ impl Notice {
         match self {
             Self::Offer(_) => Subject::Offer,
             Self::Closed => Subject::Closed,
+            Self::Admitted => Subject::Admitted,
             Self::Pass(pass) => Subject::Pass(pass.clone()),
             Self::Announce(announcement) => Subject::Prefix(announcement.prefix().clone()),
             Self::Withdraw(prefix) => Subject::Prefix(prefix.clone()),

@@ -135,7 +135,9 @@ impl Routing {
                 fw.set_admitted(now, face, true);
                 self.admissions.set(face, None);
                 self.update(now, face, |neighbour| neighbour.admitted = true);
+                self.neighbours.tell(face, Notice::Admitted);
             }
+            Notice::Admitted => neighbour.took_pass = true,
             Notice::Announce(announcement) => self.on_announce(face, announcement),
             Notice::Withdraw(prefix) if neighbour.prefixes.remove(&prefix) => {
                 self.prefixes.withdraw(face, &prefix);

@@ -220,6 +220,12 @@ impl Routing {
         paths.map(|(&router, path)| (router, Duration::from_micros(path.cost)))
     }
 
+    /// The closed nodes that this one has dialled, and that do not serve it.
+    pub(crate) fn shut_out_by(&self) -> impl Iterator<Item = PublicKey> {
+        let closed = self.neighbours.iter().filter(|(_, it)| it.wants_passes && !it.took_pass);
+        closed.map(|(_, neighbour)| neighbour.key)
+    }
+
     /// How many entries the routers' collection holds, anti-assets included.
     pub(crate) fn entries(&self) -> usize {
         self.link_state.as_ref().map_or(0, |link_state| link_state.replica.slots())

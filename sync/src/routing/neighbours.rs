@@ -33,6 +33,8 @@ pub(super) struct Neighbour {
     pub(super) admitted: bool,
     /// Whether it is closed and has asked for passes.
     pub(super) wants_passes: bool,
+    /// Whether it has accepted one.
+    pub(super) took_pass: bool,
     pub(super) rtt: Option<Duration>,
     pub(super) prefixes: BTreeSet<Name>,
     pub(super) joins: BTreeSet<SliceHash>,
@@ -50,6 +52,7 @@ impl Neighbour {
             up: true,
             admitted,
             wants_passes: false,
+            took_pass: false,
             rtt: None,
             prefixes: BTreeSet::new(),
             joins: BTreeSet::new(),

@@ -43,6 +43,19 @@ fn entries_are_written_read_watched_and_removed_across_daemons() {
 }
 
 #[test]
+fn a_first_read_sees_what_others_hold_and_a_first_write_beats_it() {
+    let (ann, bob) = pair();
+    for (name, value) in [("todo", "old"), ("todo", "older"), ("plan", "old")] {
+        ann.ok(&format!("collection put {name} k {value}"));
+    }
+    bob.ok("collection put todo k new --wait 60");
+    assert_eq!(ann.ok("collection get todo k"), "new");
+    bob.ok("collection join plan");
+    assert_eq!(bob.ok("collection get plan k"), "old");
+    assert_has(&bob.fails(1, "collection ls typo"), "nobody who does has answered");
+}
+
+#[test]
 fn replicas_and_logs_outlive_a_crash_until_they_are_left() {
     let mut daemon = Daemon::start(&[]);
     for line in ["one", "two", "-3"] {
@@ -51,6 +64,10 @@ fn replicas_and_logs_outlive_a_crash_until_they_are_left() {
     daemon.restart();
     assert_eq!(column(&daemon.rows("collection ls notes"), "value"), ["one", "two", "-3"]);
     assert_eq!(column(&daemon.rows("collection ls"), "name"), ["notes"]);
+
+    for command in ["get", "rm"] {
+        assert_has(&daemon.fails(1, &format!("collection {command} notes chat")), "is a log");
+    }
 
     daemon.ok("collection leave notes");
     assert_has(&daemon.fails(1, "collection leave notes"), "keeps no collection");
@@ -70,7 +87,7 @@ fn an_import_is_all_or_nothing() {
     let too_long = format!("{good}{{\"path\":\"{}\",\"value\":\"\"}}", "c".repeat(9000));
     fs::write(&file, too_long).unwrap();
     assert_has(&daemon.fails(1, &import), "line 4");
-    assert_eq!(daemon.row("collection root notes")["entries"], 0);
+    assert_eq!(daemon.ok("collection ls --json"), "");
 
     fs::write(&file, good).unwrap();
     assert_eq!(daemon.row(&import)["imported"], 2);

@@ -109,6 +109,8 @@ fn a_closed_relay_serves_listed_keys_and_guests_of_listed_owners() {
 
     eventually("the member's link", || member.run(&ping).status.success().then_some(()));
     stranger.fails(1, &ping);
+    eventually("the reason", || stranger.ok("status").contains("it is closed to").then_some(()));
+    eventually("the member's admission", || member.ok("status").contains("is up").then_some(()));
     let _local = publisher(&relay, "chat", "its own commands still work");
 
     member.ok("collection create club --owned");

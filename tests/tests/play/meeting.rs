@@ -58,6 +58,13 @@ fn two_leaves_of_a_daemon_do_the_same() {
 }
 
 #[test]
+fn a_guest_in_the_wrong_world_is_told_the_right_one() {
+    let host = loopback();
+    let _host = bot("walker", "--listen", &host);
+    headless(&["--peer", &host]).wait_for_log(r#"add --world "drop""#);
+}
+
+#[test]
 fn a_private_world_is_found_by_its_invite_and_not_by_its_name() {
     let address = loopback();
     let mut host = headless(&["--world", "drop", "--private", "--listen", &address]);

@@ -85,7 +85,11 @@ fn pick_world(
         return None;
     }
     caption(ui, "On offer there");
-    let offered = offered(ui, &directory.worlds(), "Connected. Nobody is hosting there yet.");
+    let offered = offered(
+        ui,
+        &directory.worlds(),
+        "Connected. No open game yet; a private one takes its invite.",
+    );
     ui.separator();
     preset.ui(ui);
     let own = secondary(ui, "Enter this world instead").clicked();

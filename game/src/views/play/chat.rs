@@ -31,7 +31,7 @@ impl Chat {
     }
 
     /// Returns the line that the player has just sent.
-    pub(super) fn ui(&mut self, ui: &mut Ui, may_open: bool) -> Option<String> {
+    pub(super) fn ui(&mut self, ui: &mut Ui, may_open: bool, is_alive: bool) -> Option<String> {
         let (time, enter, escape) =
             ui.input(|it| (it.time, it.key_pressed(Key::Enter), it.key_pressed(Key::Escape)));
         ui.set_width(WIDTH);
@@ -54,7 +54,8 @@ impl Chat {
                 ui.add(edit).accessible_name("Chat").request_focus();
             }
             None => {
-                glass(ui, |ui| note(ui, "Space splits · W ejects · Enter chats · Esc menu · F3 network"));
+                let moves = if is_alive { "Space splits · W ejects · " } else { "" };
+                glass(ui, |ui| note(ui, format!("{moves}Enter chats · Esc menu · F3 network")));
                 self.draft = (enter && may_open).then(String::new);
             }
         }
@@ -89,7 +90,7 @@ mod tests {
         let mut chat = Chat::default();
         let (key, name) = (PublicKey::from_bytes([1; 32]), Some("Mallory".to_owned()));
         chat.hear(0.0, vec![Notice::Removed { key, name, reason: "moving too fast".into() }]);
-        let harness = Harness::new_ui(|ui| drop(chat.ui(ui, true)));
+        let harness = Harness::new_ui(|ui| drop(chat.ui(ui, true, true)));
         harness.get_by_label("Mallory was removed for moving too fast.");
     }
 }

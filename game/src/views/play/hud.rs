@@ -16,8 +16,9 @@ pub(super) fn leaderboard(ui: &mut Ui, status: &Status) {
         for (rank, standing) in (1..).zip(&status.leaders) {
             row(ui, rank, standing);
         }
-        let is_guess = status.population > status.leaders.len();
-        note(ui, format!("{}{} playing", if is_guess { "About " } else { "" }, status.population));
+        // Only the leaders and those nearby are known, and a few are always among them.
+        let known = status.nearby.len();
+        note(ui, format!("{known}{} playing", if known > 3 { " or more" } else { "" }));
     });
 }
 

@@ -117,7 +117,8 @@ impl Play {
             pinned(ui, Align2::CENTER_TOP, |ui| hud::banner(ui, scene.phase, &self.link));
         }
         let pressed = pinned(ui, Align2::CENTER_BOTTOM, |ui| hud::footer(ui, scene, &self.world));
-        let said = pinned(ui, Align2::LEFT_BOTTOM, |ui| self.chat.ui(ui, playing));
+        let is_alive = scene.phase == Phase::Alive;
+        let said = pinned(ui, Align2::LEFT_BOTTOM, |ui| self.chat.ui(ui, playing, is_alive));
         pressed.into_iter().chain(said.map(Input::Say)).collect()
     }
 

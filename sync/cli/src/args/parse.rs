@@ -37,10 +37,12 @@ pub(crate) enum Pingable {
 }
 
 impl FromStr for Pingable {
-    type Err = UriError;
+    type Err = String;
 
-    fn from_str(text: &str) -> Result<Self, UriError> {
-        text.parse().map(Self::Daemon).or_else(|_| text.parse().map(Self::Named))
+    fn from_str(text: &str) -> Result<Self, String> {
+        text.parse().map(Self::Daemon).or_else(|_| text.parse().map(Self::Named)).map_err(|error| {
+            format!("{error}; for a daemon, give the whole node key that its `status` prints")
+        })
     }
 }
 

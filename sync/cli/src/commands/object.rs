@@ -24,6 +24,7 @@ pub(super) async fn put(env: &Environment, file: &Path) -> Result<()> {
 
 /// The command fetches for itself, so that the daemon never writes a file on another's behalf.
 pub(super) async fn get(env: &Environment, object: ObjectRef, file: &Path) -> Result<()> {
+    ensure!(file != "-", "an object is saved to a file, so that it can be resumed; name one");
     let node = env.node(Links::default()).await?.start().await?;
     node.connected().await;
     let progress = progress_bar(Some(object.len))?;

@@ -94,13 +94,19 @@ impl View {
             chart,
         );
 
-        let rows =
-            self.latest.rates.iter().map(|rate| Row::new(output::Row::cells(rate).map(text::line)));
+        let row = |rate| Row::new(output::Row::cells(rate).map(|it| text::line(abridge(&it))));
+        let rows = self.latest.rates.iter().map(row);
         let widths =
             [11, 7, 7, 11].map(Constraint::Length).into_iter().chain([Constraint::Fill(1)]);
         let headings = Row::new(<Rate as output::Row<5>>::HEADINGS).bold();
         frame.render_widget(Table::new(rows, widths).header(headings), table);
     }
+}
+
+/// Cuts keys and hashes short, so that what follows them in a name fits the window.
+fn abridge(name: &str) -> String {
+    let cut = |part: &str| if part.len() > 50 { format!("{part:.12}") } else { part.to_owned() };
+    name.split('/').map(cut).collect::<Vec<_>>().join("/")
 }
 
 #[cfg(test)]
@@ -112,7 +118,7 @@ mod tests {
 
     #[test]
     fn the_view_shows_the_total_and_a_row_a_prefix() {
-        let prefix = "/nc/weather".to_owned();
+        let prefix = format!("/nc/key={}/weather", "k".repeat(52));
         let rate = Rate { prefix, data_per_s: 30, bytes_per_s: 4500, ..Rate::default() };
         let mut view = View::default();
         view.add(Rates { rates: vec![rate], missed: 0 });
@@ -121,6 +127,7 @@ mod tests {
         terminal.draw(|frame| view.draw(frame)).unwrap();
         let screen = terminal.backend().to_string();
         assert!(screen.contains("namecast top: 4.50 kB/s"), "{screen}");
-        assert!(screen.contains("0           30      0       4500        /nc/weather"), "{screen}");
+        assert!(screen.contains("0           30      0       4500"), "{screen}");
+        assert!(screen.contains(" /nc/key=kkkkkkkk/weather"), "{screen}");
     }
 }

@@ -11,6 +11,9 @@ use crate::control::{Caller, Edit, Operation, Query};
 use crate::report::{Entry, Event, Invitation, Replica};
 use crate::value::Value;
 
+/// The longest that a command waits for a replica to catch up, which a large one may not have.
+const CATCHING_UP: Duration = Duration::from_secs(10);
+
 pub(super) async fn list(node: &Node) -> Result<Vec<Replica>> {
     let mut replicas = Vec::new();
     for definition in node.stored_collections() {
@@ -62,7 +65,8 @@ pub(super) async fn perform(
         }
         Operation::Query(query) => match kept(node, name)? {
             Some(definition) => {
-                answer(node, &node.collection(definition).await?, query, caller).await
+                let collection = caught_up(node, node.collection(definition).await?).await;
+                answer(node, &collection, query, caller).await
             }
             None => visit(node, name, query, caller).await,
         },
@@ -90,10 +94,20 @@ fn parse_invite(name: &str) -> Result<Option<Invite>> {
 }
 
 async fn join(node: &Node, name: &str) -> Result<Collection> {
-    Ok(match parse_invite(name)? {
+    let collection = match parse_invite(name)? {
         Some(invite) => node.accept(&invite).await?,
         None => node.collection(kept(node, name)?.unwrap_or_else(|| name.into())).await?,
-    })
+    };
+    Ok(caught_up(node, collection).await)
+}
+
+/// Lets a new replica fetch what others hold, or reads would miss it and writes would lose to it.
+async fn caught_up(node: &Node, collection: Collection) -> Collection {
+    let faces = node.inspect(|it| it.forwarder.faces());
+    if !node.peers().is_empty() || faces.iter().any(|face| face.peer.is_some()) {
+        _ = tokio::time::timeout(CATCHING_UP, collection.synced()).await;
+    }
+    collection
 }
 
 /// Reads a collection through a leaf that has no store, so that reading leaves nothing behind.
@@ -111,7 +125,12 @@ async fn visit(node: &Node, name: &str, query: Query, caller: &mut Caller) -> Re
         }
         None => visitor.collection(name).await?,
     };
-    caller.unless_gone(collection.synced()).await?;
+    ensure!(
+        caller.unless_gone(collection.synced()).await? || matches!(query, Query::Watch),
+        "this daemon does not keep {}, and nobody who does has answered; check the name, and the \
+         peers in `namecast status`",
+        collection.definition().name()
+    );
     answer(&visitor, &collection, query, caller).await
 }
 
@@ -127,6 +146,7 @@ async fn answer(
             caller.send_all(collection.entries().into_iter().map(|it| entry(node, &it))).await
         }
         Query::Get { path } => {
+            refuse_log(collection, &path)?;
             let name = collection.definition().name();
             let found = collection.merged().into_iter().find(|it| it.path() == path).with_context(|| {
                 format!("{name} has nothing at {path}; `namecast collection ls {name}` lists its entries")
@@ -148,7 +168,10 @@ async fn apply(collection: &Collection, edit: Edit) -> Result<Receipt> {
     Ok(match edit {
         Edit::Put { path, value } => collection.put(&path, value.0).await?,
         Edit::Append { path, value } => collection.append(&path, value.0).await?,
-        Edit::Remove { path } => collection.remove(&path).await?,
+        Edit::Remove { path } => {
+            refuse_log(collection, &path)?;
+            collection.remove(&path).await?
+        }
         Edit::Grant { key } => collection.grant(key).await?,
         Edit::Revoke { key } => collection.revoke(key).await?,
         Edit::Import { records } => {
@@ -156,6 +179,16 @@ async fn apply(collection: &Collection, edit: Edit) -> Result<Receipt> {
             collection.put_all(values).await.context("imported nothing")?
         }
     })
+}
+
+/// Refuses a path that has lines and no value.
+fn refuse_log(collection: &Collection, path: &str) -> Result<()> {
+    ensure!(
+        collection.log(path).is_empty() || collection.merged().iter().any(|it| it.path() == path),
+        "{path} is a log, whose lines stay for good; `namecast collection ls {}` lists them",
+        collection.definition().name()
+    );
+    Ok(())
 }
 
 async fn invite(

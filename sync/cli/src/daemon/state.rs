@@ -26,13 +26,17 @@ pub(super) fn status(node: &Node, leaf: bool, started: Instant) -> Status {
 }
 
 pub(super) fn peers(node: &Node) -> Vec<Peer> {
-    let report = |peer: namecast::Peer| Peer {
-        up: matches!(peer.state, PeerState::Connected { .. }),
-        error: match peer.state {
+    let closed = node.inspect(|it| it.overview().shut_out_by);
+    let report = |peer: namecast::Peer| {
+        let error = match &peer.state {
             PeerState::Failed { reason } => Some(reason.to_string()),
+            PeerState::Connected { key: Some(key) } if closed.contains(key) => {
+                Some("it is closed to this node; ask its operator to `allow` this key".to_owned())
+            }
             _ => None,
-        },
-        address: peer.address,
+        };
+        let up = error.is_none() && matches!(peer.state, PeerState::Connected { .. });
+        Peer { up, error, address: peer.address }
     };
     node.peers().into_iter().map(report).collect()
 }

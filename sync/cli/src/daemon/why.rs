@@ -97,13 +97,15 @@ impl Failure {
             (Some(hop), _, Some(reason)) => {
                 (Verdict::Refused, format!("refused: {hop} sent it back ({reason}); try again"))
             }
-            (Some(hop), _, None) => (
-                Verdict::SilentProducer,
-                format!(
+            (Some(hop), _, None) => {
+                let besides: String =
+                    self.lost_links.iter().map(|it| format!(". Also, {it}")).collect();
+                let text = format!(
                     "silent producer: it went out on {hop}, and timed out; check that the \
-                     producer is running and has this exact name"
-                ),
-            ),
+                     producer is running and has this exact name{besides}"
+                );
+                (Verdict::SilentProducer, text)
+            }
         }
     }
 }

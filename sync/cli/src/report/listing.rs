@@ -55,7 +55,7 @@ impl Display for Listing {
             }
             Item::Collection { slice, entries } => {
                 write!(f, "{name}  collection, slice {slice:.8}")?;
-                entries.map_or(Ok(()), |entries| write!(f, ", {entries} kept here"))
+                entries.map_or(Ok(()), |entries| write!(f, ", entries here: {entries}"))
             }
             Item::Cached { bytes, fresh } => {
                 write!(f, "{place}  cached, {bytes} B, {}", if *fresh { "fresh" } else { "stale" })
