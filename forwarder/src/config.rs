@@ -18,6 +18,9 @@ pub struct Config {
     pub credit: bool,
     /// Off, it treats its neighbours as NFD would: it knows no floors, adverts or hello.
     pub floors: bool,
+    /// Whether its commands to another forwarder carry the real time, as NFD requires. A
+    /// simulation leaves this off, to be repeatable.
+    pub wall_clock: bool,
     /// The bounds on its tables.
     pub limits: Limits,
 }
@@ -31,6 +34,7 @@ impl Default for Config {
             caching: true,
             credit: true,
             floors: true,
+            wall_clock: false,
             limits: Limits::default(),
         }
     }

@@ -63,12 +63,12 @@ pub struct Forwarder {
 impl Forwarder {
     /// A forwarder with no faces. `node` is the key that it proves in a hello.
     pub fn new(config: Config, node: Keypair, verifier: Verifier, seed: u64) -> Self {
-        let mut plane = Plane::new(config, node, verifier, seed);
+        let mut plane = Plane::new(config, node.clone(), verifier, seed);
         Self {
             pipeline: Pipeline::new(&mut plane),
             feeds: Feeds::new(&mut plane),
             server: Server::new(&plane),
-            client: Client::default(),
+            client: Client::new(node),
             next_reroute: Instant::ZERO,
             plane,
         }

@@ -12,8 +12,8 @@ use crate::key::{Keypair, Signature};
 use crate::name::Name;
 use crate::tlv::{Element, Writer, kind};
 
-pub(crate) const DIGEST_SHA256: u64 = 0;
-const ED25519: u64 = 5;
+const DIGEST_SHA256: u64 = 0;
+pub(crate) const ED25519: u64 = 5;
 
 /// Ed25519 needs a KeyLocator. This one says that the key is in the packet's own name.
 const SELF_CERTIFYING: &[u8] = b"\x20\x04self";

@@ -6,8 +6,9 @@ use bytes::Bytes;
 use sha2::{Digest, Sha256};
 
 use crate::component::Component;
-use crate::data::{DIGEST_SHA256, Data};
+use crate::data::{Data, ED25519};
 use crate::error::{DecodeError, TooLarge};
+use crate::key::Keypair;
 use crate::name::Name;
 use crate::tlv::{Element, Reader, Writer, kind};
 
@@ -257,16 +258,26 @@ impl<'a> InterestBuilder<'a> {
         self.finish(nonce, tail.as_bytes())
     }
 
-    /// Encodes it as a signed Interest with a DigestSha256 signature, the form of NFD's commands.
-    pub fn build_sealed(self, nonce: u32) -> Result<Interest, DecodeError> {
-        let mut tail = Writer::default();
+    /// Encodes it as a signed Interest, the form of NFD's commands. NFD takes one only if its
+    /// `unix_ms` is about the present, and later than in the last one that `key` signed.
+    pub fn build_signed(
+        self,
+        nonce: u32,
+        key: &Keypair,
+        unix_ms: u64,
+    ) -> Result<Interest, DecodeError> {
+        let (mut tail, signer) = (Writer::default(), Name::EMPTY.child(&key.public()));
         tail.element(kind::APPLICATION_PARAMETERS, self.parameters.unwrap_or_default());
         tail.nested(kind::INTEREST_SIGNATURE_INFO, |info| {
-            info.number(kind::SIGNATURE_TYPE, DIGEST_SHA256)
-                .element(kind::SIGNATURE_NONCE, &u64::from(nonce).to_be_bytes());
+            info.number(kind::SIGNATURE_TYPE, ED25519).nested(kind::KEY_LOCATOR, |locator| {
+                locator.element(kind::NAME, signer.as_bytes());
+            });
+            info.element(kind::SIGNATURE_NONCE, &u64::from(nonce).to_be_bytes())
+                .number(kind::SIGNATURE_TIME, unix_ms);
         });
-        let seal = Sha256::digest([self.name.as_bytes(), tail.as_bytes()].concat());
-        self.finish(nonce, tail.element(kind::INTEREST_SIGNATURE_VALUE, &seal).as_bytes())
+        let signature = key.sign_raw(&[self.name.as_bytes(), tail.as_bytes()].concat());
+        tail.element(kind::INTEREST_SIGNATURE_VALUE, signature.as_bytes());
+        self.finish(nonce, tail.as_bytes())
     }
 
     /// `tail` is the parameters and all that follows them.

@@ -29,6 +29,7 @@ pub mod kind {
     pub const HOP_LIMIT: u64 = 34;
     pub const APPLICATION_PARAMETERS: u64 = 36;
     pub const SIGNATURE_NONCE: u64 = 38;
+    pub const SIGNATURE_TIME: u64 = 40;
     pub const INTEREST_SIGNATURE_INFO: u64 = 44;
     pub const INTEREST_SIGNATURE_VALUE: u64 = 46;
     pub const LP_PACKET: u64 = 100;

@@ -52,7 +52,11 @@ fn feed() -> FeedName {
 fn frames() -> Vec<Bytes> {
     let (after, version, hint) = (feed().after(1), feed().version(2), [name("/h")]);
     let floor = Interest::builder(&after).can_be_prefix(true).must_be_fresh(true).build(1).unwrap();
-    let rich = Interest::builder(&hint[0]).forwarding_hint(&hint).hop_limit(3).build_sealed(2);
+    let rich = Interest::builder(&hint[0]).forwarding_hint(&hint).hop_limit(3).build_signed(
+        2,
+        &Keypair::from_secret([1; 32]),
+        1,
+    );
     let data = Data::builder(&version).freshness(Duration::from_secs(1)).final_segment(1);
     let data = data.sign(&key(1)).unwrap().wire().clone();
     let wrapper = Data::builder(&after.version(2)).content(&data).seal().unwrap();
@@ -183,7 +187,10 @@ fn command(input: &[u8]) {
     let interests = [Interest::builder(&command), Interest::builder(&hello).parameters(parameters)];
     let (mut forwarder, [client, ..]) = forwarder();
     metered(input, || {
-        for interest in interests.into_iter().flat_map(|it| it.build_sealed(1)) {
+        for interest in interests
+            .into_iter()
+            .flat_map(|it| it.build_signed(1, &Keypair::from_secret([1; 32]), 1))
+        {
             forwarder.receive(NOW, client, interest.wire().clone());
         }
         forwarder.handle_timeout(NOW + Duration::from_secs(3600));

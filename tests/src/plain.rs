@@ -6,7 +6,7 @@ use std::path::Path;
 
 use bytes::BytesMut;
 use namecast_names::tlv::{self, Writer};
-use namecast_names::{Component, Interest, LinkPacket, Name, Packet};
+use namecast_names::{Component, Interest, Keypair, LinkPacket, Name, Packet};
 
 use crate::waiting::PATIENCE;
 
@@ -53,7 +53,12 @@ impl PlainClient {
         let parameters = Writer::default().element(CONTROL_PARAMETERS, &prefix.encode()).finish();
         let command = Name::from_iter(["localhost", "nfd", "rib", "register"]);
         let command = command.child(Component::generic(&parameters));
-        self.send(Interest::builder(&command).build_sealed(1).expect("it is small").wire());
+        self.send(
+            Interest::builder(&command)
+                .build_signed(1, &Keypair::from_secret([1; 32]), 1)
+                .expect("it is small")
+                .wire(),
+        );
         let reply = self.receive();
         assert!(matches!(reply, Packet::Data(_)), "{reply:?}");
     }

@@ -1,9 +1,9 @@
 //! Sends commands to a forwarder that this one has dialled, until it answers them.
 
 use std::collections::BTreeMap;
-use std::time::Duration;
+use std::time::{Duration, UNIX_EPOCH};
 
-use namecast_names::{Data, Interest, Name, Packet};
+use namecast_names::{Data, Interest, Keypair, Name, Packet};
 
 use super::codec::{Parameters, Status, Verb, strategy_name};
 use crate::face::FaceId;
@@ -23,8 +23,11 @@ type Key = (FaceId, Name);
 /// The components of a command's name up to and including its parameters.
 const UNSIGNED_LEN: usize = 5;
 
-#[derive(Debug, Default)]
+#[derive(Debug)]
 pub(crate) struct Client {
+    /// NFD wants each signer's times to rise, so nodes cannot share the anonymous digest signature.
+    key: Keypair,
+    last_signed_ms: u64,
     unanswered: BTreeMap<Key, Command>,
     timers: Timers<Key>,
 }
@@ -39,6 +42,10 @@ struct Command {
 }
 
 impl Client {
+    pub(crate) fn new(key: Keypair) -> Self {
+        Self { key, last_signed_ms: 0, unanswered: BTreeMap::new(), timers: Timers::default() }
+    }
+
     /// Registers `prefix` on `face`, or unregisters it.
     pub(crate) fn register(
         &mut self,
@@ -123,7 +130,11 @@ impl Client {
     }
 
     fn send(&mut self, plane: &mut Plane, now: Instant, key: Key) {
-        let built = Interest::builder(&key.1).must_be_fresh(true).build_sealed(plane.rng.u32(..));
+        let clock = plane.config.wall_clock.then(|| UNIX_EPOCH.elapsed().unwrap_or_default());
+        let now_ms = clock.unwrap_or(now - Instant::ZERO).as_millis() as u64;
+        self.last_signed_ms = now_ms.max(self.last_signed_ms + 1);
+        let command = Interest::builder(&key.1).must_be_fresh(true);
+        let built = command.build_signed(plane.rng.u32(..), &self.key, self.last_signed_ms);
         let (Some(command), Ok(interest)) = (self.unanswered.get_mut(&key), built) else {
             return self.forget(key);
         };

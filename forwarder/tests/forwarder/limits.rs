@@ -107,7 +107,8 @@ fn a_flood_of_adverts_is_cut_to_its_faces_budget() {
 
 #[test]
 fn mangled_frames_and_closing_faces_leave_nothing_behind() {
-    let signed = |name| Interest::builder(&name).build_sealed(1).unwrap().wire().clone();
+    let signed =
+        |name| Interest::builder(&name).build_signed(1, &key(1), 1).unwrap().wire().clone();
     let control = |word: &[u8]| {
         LinkPacket { control: Some(Bytes::copy_from_slice(word)), ..LinkPacket::default() }.encode()
     };

@@ -4,7 +4,7 @@ use namecast_forwarder::{Config, FaceSpec, Output, Strategy, Transport};
 use namecast_names::tlv::{Element, Reader, Writer};
 use namecast_names::{Component, Interest, Name};
 
-use crate::rig::{DELAY, NOTHING, Port, Rig, interest, ms, name, spec};
+use crate::rig::{DELAY, NOTHING, Port, Rig, interest, key, ms, name, spec};
 
 /// The name of a command about `prefix`, with further numeric `fields`.
 pub(crate) fn command(verb: &str, prefix: &str, fields: &[(u64, u64)]) -> Name {
@@ -23,7 +23,7 @@ fn command_with(verb: &str, prefix: &str, fill: impl FnOnce(&mut Writer)) -> Nam
 
 /// Sends a command, and returns its reply's status and the types of its parameters.
 pub(crate) fn run(rig: &mut Rig, port: Port, command: &Name) -> (u64, Vec<u64>) {
-    let signed = Interest::builder(command).build_sealed(1).unwrap();
+    let signed = Interest::builder(command).build_signed(1, &key(1), 1).unwrap();
     rig.ask(port, &signed);
     let reply = rig.data(port);
     assert_eq!(reply.name(), signed.name());
@@ -87,7 +87,7 @@ fn only_local_faces_manage() {
     let remote = rig.add_face(0, spec(Transport::Tcp));
     let loopback = rig.add_face(0, FaceSpec { local: true, ..spec(Transport::Tcp) });
     let register = command("rib/register", "/a", &[]);
-    rig.ask(remote, &Interest::builder(&register).build_sealed(1).unwrap());
+    rig.ask(remote, &Interest::builder(&register).build_signed(1, &key(1), 1).unwrap());
     assert_eq!(rig.heard(remote), NOTHING);
     let by_hop = name("/localhop").join(&register.strip_prefix(&name("/localhost")).unwrap());
     assert_eq!(run(&mut rig, remote, &by_hop).0, 403);
@@ -129,4 +129,17 @@ fn commands_to_another_forwarder_are_tried_until_it_agrees() {
         rig.nodes[theirs].routes().into_iter().map(|it| (it.prefix, it.strategy)).collect();
     assert_eq!(routes, [(name("/a"), Strategy::Multicast)]);
     assert_eq!(rig.nodes[ours].next_deadline(), None);
+}
+
+/// NFD answers 403 to a command whose time is missing, or no later than its signer's last.
+#[test]
+fn commands_made_at_one_moment_carry_rising_times() {
+    let (mut rig, [nfd]) = Rig::with_clients(Config::default());
+    rig.run(ms(100));
+    for (prefix, time) in [("/a", 100), ("/b", 101)] {
+        rig.call(nfd, |node, now, face| node.register_upstream(now, face, &name(prefix)));
+        let command = rig.interest(nfd);
+        let before_signature = &command.wire()[..command.wire().len() - 66];
+        assert!(before_signature.ends_with(&[40, 1, time]), "{command:?}");
+    }
 }

@@ -155,6 +155,7 @@ impl NodeBuilder {
         let node_key = self.node_key.unwrap_or_else(generate_key);
         let key = node_key.public();
         let routes = !self.leaf && (self.lan || !listen.is_empty());
+        self.settings.forwarder.wall_clock = true;
         self.settings.role = if routes { Role::Router } else { Role::Leaf };
 
         let seed = getrandom::u64().expect("the system has a source of randomness");
