@@ -12,7 +12,7 @@ use std::process::Command;
 
 use namecast_tests::Daemon;
 
-const ROUNDS: usize = 3;
+const ROUNDS: usize = 5;
 
 /// Each load's mode, payload, window, most exchanges and most seconds.
 const LOADS: [[&str; 5]; 4] = [
