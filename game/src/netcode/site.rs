@@ -12,7 +12,7 @@ use super::identity::PlayerId;
 use super::keeper::Keeper;
 use super::roster::{Member, Rank, Roster};
 use super::seat::{self, Seat};
-use super::wire::{LONE_HEARTBEAT, Presence, RegionState, SILENCE, Term};
+use super::wire::{LONE_HEARTBEAT, Presence, RegionState, Term};
 use crate::rules::Region;
 
 /// The path of a presence in a region's collection.
@@ -21,6 +21,8 @@ const PATH: &str = "p";
 const SETTLING: Duration = Duration::from_millis(1100);
 /// How long a keeper that has never been heard is waited for.
 const FIRST_WORD: Duration = Duration::from_millis(1200);
+/// How long a keeper with company may be silent: two heartbeats, and time to ask again.
+const LAPSE: Duration = Duration::from_millis(1650);
 /// Each better-ranked candidate gets this long to take over first, for up to three of them.
 const TURN: Duration = Duration::from_millis(140);
 /// How long a knock counts, and how long the keeper has to answer the first one.
@@ -93,7 +95,7 @@ impl Upstream {
         self.resigned
             || match self.relied_on {
                 _ if self.floor == 0 => quiet > FIRST_WORD,
-                Some(since) => quiet > SILENCE && now - since > FIRST_WORD,
+                Some(since) => quiet > LAPSE && now - since > FIRST_WORD,
                 None => quiet > LONE_HEARTBEAT * 3,
             }
     }
