@@ -254,7 +254,7 @@ fn a_clock_a_quarter_fast_is_voted_out() {
 #[test]
 fn mass_that_no_grant_explains_is_voted_out() {
     let mut trial = Trial::new(20, 8);
-    trial.theatre.direct(trial.suspect, |player, cx| fatten(player, cx.now(), 0.25));
+    trial.theatre.direct(trial.suspect, |player, cx| fatten(player, cx, 0.25));
     trial.convicts(Offence::Voted(Charge::InventedMass), 15.0);
 }
 

@@ -7,7 +7,7 @@ mod eating;
 use std::time::Duration;
 
 use namecast::sim::{AppId, Link, LinkId, NodeId, Simulator};
-use namecast::{App, Context, Event, Instant};
+use namecast::{App, Context, Event};
 
 use super::Player;
 use crate::netcode::wire::{Claim, Item};
@@ -55,8 +55,8 @@ fn seconds(seconds: f64) -> Duration {
 }
 
 /// Gives a player's first cell `mass` more, as a grant that nobody made.
-fn fatten(player: &mut Player, now: Instant, mass: f64) {
-    let item = Item::Blob(Region { x: -1, y: -1 }, now.as_micros() as u32);
+fn fatten(player: &mut Player, cx: &mut Context<'_>, mass: f64) {
+    let (now, item) = (cx.now(), Item::Blob(Region { x: -1, y: -1 }, cx.rng().u32(..)));
     player.avatar.claim(now, Claim { item, eater: 0, contact: None });
     player.avatar.receive(now, &player.world.rules, item, Mass::new(mass));
 }
@@ -125,7 +125,7 @@ impl Theatre {
     }
 
     fn fatten(&mut self, role: Role, mass: f64) {
-        self.act(role, |player, cx| fatten(player, cx.now(), mass));
+        self.act(role, |player, cx| fatten(player, cx, mass));
     }
 
     fn direct(
