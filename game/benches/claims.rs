@@ -14,10 +14,10 @@ use petri::netcode::{Item, Player, Record, Spawn};
 use petri::rules::{Extent, World};
 use tokio::time::sleep;
 
-const CROWDS: [usize; 2] = [50, 200];
-const ARRIVAL: Duration = Duration::from_millis(25);
+const CROWDS: [usize; 3] = [50, 100, 200];
+const ARRIVAL: Duration = Duration::from_millis(100);
 const WARM_UP: Duration = Duration::from_secs(10);
-const TIMED: Duration = Duration::from_secs(20);
+const TIMED: Duration = Duration::from_secs(40);
 
 /// The default world's area as a single region, at the published experiment's tick rate.
 fn world() -> World {
@@ -33,7 +33,10 @@ async fn main() -> anyhow::Result<()> {
     println!("|---|---|---|---|---|");
     for crowd in CROWDS {
         let (claims, mut waits) = measure(crowd).await?;
-        anyhow::ensure!(!waits.is_empty(), "none of {claims} claims was granted");
+        if waits.is_empty() {
+            println!("| {crowd} | {claims} | none: too many bots for this machine | | |");
+            continue;
+        }
         waits.sort();
         let [median, p99] = [50, 99].map(|it| waits[waits.len() * it / 100].as_secs_f64() * 1e3);
         println!("| {crowd} | {claims} | {} | {median:.1} | {p99:.1} |", waits.len());

@@ -8,7 +8,8 @@
 use std::time::{Duration, Instant};
 use std::{fs, thread};
 
-use eframe::egui::{self, RawInput, Shape, vec2};
+use eframe::egui::{self, RawInput, Shape, TextureId, vec2};
+use eframe::epaint::ClippedShape;
 use namecast::{Node, generate_key};
 use petri::bots::{Bot, Kind};
 use petri::netcode::{Player, Spawn};
@@ -16,12 +17,13 @@ use petri::rules::{Extent, Mass, World};
 use petri::session::{Invite, Network, Reach, Session};
 use petri::views::{Client, PreferenceFile};
 
-const BOTS: usize = 99;
+/// Enough that a hundred are in view, wherever the client spawns.
+const BOTS: usize = 125;
 const FRAME: Duration = Duration::from_micros(16_667);
 const WARM_FRAMES: u32 = 600;
 const FRAMES: u32 = 600;
 
-/// A world that fits in one view, in which nobody is eaten and the pellets last.
+/// A world about as large as one view, in which nobody is eaten and the pellets last.
 fn world() -> World {
     let mut world =
         World { region_size: 1500, extent: Extent::Bounded(1), ..World::named("frame") };
@@ -53,11 +55,7 @@ fn main() -> anyhow::Result<()> {
         let mut output =
             ctx.run_ui(RawInput { screen_rect, time, ..RawInput::default() }, |ui| client.ui(ui));
         output.textures_delta.clear();
-        let count =
-            |kind: fn(&Shape) -> bool| output.shapes.iter().filter(|it| kind(&it.shape)).count();
-        // In the dish, only a pellet is a plain circle, and only a cell is a mesh.
-        let drawn =
-            [count(|it| matches!(it, Shape::Mesh(_))), count(|it| matches!(it, Shape::Circle(_)))];
+        let drawn = cells_and_pellets(&output.shapes);
         std::hint::black_box(ctx.tessellate(output.shapes, output.pixels_per_point));
         thread::sleep(FRAME.saturating_sub(begun.elapsed()));
         drawn
@@ -69,14 +67,23 @@ fn main() -> anyhow::Result<()> {
     let drawn: Vec<_> = (0..FRAMES).map(|_| frame()).collect();
     let drawing = (cpu_ms("frame")? - before[0]) / f64::from(FRAMES);
     let netcode = (cpu_ms("netcode")? - before[1]) / timed.elapsed().div_duration_f64(FRAME);
-    let [cells, circles] = [0, 1].map(|kind| drawn.iter().map(|it| it[kind]).min().unwrap_or(0));
+    let [cells, pellets] = [0, 1].map(|kind| drawn.iter().map(|it| it[kind]).min().unwrap_or(0));
 
     println!(
-        "| Cells drawn | Pellets and dots drawn | Drawing (ms a frame) | Netcode thread (ms) | Sum (ms) |"
+        "| Cells drawn | Pellets drawn | Drawing (ms a frame) | Netcode thread (ms) | Sum (ms) |"
     );
     println!("|---|---|---|---|---|");
-    println!("| {cells} | {circles} | {drawing:.2} | {netcode:.2} | {:.2} |", drawing + netcode);
+    println!("| {cells} | {pellets} | {drawing:.2} | {netcode:.2} | {:.2} |", drawing + netcode);
     Ok(())
+}
+
+/// A cell is a plain mesh, and a pellet is four vertices of a textured one.
+fn cells_and_pellets(shapes: &[ClippedShape]) -> [usize; 2] {
+    shapes.iter().fold([0, 0], |[cells, pellets], clipped| match &clipped.shape {
+        Shape::Mesh(mesh) if mesh.texture_id == TextureId::default() => [cells + 1, pellets],
+        Shape::Mesh(mesh) => [cells, pellets + mesh.vertices.len() / 4],
+        _ => [cells, pellets],
+    })
 }
 
 /// The CPU time of this process's threads whose names start with `name`.

@@ -73,7 +73,8 @@ impl Contents {
         });
         let viruses = world.viruses(region).near(area);
         let viruses = viruses.map(move |(index, at)| (Item::Virus(region, index), at, Colour(85)));
-        let seeded = pellets.chain(viruses).filter(|(item, ..)| !self.eaten.contains_key(item));
+        let mut eaten_at = in_order(&self.eaten);
+        let seeded = pellets.chain(viruses).filter(move |&(item, ..)| eaten_at(item).is_none());
         let loose = self.loose.iter().map(|it| (it.item, it.at.point(), it.colour));
         let inside = seeded.chain(loose).filter(move |&(_, at, _)| area.touches(at, 0.0));
         inside.filter_map(|(item, position, colour)| {
@@ -173,11 +174,8 @@ impl Contents {
         let region = self.region;
         let pellets = state.eaten_pellets().map(|index| Item::Pellet(region, index));
         let viruses = state.eaten_viruses.iter().map(|&index| Item::Virus(region, index));
-        let dated = |times: &BTreeMap<_, _>, item| (item, times.get(&item).copied().unwrap_or(now));
-        self.eaten =
-            pellets.chain(viruses).take(MAX_EATEN).map(|it| dated(&self.eaten, it)).collect();
-        let adopted = state.adopted.iter().take(MAX_ADOPTED);
-        self.adopted = adopted.map(|&it| dated(&self.adopted, it)).collect();
+        self.eaten = dated(pellets.chain(viruses).take(MAX_EATEN), &self.eaten, now);
+        self.adopted = dated(state.adopted.iter().copied().take(MAX_ADOPTED), &self.adopted, now);
         self.fed = state.fed.iter().copied().take(MAX_FED).collect();
         self.loose.clone_from(&state.loose);
         self.verdicts = Verdicts::default();
@@ -217,5 +215,24 @@ impl Contents {
             self.loose.remove(oldest.unwrap_or(0));
         }
         self.loose.push(thing);
+    }
+}
+
+/// Each item with its `known` time, or else `now`.
+fn dated(
+    items: impl Iterator<Item = Item>,
+    known: &BTreeMap<Item, Instant>,
+    now: Instant,
+) -> BTreeMap<Item, Instant> {
+    let mut known = in_order(known);
+    items.map(|item| (item, known(item).unwrap_or(now))).collect()
+}
+
+/// Looks up items that come in rising order, in one pass: there are thousands at every frame.
+fn in_order(times: &BTreeMap<Item, Instant>) -> impl FnMut(Item) -> Option<Instant> {
+    let mut times = times.iter().peekable();
+    move |item| {
+        while times.next_if(|&(&it, _)| it < item).is_some() {}
+        times.next_if(|&(&it, _)| it == item).map(|(_, &since)| since)
     }
 }

@@ -3,7 +3,7 @@
 use std::f32::consts::TAU;
 
 use eframe::egui::epaint::{PathShape, TextShape};
-use eframe::egui::{Color32, Mesh, Painter, Pos2, Shape, Vec2, emath::TSTransform, vec2};
+use eframe::egui::{Color32, Mesh, Painter, Pos2, Shape, Vec2, emath::TSTransform};
 
 use super::theme::bold;
 
@@ -19,7 +19,7 @@ pub(super) struct Membrane {
 impl Membrane {
     /// A circle that ripples as `phase` advances.
     pub(super) fn new(centre: Pos2, radius: f32, phase: f32) -> Self {
-        let corners = ((radius.sqrt() * 6.0) as usize).clamp(12, 120);
+        let corners = ((radius.sqrt() * 4.5) as usize).clamp(12, 120);
         let depth = (radius * 0.016).min(2.5);
         let points = ring(corners).map(|angle| {
             let ripple =
@@ -66,11 +66,10 @@ pub(super) fn lettering(painter: &Painter, centre: Pos2, text: &str, size: f32, 
     face.transform(TSTransform::new(centre.to_vec2(), size / rung));
 
     let edge = (size * 0.045).max(1.0);
-    let shadows =
-        [vec2(-edge, 0.0), vec2(edge, 0.0), vec2(0.0, -edge), vec2(0.0, edge)].map(|by| {
-            let shadow = TextShape { pos: face.pos + by, ..face.clone() };
-            Shape::from(shadow.with_override_text_color(Color32::from_black_alpha(130)))
-        });
+    let shadows = [Vec2::splat(edge), Vec2::splat(-0.6 * edge)].map(|by| {
+        let shadow = TextShape { pos: face.pos + by, ..face.clone() };
+        Shape::from(shadow.with_override_text_color(Color32::from_black_alpha(170)))
+    });
     painter.extend(shadows);
     painter.add(face);
 }

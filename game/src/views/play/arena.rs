@@ -6,6 +6,7 @@ use std::mem;
 use eframe::egui::{Color32, Painter, StrokeKind, Ui};
 
 use super::camera::Camera;
+use super::speck::Speck;
 use crate::netcode::{PlayerId, Scene, SeenCell};
 use crate::rules::{Point, Rect};
 use crate::views::shapes::{self, Membrane, lettering};
@@ -23,6 +24,7 @@ const SWALLOW_TIME: f64 = 0.22;
 #[derive(Default)]
 pub(super) struct Arena {
     camera: Option<Camera>,
+    speck: Option<Speck>,
     /// How far the player has zoomed in with the wheel, from 0 to 1.
     closeness: f64,
     drawn: BTreeMap<(PlayerId, u8), Disc>,
@@ -44,10 +46,11 @@ impl Arena {
         let camera = self.aim(ui, scene.view, seconds);
         let painter = ui.painter();
         floor(ui, &camera, scene.walls);
-        for pellet in &scene.pellets {
+        let pellets = scene.pellets.iter().map(|pellet| {
             let radius = camera.length(pellet.mass.radius().max(8.0));
-            painter.circle_filled(camera.place(pellet.position), radius, paint(pellet.colour));
-        }
+            (camera.place(pellet.position), radius, paint(pellet.colour))
+        });
+        self.speck.get_or_insert_with(|| Speck::new(ui.ctx())).paint(painter, pellets);
         // Phases wrap long before an `f32` loses its fraction.
         let phase = (time % 3600.0) as f32;
         for blob in &scene.blobs {

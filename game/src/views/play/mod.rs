@@ -10,6 +10,7 @@ mod maps;
 mod menu;
 mod network;
 mod screen;
+mod speck;
 mod status;
 
 pub(super) use menu::Exit;
