@@ -26,7 +26,7 @@ const FRAMES: u32 = 600;
 /// A world about as large as one view, in which nobody is eaten and the pellets last.
 fn world() -> World {
     let mut world =
-        World { region_size: 1500, extent: Extent::Bounded(1), ..World::named("frame") };
+        World { region_size: 1600, extent: Extent::Bounded(1), ..World::named("frame") };
     let rules = &mut world.rules;
     (rules.pellet_area, rules.pellet_mass) = (500.0, Mass::new(0.1));
     (rules.speed, rules.eat_ratio, rules.virus_area) = (1.0, 10.0, 1e15);

@@ -4,6 +4,7 @@
 //! hands each link and its frames to a [`Host`], which answers through the link's [`Outlet`].
 
 mod address;
+mod congestion;
 mod dial;
 mod error;
 mod host;

@@ -10,30 +10,26 @@ use std::time::Duration;
 use bytes::Bytes;
 use namecast_names::{MAX_PACKET, PublicKey};
 use quinn::{
-    AckFrequencyConfig, ClientConfig, Connection, ConnectionError, Endpoint, EndpointConfig,
-    MtuDiscoveryConfig, ServerConfig, TokioRuntime, TransportConfig, TransportErrorCode, VarInt,
+    ClientConfig, Connection, ConnectionError, Endpoint, EndpointConfig, MtuDiscoveryConfig,
+    ServerConfig, TokioRuntime, TransportConfig, TransportErrorCode, VarInt,
 };
 
 use super::address::Address;
 use super::error::LinkError;
 use super::host::{Attached, Host, Outlet, Traffic};
 use super::tls::{self, Identity};
-use super::udp;
+use super::{congestion, udp};
 use crate::{FaceSpec, Transport};
 
 /// Room for the largest packet and QUIC's headers. Only loopback is probed for this much.
 const LARGEST_DATAGRAM: u16 = MAX_PACKET as u16 + 200;
 /// The most that waits to be sent on one link, and to be read from it.
 const QUEUE: usize = 4 << 20;
-/// The most frames taken from one link before the others get their turn.
-const BATCH: usize = 64;
+/// A link gives the others their turn after this many bytes, which may hold a hundred signatures.
+const BATCH: usize = 16 << 10;
 const IDLE_TIMEOUT: VarInt = VarInt::from_u32(15_000);
 /// Shorter than any NAT remembers a mapping.
 const KEEP_ALIVE: Duration = Duration::from_secs(5);
-/// Datagrams are never sent again, so only congestion control waits for acknowledgements. Asking
-/// for few of them saves a relay most of the packets that it would receive.
-const ACK_DELAY: Duration = Duration::from_millis(100);
-const ACK_EVERY: VarInt = VarInt::from_u32(7);
 
 /// The codes with which a link is closed. Quinn gives 0 to a connection that is just dropped.
 const GOODBYE: VarInt = VarInt::from_u32(0);
@@ -106,13 +102,13 @@ fn endpoint(socket: std::net::UdpSocket, server: Option<ServerConfig>) -> io::Re
 }
 
 fn transport(peer: SocketAddr) -> Arc<TransportConfig> {
-    let mut acks = AckFrequencyConfig::default();
-    acks.ack_eliciting_threshold(ACK_EVERY).max_ack_delay(Some(ACK_DELAY));
-    let mut discovery = MtuDiscoveryConfig::default();
+    let (mut config, mut discovery) = (TransportConfig::default(), MtuDiscoveryConfig::default());
     if peer.ip().to_canonical().is_loopback() {
         discovery.upper_bound(LARGEST_DATAGRAM).minimum_change(1500);
+        // Quinn would send ten of these as one, which is more than UDP takes, and lose them all.
+        config.enable_segmentation_offload(false);
     }
-    let mut config = TransportConfig::default();
+    congestion::configure(&mut config);
     config
         .max_concurrent_bidi_streams(VarInt::from_u32(0))
         .max_concurrent_uni_streams(VarInt::from_u32(0))
@@ -121,7 +117,6 @@ fn transport(peer: SocketAddr) -> Arc<TransportConfig> {
         .initial_rtt(Duration::from_millis(100))
         .max_idle_timeout(Some(IDLE_TIMEOUT.into()))
         .keep_alive_interval(Some(KEEP_ALIVE))
-        .ack_frequency_config(Some(acks))
         .mtu_discovery_config(Some(discovery));
     Arc::new(config)
 }
@@ -161,10 +156,13 @@ impl Link {
                 mtu = discovered;
                 link.resize(mtu.unwrap_or_default());
             }
-            let mut count = 1;
-            let waiting = std::iter::from_fn(|| self.try_read()).inspect(|_| count += 1);
-            link.receive(std::iter::once(first).chain(waiting).take(BATCH));
-            if count == BATCH {
+            let mut room = BATCH;
+            link.receive(std::iter::successors(Some(first), |frame| {
+                // An empty frame costs something too.
+                room = room.saturating_sub(frame.len().max(64));
+                (room > 0).then(|| self.try_read())?
+            }));
+            if room == 0 {
                 tokio::task::yield_now().await;
             }
         }

@@ -172,7 +172,7 @@ async fn a_caller_learns_why_it_has_no_link() {
 }
 
 #[tokio::test]
-async fn loopback_quic_grows_to_carry_the_largest_packet_whole() {
+async fn loopback_quic_grows_to_carry_bursts_of_the_largest_packet_whole() {
     let (mut server, mut client) = (End::new(1), End::new(2));
     client.dial(server.listen("127.0.0.1:0").await);
     let ((_, mut up), (_, mut down)) = (client.attached().await, server.attached().await);
@@ -183,8 +183,13 @@ async fn loopback_quic_grows_to_carry_the_largest_packet_whole() {
         matches!(seen, Seen::Resized(mtu) if mtu >= MAX_PACKET).then_some(())
     };
     first(&mut client.seen, whole).await;
-    send(&mut up, frame(7, MAX_PACKET - 4));
-    assert_eq!(server.frame().await.len(), MAX_PACKET);
+    // Each burst is more than one UDP send may carry, and less than a socket's buffer holds.
+    for _ in 0..20 {
+        (0..12).for_each(|fill| send(&mut up, frame(fill, MAX_PACKET - 4)));
+        for fill in 0..12 {
+            assert_eq!(server.frame().await, frame(fill, MAX_PACKET - 4));
+        }
+    }
 }
 
 #[tokio::test]
