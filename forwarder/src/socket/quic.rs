@@ -5,7 +5,7 @@ use std::net::SocketAddr;
 use std::pin::pin;
 use std::sync::Arc;
 use std::task::{Context, Poll, Waker};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use bytes::Bytes;
 use namecast_names::{MAX_PACKET, PublicKey};
@@ -25,8 +25,10 @@ use crate::{FaceSpec, Transport};
 const LARGEST_DATAGRAM: u16 = MAX_PACKET as u16 + 200;
 /// The most that waits to be sent on one link, and to be read from it.
 const QUEUE: usize = 4 << 20;
-/// A link gives the others their turn after this many bytes, which may hold a hundred signatures.
+/// The bytes that are handed over at once. They may hold a hundred signatures to check.
 const BATCH: usize = 16 << 10;
+/// How long a busy link is read before the others get their turn.
+const TURN: Duration = Duration::from_millis(2);
 const IDLE_TIMEOUT: VarInt = VarInt::from_u32(15_000);
 /// Shorter than any NAT remembers a mapping.
 const KEEP_ALIVE: Duration = Duration::from_secs(5);
@@ -146,6 +148,7 @@ impl Link {
             Err(error) => return error,
         };
         let _goodbye = Goodbye(connection);
+        let mut yielded = Instant::now();
         loop {
             let first = match connection.read_datagram().await {
                 Ok(frame) => frame,
@@ -162,8 +165,9 @@ impl Link {
                 room = room.saturating_sub(frame.len().max(64));
                 (room > 0).then(|| self.try_read())?
             }));
-            if room == 0 {
+            if room == 0 && yielded.elapsed() > TURN {
                 tokio::task::yield_now().await;
+                yielded = Instant::now();
             }
         }
     }
