@@ -33,10 +33,7 @@ async fn main() -> anyhow::Result<()> {
     println!("|---|---|---|---|---|");
     for crowd in CROWDS {
         let (claims, mut waits) = measure(crowd).await?;
-        if waits.is_empty() {
-            println!("| {crowd} | {claims} | none: too many bots for this machine | | |");
-            continue;
-        }
+        anyhow::ensure!(!waits.is_empty(), "{crowd} bots: none of {claims} claims was granted");
         waits.sort();
         let [median, p99] = [50, 99].map(|it| waits[waits.len() * it / 100].as_secs_f64() * 1e3);
         println!("| {crowd} | {claims} | {} | {median:.1} | {p99:.1} |", waits.len());
