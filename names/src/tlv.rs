@@ -79,6 +79,11 @@ impl<'a> Element<'a> {
         self.value.try_into().map_err(|_| DecodeError::Invalid(self.kind))
     }
 
+    /// Whether a reader that does not know its type must refuse whatever holds it.
+    pub fn is_critical(&self) -> bool {
+        self.kind <= 31 || self.kind % 2 == 1
+    }
+
     /// The elements inside this one whose types are in `order`, which they must follow.
     ///
     /// An unknown, repeated or misplaced element is an error if its type is critical (odd, or at
@@ -86,12 +91,12 @@ impl<'a> Element<'a> {
     pub fn fields(&self, order: &'a [u64]) -> impl Iterator<Item = Result<Self, DecodeError>> {
         let mut expected = order;
         Reader::new(self.value).filter_map(move |element| {
-            let Ok(Self { kind, .. }) = element else { return Some(element) };
+            let Ok(found @ Self { kind, .. }) = element else { return Some(element) };
             if let Some(place) = expected.iter().position(|&known| known == kind) {
                 expected = &expected[place + 1..];
                 return Some(element);
             }
-            (kind <= 31 || kind % 2 == 1).then_some(Err(DecodeError::Unexpected(kind)))
+            found.is_critical().then_some(Err(DecodeError::Unexpected(kind)))
         })
     }
 }

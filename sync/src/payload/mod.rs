@@ -1,8 +1,10 @@
 //! Turning values into the bytes of a feed or entry, and back.
 //!
 //! The format is bincode 2 with variable-length integers. It names no fields, so a type's fields
-//! and their order are part of the wire protocol of whoever uses it.
+//! and their order are part of the wire protocol of whoever uses it. A type that has to grow is
+//! read with [`decode_extended`], and later versions add [`Extensions`] after it.
 
+mod extensions;
 mod frugal;
 
 use std::marker::PhantomData;
@@ -12,6 +14,7 @@ use bytes::Bytes;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
+pub use self::extensions::{Extensions, NeedsNewer};
 use self::frugal::Frugal;
 
 /// The most bytes that one payload may decode to. A full packet of one-byte `u64`s stays below.
@@ -36,9 +39,23 @@ pub fn encode<T: Serialize + ?Sized>(value: &T) -> Bytes {
 
 /// Decodes a value that takes up all of `bytes`. No length in them is taken on trust.
 pub fn decode<T: DeserializeOwned>(bytes: &[u8]) -> Result<T, PayloadError> {
+    match decode_first(bytes)? {
+        (value, []) => Ok(value),
+        _ => Err(PayloadError("bytes follow its end".to_owned())),
+    }
+}
+
+/// Decodes a value and the extensions that follow it, which are yet to be
+/// [checked](Extensions::check).
+pub fn decode_extended<T: DeserializeOwned>(bytes: &[u8]) -> Result<(T, Extensions), PayloadError> {
+    let (value, rest) = decode_first(bytes)?;
+    Ok((value, Extensions::from_bytes(rest)?))
+}
+
+/// Decodes the value that `bytes` starts with, and returns what follows it.
+pub(crate) fn decode_first<T: DeserializeOwned>(bytes: &[u8]) -> Result<(T, &[u8]), PayloadError> {
     match bincode::serde::seed_decode_from_slice(Frugal(PhantomData), bytes, FORMAT) {
-        Ok((value, read)) if read == bytes.len() => Ok(value),
-        Ok(_) => Err(PayloadError("bytes follow its end".to_owned())),
+        Ok((value, read)) => Ok((value, &bytes[read..])),
         Err(error) => Err(PayloadError(error.to_string())),
     }
 }
@@ -53,6 +70,16 @@ mod tests {
         let bytes = b"\x07\xfb\x2c\x01\x03\x01\x02hi\x02\x01\x02\x00\x00\xc0\x3f";
         assert_eq!(encode(&value), &bytes[..]);
         assert_eq!(decode(bytes), Ok(value));
+    }
+
+    #[test]
+    fn only_an_unknown_critical_extension_fails_the_check() {
+        let check = |bytes, knows| decode_extended::<u8>(bytes).unwrap().1.check(knows);
+        assert_eq!(check(b"\x07", &[]), Ok(()));
+        assert_eq!(check(b"\x07\x80\x02hi", &[]), Ok(()));
+        assert_eq!(check(b"\x07\x80\x02hi\x81\x00", &[]), Err(NeedsNewer));
+        assert_eq!(check(b"\x07\x80\x02hi\x81\x00", &[0x81]), Ok(()));
+        assert!(decode_extended::<u8>(b"\x07\x80\x03hi").is_err(), "cut short");
     }
 
     #[test]
