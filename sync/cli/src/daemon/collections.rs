@@ -1,18 +1,16 @@
-//! `collection`: finds the collection that a command names, and reads or changes it.
+//! `collection`: reads or changes the collection that a command names.
 
 use std::net::{IpAddr, SocketAddr};
 use std::time::Duration;
 
 use anyhow::{Context, Result, bail, ensure};
 use namecast::collection::{self, Change, Definition, Invite};
-use namecast::{Address, Collection, Node, NodeBuilder, PublicKey, Receipt};
+use namecast::{Address, Collection, Node, PublicKey, Receipt};
 
+use super::resolve::{caught_up, join, kept, visitor};
 use crate::control::{Caller, Edit, Operation, Query};
 use crate::report::{Entry, Event, Invitation, Replica};
 use crate::value::Value;
-
-/// The longest that a command waits for a replica to catch up, which a large one may not have.
-const CATCHING_UP: Duration = Duration::from_secs(10);
 
 pub(super) async fn list(node: &Node) -> Result<Vec<Replica>> {
     let mut replicas = Vec::new();
@@ -73,58 +71,9 @@ pub(super) async fn perform(
     }
 }
 
-/// The kept collection that a name, slice hash or invite stands for.
-fn kept(node: &Node, name: &str) -> Result<Option<Definition>> {
-    let slice = match parse_invite(name)? {
-        Some(invite) => Some(invite.definition().slice()),
-        None => name.parse().ok(),
-    };
-    let mut kept = node.stored_collections();
-    kept.retain(|it| it.name() == name || Some(it.slice()) == slice);
-    if kept.len() > 1 {
-        bail!(
-            "several collections are called {name}; use a slice hash from `namecast collection ls`"
-        );
-    }
-    Ok(kept.pop())
-}
-
-fn parse_invite(name: &str) -> Result<Option<Invite>> {
-    Ok(name.trim_start().starts_with(Invite::PREFIX).then(|| name.parse()).transpose()?)
-}
-
-async fn join(node: &Node, name: &str) -> Result<Collection> {
-    let collection = match parse_invite(name)? {
-        Some(invite) => node.accept(&invite).await?,
-        None => node.collection(kept(node, name)?.unwrap_or_else(|| name.into())).await?,
-    };
-    Ok(caught_up(node, collection).await)
-}
-
-/// Lets a new replica fetch what others hold, or reads would miss it and writes would lose to it.
-async fn caught_up(node: &Node, collection: Collection) -> Collection {
-    let faces = node.inspect(|it| it.forwarder.faces());
-    if !node.peers().is_empty() || faces.iter().any(|face| face.peer.is_some()) {
-        _ = tokio::time::timeout(CATCHING_UP, collection.synced()).await;
-    }
-    collection
-}
-
 /// Reads a collection through a leaf that has no store, so that reading leaves nothing behind.
 async fn visit(node: &Node, name: &str, query: Query, caller: &mut Caller) -> Result<()> {
-    let own_socket = node.listeners().into_iter().filter(|address| address.host().is_none());
-    let visitor = own_socket.fold(Node::builder(), NodeBuilder::peer).root(node.root().clone());
-    let visitor = visitor.start().await?;
-    visitor.connected().await;
-    let collection = match parse_invite(name)? {
-        // Taking up a grant is a write, and a visitor's key is thrown away.
-        Some(invite) => {
-            visitor
-                .accept(&Invite::new(invite.definition().clone(), invite.addresses().to_vec()))
-                .await?
-        }
-        None => visitor.collection(name).await?,
-    };
+    let (visitor, collection) = visitor(node, name).await?;
     ensure!(
         caller.unless_gone(collection.synced()).await? || matches!(query, Query::Watch),
         "this daemon does not keep {}, and nobody who does has answered; check the name, and the \

@@ -3,6 +3,7 @@
 mod collections;
 mod config;
 mod probe;
+mod resolve;
 mod state;
 mod traffic;
 mod why;
