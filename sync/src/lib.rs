@@ -41,8 +41,8 @@ pub use self::error::Error;
 pub use self::feed::{MAX_VALUE, Update};
 pub use self::home::{Home, HomeError, generate_key};
 pub use self::node::{
-    AppHandle, Collection, Feed, Inspection, LanBrowser, Node, NodeBuilder, Offer, Peer, Receipt,
-    Server, Subscription, Tap, Topic, Watch, lan_addresses,
+    AppHandle, Collection, Feed, HeldObject, Inspection, LanBrowser, Node, NodeBuilder, Offer,
+    Peer, Receipt, Server, Subscription, Tap, Topic, ValueReader, Watch, lan_addresses,
 };
 pub use self::object::{DownloadError, NotAnObject, ObjectRef};
 pub use self::routing::{Access, Role};

@@ -7,6 +7,7 @@ use bytes::Bytes;
 use namecast_names::PublicKey;
 
 use super::handle::Node;
+use super::object::ValueReader;
 use super::storage::Member;
 use super::watch::{self, Watch};
 use crate::collection::{
@@ -121,6 +122,7 @@ impl Collection {
             }
             if let Value::Object(object) = value {
                 objects.push(object.id());
+                held.push(self.node.library().held(object.id()));
             }
         }
         let write = self.member.write(writes, held).await?;
@@ -139,10 +141,15 @@ impl Collection {
 
     /// The latest value at `path` from any author. An object is fetched if it is not here yet.
     pub async fn get(&self, path: &str) -> Result<Option<Bytes>, Error> {
-        match self.member.read(|replica| replica.merged(path).cloned()) {
+        match self.entry(path) {
             Some(entry) => self.value(&entry).await.map(Some),
             None => Ok(None),
         }
+    }
+
+    /// The entry that wins at `path`.
+    pub fn entry(&self, path: &str) -> Option<Entry> {
+        self.member.read(|replica| replica.merged(path).cloned())
     }
 
     /// The bytes of an entry, whether they are inline or an object.
@@ -153,6 +160,12 @@ impl Collection {
             }
             None => Ok(entry.value().ok_or(CollectionError::NoSuchEntry)?.clone()),
         }
+    }
+
+    /// Like [`value`](Self::value), a piece at a time, for one that may not fit in memory.
+    pub fn read_value(&self, entry: &Entry) -> Result<ValueReader, Error> {
+        let fetch = |object| self.node.library().transfer(&object, 0, self.member.peers());
+        Ok(ValueReader::new(entry.value().cloned(), entry.object().map(fetch).transpose()?))
     }
 
     /// Every author's values and lines, by path.

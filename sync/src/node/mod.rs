@@ -26,6 +26,7 @@ pub use feed::{Feed, Subscription};
 pub use handle::{Node, Peer};
 pub use inspect::Inspection;
 pub use lan::{LanBrowser, Offer, lan_addresses};
+pub use object::{HeldObject, ValueReader};
 pub use serve::Server;
 pub use spawned::AppHandle;
 pub use tap::Tap;

@@ -1,5 +1,7 @@
 //! Putting and getting objects.
 
+use std::collections::VecDeque;
+use std::fmt::{self, Debug, Formatter};
 use std::fs::{self, File};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
@@ -9,10 +11,22 @@ use tokio::io::AsyncRead;
 
 use super::blocking::blocking;
 use super::handle::Node;
-use super::library::{Library, Transfer};
+use super::library::{Held, Library, Transfer};
 use crate::error::Error;
 use crate::object::ObjectRef;
 use crate::store::{self, StoreError};
+
+/// An object that stays on its node while this lives, or while an entry refers to it.
+pub struct HeldObject {
+    object: ObjectRef,
+    _held: Held,
+}
+
+/// The bytes of an entry, in pieces. Dropping it ends their download.
+pub struct ValueReader {
+    arrived: VecDeque<Bytes>,
+    transfer: Option<Transfer>,
+}
 
 impl Node {
     /// Stores all that `reader` gives as an object, and serves it until it is
@@ -22,6 +36,13 @@ impl Node {
         let id = held.id();
         self.library().on_shelf(move |shelf| shelf.pin(id)).await?;
         Ok(id.at(self.key()))
+    }
+
+    /// Stores all that `reader` gives as an object, for an entry to refer to with
+    /// [`Value::Object`](crate::collection::Value::Object). Keep the result until that is written.
+    pub async fn hold_object(&self, reader: impl AsyncRead + Unpin) -> Result<HeldObject, Error> {
+        let held = self.library().add(reader).await?;
+        Ok(HeldObject { object: held.id().at(self.key()), _held: held })
     }
 
     /// Undoes [`put_object`](Self::put_object). The object stays while an entry refers to it.
@@ -72,6 +93,41 @@ impl Node {
 
     pub(super) fn library(&self) -> &Library {
         &self.shared.storage.library
+    }
+}
+
+impl HeldObject {
+    /// What an entry refers to it by.
+    pub fn reference(&self) -> ObjectRef {
+        self.object
+    }
+}
+
+impl Debug for HeldObject {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("HeldObject").field(&self.object).finish()
+    }
+}
+
+impl ValueReader {
+    pub(super) fn new(inline: Option<Bytes>, transfer: Option<Transfer>) -> Self {
+        Self { arrived: inline.into_iter().collect(), transfer }
+    }
+
+    /// The next verified piece, or `None` after the last. Safe to cancel.
+    pub async fn next(&mut self) -> Result<Option<Bytes>, Error> {
+        if self.arrived.is_empty()
+            && let Some(transfer) = &mut self.transfer
+        {
+            self.arrived.extend(transfer.next().await?.unwrap_or_default());
+        }
+        Ok(self.arrived.pop_front())
+    }
+}
+
+impl Debug for ValueReader {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        f.debug_struct("ValueReader").finish_non_exhaustive()
     }
 }
 

@@ -72,6 +72,12 @@ impl Library {
         self.shelf.hold(id);
     }
 
+    /// Holds `id` for as long as the value returned lives.
+    pub(super) fn held(&self, id: ObjectId) -> Held {
+        self.hold(id);
+        Held { library: self.clone(), id }
+    }
+
     pub(super) fn release(&self, id: ObjectId) {
         self.shelf.release(id);
         self.tidy();

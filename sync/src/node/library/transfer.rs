@@ -82,7 +82,7 @@ impl Transfer {
     }
 
     /// The next verified segments, or `None` after the last.
-    async fn next(&mut self) -> Result<Option<Vec<Bytes>>, Error> {
+    pub(in crate::node) async fn next(&mut self) -> Result<Option<Vec<Bytes>>, Error> {
         loop {
             let (segments, outcome) = self.steer(|download, _| {
                 let segments: Vec<_> = iter::from_fn(|| download.poll_segment()).collect();
