@@ -7,6 +7,7 @@ use namecast_names::{DecodeError, FeedName, NackReason, Name, TooLarge};
 use crate::collection::{CollectionError, SliceHash};
 use crate::home::HomeError;
 use crate::object::DownloadError;
+use crate::payload::NeedsNewer;
 use crate::store::StoreError;
 
 /// Why a call to the library failed.
@@ -62,6 +63,9 @@ pub enum Error {
         /// What is wrong with it.
         cause: AddressError,
     },
+    /// An invite's only addresses have schemes from a later version, and the node has no peer.
+    #[error("cannot dial {0:?}: {NeedsNewer}")]
+    UnknownScheme(String),
     /// A name cannot be the root.
     #[error("{0} cannot be the root; choose a short name such as /lab, with no key in it")]
     Root(Name),

@@ -4,6 +4,7 @@
 
 mod binaries;
 mod daemon;
+mod logs;
 #[cfg(unix)]
 mod nfd;
 #[cfg(unix)]
@@ -13,6 +14,7 @@ mod waiting;
 
 pub use binaries::{example, namecast, petri};
 pub use daemon::{Daemon, free_port};
+pub use logs::warnings_of;
 pub use process::{Finished, Process};
 pub use waiting::{PATIENCE, eventually};
 #[cfg(unix)]

@@ -1,15 +1,19 @@
 //! Root Advise: the Interest by which a replica says what it holds.
 
+use namecast_names::tlv::Reader;
 use namecast_names::{Component, Interest, Name, PublicKey};
 use serde::{Deserialize, Serialize};
 
 use super::hash::{RootHash, SliceHash};
 use super::prefix::{advert_prefix, slice_of};
 use super::record::Carried;
-use crate::payload;
+use crate::payload::{self, NeedsNewer};
 use crate::trie::Hash;
 
 const HELLO: Component = Component::keyword("hi");
+
+/// The components that every advert has after its base.
+const FIXED: usize = 4;
 
 /// What an advert's name says: `<base>/32=sync/<slice>/<root>/<holder>`. Nobody signs it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -60,7 +64,16 @@ impl Advert {
 }
 
 impl Cargo {
-    pub(super) fn of(interest: &Interest) -> Option<Self> {
-        interest.parameters().map_or(Some(Self::default()), |bytes| payload::decode(&bytes).ok())
+    /// What `interest` carries, and whether this version knows all its critical parts. The parts
+    /// of an advert stand alone, so the root counts even if the parameters cannot be read.
+    pub(super) fn of(base: &Name, interest: &Interest) -> (Self, Result<(), NeedsNewer>) {
+        let added = Reader::new(interest.name().as_bytes()).flatten().skip(base.len() + FIXED);
+        let mut added = added.filter(|part| part.kind != Component::PARAMETERS_DIGEST.into());
+        let name = if added.any(|part| part.is_critical()) { Err(NeedsNewer) } else { Ok(()) };
+        match interest.parameters().map(|bytes| payload::decode_extended(&bytes)) {
+            Some(Ok((cargo, extensions))) => (cargo, name.and(extensions.check(&[]))),
+            Some(Err(_)) => (Self::default(), Err(NeedsNewer)),
+            None => (Self::default(), name),
+        }
     }
 }

@@ -5,9 +5,9 @@ use std::time::Duration;
 use namecast_names::PublicKey;
 use serde::{Deserialize, Serialize};
 
-use super::error::{CollectionError, MAX_NAME, MIN_RETENTION};
+use super::error::{CollectionError, MAX_EXTENSIONS, MAX_NAME, MIN_RETENTION};
 use super::hash::SliceHash;
-use crate::payload;
+use crate::payload::{self, Extensible, Extensions};
 
 /// A collection's name and rules. Two definitions that differ in anything are two collections.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -16,14 +16,14 @@ pub struct Definition {
     owner: Option<PublicKey>,
     retention_ms: Option<u64>,
     witnesses: bool,
-    position: Option<u64>,
+    position: Extensible<u64>,
 }
 
 impl Definition {
     /// The default definition: anyone may write, and entries stay until their authors remove them.
     pub fn new(name: &str) -> Self {
         let name = name.to_owned();
-        Self { name, owner: None, retention_ms: None, witnesses: false, position: None }
+        Self { name, owner: None, retention_ms: None, witnesses: false, position: None.into() }
     }
 
     /// Lets only `owner`, and those whom it grants, write.
@@ -48,7 +48,7 @@ impl Definition {
     /// Sets its place on the ring of rendezvous routers. Nearby collections share paths.
     #[must_use]
     pub fn with_position(self, position: u64) -> Self {
-        Self { position: Some(position), ..self }
+        Self { position: Extensible { value: Some(position), ..self.position }, ..self }
     }
 
     /// Its name.
@@ -74,7 +74,7 @@ impl Definition {
     /// Its place on the ring: the start of its slice hash, unless one was set.
     pub fn position(&self) -> u64 {
         let from_hash = || u64::from_be_bytes(self.slice().as_bytes().as_chunks().0[0]);
-        self.position.unwrap_or_else(from_hash)
+        self.position.value.unwrap_or_else(from_hash)
     }
 
     /// The hash that names it in packets.
@@ -84,8 +84,23 @@ impl Definition {
         SliceHash::from_bytes(hasher.finalize().into())
     }
 
-    /// Checks that its name and retention are within their limits.
+    /// Checks that it is within its limits, and that this version can follow its rules.
     pub fn check(&self) -> Result<(), CollectionError> {
+        self.check_limits()?;
+        Ok(self.extensions().check(&[])?)
+    }
+
+    /// What later versions have added. Only a collection that has some may hold entries that do.
+    pub(crate) fn extensions(&self) -> &Extensions {
+        &self.position.extensions
+    }
+
+    /// All that a node needs to know in order to pass on its adverts.
+    pub(crate) fn check_limits(&self) -> Result<(), CollectionError> {
+        let extensions = self.extensions().as_bytes().len();
+        if extensions > MAX_EXTENSIONS {
+            return Err(CollectionError::Extensions(extensions));
+        }
         if !(1..=MAX_NAME).contains(&self.name.len()) {
             return Err(CollectionError::Name(self.name.len()));
         }

@@ -124,10 +124,10 @@ impl Draft {
                 let above = set.at(&path, place).map(|rival| rival.sequence().saturating_add(1));
                 stamp.sequence = above.fold(stamp.sequence, u64::max);
             }
-            let mut header = Header { author, path, role, stamp, renewal: 0, after: None };
+            let mut header = Header { author, path, role, stamp, renewal: 0, after: None.into() };
             let slot = header.slot();
             if let Some(old) = set.entry(&slot).map(Entry::header) {
-                header.after = old.seen_by(run);
+                header.after.value = old.seen_by(run);
                 if old.stamp.sequence == stamp.sequence {
                     header.renewal = old.renewal.saturating_add(1);
                 }

@@ -6,10 +6,10 @@ use bytes::Bytes;
 use namecast_names::{Keypair, PublicKey, Signature, Verifier};
 use serde::{Deserialize, Serialize};
 
-use super::error::check_lengths;
+use super::error::{MAX_VALUE, check_lengths};
 use super::hash::SliceHash;
 use crate::object::ObjectRef;
-use crate::payload;
+use crate::payload::{self, Extensible, Extensions};
 use crate::trie::Hash;
 
 const AUTHOR_ROLE: &str = "namecast entry";
@@ -38,7 +38,7 @@ pub(super) struct Header {
     pub(super) renewal: u64,
     /// The last other run whose entry in this slot the author had seen. It tells a deliberate
     /// overwrite from an entry that was written before a lost disk.
-    pub(super) after: Option<Run>,
+    pub(super) after: Extensible<Run>,
 }
 
 /// When an entry was written: its Lamport sequence, and the run of the replica that wrote it.
@@ -153,13 +153,16 @@ impl Entry {
 
     /// Whether its parts belong together and are within their limits.
     pub(super) fn is_well_formed(&self) -> bool {
-        let sized = check_lengths(self.path().len(), self.body().inline_len()).is_ok();
+        let content = self.header().content_len(self.body());
+        let sized = check_lengths(self.path().len(), content).is_ok();
         match (self.header().role, self.body()) {
             (Role::Value | Role::Line(_), Body::Inline(_) | Body::Object(_)) => sized,
             (Role::Value, Body::Removed) => sized,
             // Witnessing a removal would bring other authors' values back into the merged view.
             (Role::Value, Body::Witnessed(said)) => sized && said.target != Body::Removed.digest(),
-            (Role::Grant(_), Body::Writer | Body::Ticket | Body::Removed) => self.path().is_empty(),
+            (Role::Grant(_), Body::Writer | Body::Ticket | Body::Removed) => {
+                self.path().is_empty() && content <= MAX_VALUE
+            }
             _ => false,
         }
     }
@@ -239,7 +242,16 @@ impl Header {
 
     /// What `after` is in an entry that `run` writes over this one.
     pub(super) fn seen_by(&self, run: Run) -> Option<Run> {
-        if self.stamp.run == run { self.after } else { Some(self.stamp.run) }
+        if self.stamp.run == run { self.after.value } else { Some(self.stamp.run) }
+    }
+
+    pub(super) fn extensions(&self) -> &Extensions {
+        &self.after.extensions
+    }
+
+    /// The bytes of an entry's inline value and extensions, which share one limit.
+    pub(super) fn content_len(&self, body: &Body) -> usize {
+        body.inline_len() + self.extensions().as_bytes().len()
     }
 }
 

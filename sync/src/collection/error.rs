@@ -4,12 +4,16 @@ use std::time::Duration;
 
 use namecast_names::PublicKey;
 
+use crate::payload::NeedsNewer;
+
 /// The most bytes in a collection's name.
 pub const MAX_NAME: usize = 255;
 /// The most bytes in an entry's path.
 pub const MAX_PATH: usize = 255;
 /// The most bytes in an inline value. With its path and signature, it fits one packet.
 pub const MAX_VALUE: usize = 8000;
+/// The most bytes of extensions in a definition.
+pub(super) const MAX_EXTENSIONS: usize = 512;
 /// The shortest retention. Entries are rewritten two or three times in each.
 pub const MIN_RETENTION: Duration = Duration::from_secs(1);
 
@@ -56,6 +60,12 @@ pub enum CollectionError {
     /// A stored record is not an entry of this collection.
     #[error("a stored entry is damaged; restore the store from a backup, or sync into a new one")]
     Damaged,
+    /// The definition has this many bytes of extensions.
+    #[error("a definition has at most {MAX_EXTENSIONS} bytes of extensions, not {0}")]
+    Extensions(usize),
+    /// The definition or the invite has a critical part from a later version.
+    #[error(transparent)]
+    NeedsNewer(#[from] NeedsNewer),
 }
 
 /// Checks the lengths that an entry may have.

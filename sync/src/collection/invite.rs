@@ -10,12 +10,20 @@ use serde::{Deserialize, Serialize};
 
 use super::definition::Definition;
 use super::entry::{Body, Entry, Role, Signed};
-use crate::payload;
+use super::error::CollectionError;
+use crate::payload::{self, Extensible, NeedsNewer};
 
 const PASS_ROLE: &str = "namecast pass";
 
 /// The bytes of hash that end an invite, to catch a bad paste.
 const CHECKSUM: usize = 4;
+
+/// From version 2 on, an invite starts with this and its version. Version 1 starts with the
+/// length of the collection's name, which is never 0.
+const VERSIONED: u8 = 0;
+
+/// The version that may have extensions, and the highest that is known.
+const EXTENDED: u8 = 2;
 
 /// A collection's definition, addresses at which to find it and, if it has an owner, perhaps a
 /// grant. Whoever reads an invite with a grant can write, so treat it as a secret.
@@ -23,7 +31,7 @@ const CHECKSUM: usize = 4;
 pub struct Invite {
     definition: Definition,
     addresses: Vec<String>,
-    ticket: Option<Ticket>,
+    ticket: Extensible<Ticket>,
 }
 
 /// A key made for one invite, and the owner's grant to it.
@@ -52,13 +60,46 @@ pub enum InviteError {
     Damaged,
 }
 
+/// Why [`Invite::parse`] refuses a text.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum ParseInviteError {
+    /// It is not a whole invite.
+    #[error(transparent)]
+    Invalid(#[from] InviteError),
+    /// It is whole, but a later version made it and this one cannot use it.
+    #[error(transparent)]
+    NeedsNewer(#[from] NeedsNewer),
+}
+
 impl Invite {
     /// What every invite starts with.
     pub const PREFIX: &str = "namecast:";
 
+    /// Reads an invite. White space is ignored, since mail and chat break long lines.
+    ///
+    /// Unlike [`FromStr`], this tells an invite that is too new from a damaged one.
+    pub fn parse(text: &str) -> Result<Self, ParseInviteError> {
+        let text: String = text.split_whitespace().collect();
+        let digits = text.strip_prefix(Self::PREFIX).ok_or(InviteError::NotAnInvite)?;
+        let bytes = BASE32_DNSSEC.decode(digits.as_bytes()).map_err(|_| InviteError::Damaged)?;
+        let whole = |(body, sum): &(&[u8], &[u8; CHECKSUM])| checksum(body) == **sum;
+        let fields = match bytes.split_last_chunk().filter(whole).ok_or(InviteError::Damaged)?.0 {
+            [VERSIONED, EXTENDED, fields @ ..] => fields,
+            [VERSIONED, version, ..] if *version > EXTENDED => return Err(NeedsNewer.into()),
+            fields => fields,
+        };
+        let invite: Self = payload::decode(fields).map_err(|_| InviteError::Damaged)?;
+        match invite.check() {
+            Ok(()) => Ok(invite),
+            Err(CollectionError::NeedsNewer(error)) => Err(error.into()),
+            Err(_) => Err(InviteError::Damaged.into()),
+        }
+    }
+
     /// An invite without a grant: enough to read any collection, and to write to an open one.
     pub fn new(definition: Definition, addresses: Vec<String>) -> Self {
-        Self { definition, addresses, ticket: None }
+        Self { definition, addresses, ticket: None.into() }
     }
 
     /// The collection.
@@ -83,21 +124,31 @@ impl Invite {
         Some(Pass { definition: self.definition.clone(), grant: grant.signed().clone(), signature })
     }
 
+    /// Checks that this version can use it.
+    pub(crate) fn check(&self) -> Result<(), CollectionError> {
+        self.ticket.extensions.check(&[])?;
+        self.grant().map_or(Ok(()), |(_, grant)| grant.header().extensions().check(&[]))?;
+        self.definition.check()
+    }
+
     pub(super) fn with_grant(self, key: &Keypair, grant: &Entry) -> Self {
         let ticket = Ticket { secret: key.secret(), grant: grant.signed().clone() };
-        Self { ticket: Some(ticket), ..self }
+        Self { ticket: Some(ticket).into(), ..self }
     }
 
     pub(super) fn grant(&self) -> Option<(Keypair, Entry)> {
-        let Ticket { secret, grant } = self.ticket.clone()?;
+        let Ticket { secret, grant } = self.ticket.value.clone()?;
         Some((Keypair::from_secret(secret), Entry::new(self.definition.slice(), grant)))
     }
 }
 
 impl Display for Invite {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        let body = payload::encode(self);
-        let bytes = [&body[..], &blake3::hash(&body).as_bytes()[..CHECKSUM]].concat();
+        // The lowest version that can say it, so that as many as possible can read it.
+        let plain = self.definition.extensions().is_empty() && self.ticket.extensions.is_empty();
+        let version: &[u8] = if plain { &[] } else { &[VERSIONED, EXTENDED] };
+        let mut bytes = [version, &payload::encode(self)].concat();
+        bytes.extend(checksum(&bytes));
         write!(f, "{}{}", Self::PREFIX, BASE32_DNSSEC.encode(&bytes))
     }
 }
@@ -110,21 +161,15 @@ impl Debug for Invite {
     }
 }
 
-/// White space is ignored, since mail and chat break long lines.
+/// As [`Invite::parse`], but an invite that is too new counts as damaged.
 impl FromStr for Invite {
     type Err = InviteError;
 
     fn from_str(text: &str) -> Result<Self, InviteError> {
-        let text: String = text.split_whitespace().collect();
-        let digits = text.strip_prefix(Self::PREFIX).ok_or(InviteError::NotAnInvite)?;
-        let read = || {
-            let bytes = BASE32_DNSSEC.decode(digits.as_bytes()).ok()?;
-            let (body, checksum) = bytes.split_last_chunk::<CHECKSUM>()?;
-            let invite: Self = payload::decode(body).ok()?;
-            let whole = blake3::hash(body).as_bytes().starts_with(checksum);
-            (whole && invite.definition.check().is_ok()).then_some(invite)
-        };
-        read().ok_or(InviteError::Damaged)
+        Self::parse(text).map_err(|error| match error {
+            ParseInviteError::Invalid(error) => error,
+            ParseInviteError::NeedsNewer(_) => InviteError::Damaged,
+        })
     }
 }
 
@@ -150,9 +195,14 @@ impl Pass {
     /// The collection whose owner invited `node`, if the pass is genuine and is that node's.
     pub fn check(&self, verifier: &Verifier, node: PublicKey) -> Option<&Definition> {
         verifier.check(&self.ticket()?, PASS_ROLE, node.as_bytes(), &self.signature).ok()?;
+        self.grant.header.extensions().check(&[]).ok()?;
         let slice = self.definition.slice();
         let grant = Entry::new(slice, self.grant.clone());
         let by_owner = self.definition.owner() == Some(grant.author());
         (by_owner && grant.verify(slice, verifier)).then_some(&self.definition)
     }
+}
+
+fn checksum(body: &[u8]) -> [u8; CHECKSUM] {
+    blake3::hash(body).as_bytes().as_chunks().0[0]
 }

@@ -33,7 +33,7 @@ pub use draft::{Batch, Draft, Value, Write};
 pub use entry::Entry;
 pub use error::{CollectionError, MAX_NAME, MAX_PATH, MAX_VALUE, MIN_RETENTION};
 pub use hash::{NotAHash, RootHash, SliceHash};
-pub use invite::{Invite, InviteError, Pass};
+pub use invite::{Invite, InviteError, ParseInviteError, Pass};
 pub(crate) use prefix::fetch_prefix;
 pub use prefix::{advert_prefix, slice_of};
 pub use quota::Limits;

@@ -94,7 +94,7 @@ impl Usage {
 impl Cost {
     pub(super) fn new(header: &Header, body: &Body) -> Self {
         let objects = body.object().map_or(0, |object| object.len.into());
-        Self { bytes: (OVERHEAD + header.path.len() + body.inline_len()) as i128, objects }
+        Self { bytes: (OVERHEAD + header.path.len() + header.content_len(body)) as i128, objects }
     }
 
     pub(super) fn of(entry: &Entry) -> Self {

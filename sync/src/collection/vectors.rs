@@ -17,8 +17,14 @@ fn the_documented_vectors_are_the_real_bytes() {
     let (key, base) = (Keypair::from_secret([1; 32]), Name::EMPTY.child("nc"));
     let (author, definition) = (key.public(), Definition::new("notes"));
     let (slice, stamp) = (definition.slice(), Stamp { sequence: 1, run: [1, 2, 3, 4] });
-    let header =
-        Header { author, path: "a".into(), role: Role::Value, stamp, renewal: 0, after: None };
+    let header = Header {
+        author,
+        path: "a".into(),
+        role: Role::Value,
+        stamp,
+        renewal: 0,
+        after: None.into(),
+    };
     let entry = Entry::sign(slice, &key, header, Body::Inline("hi".into()));
     assert!(entry.verify(slice, &Verifier::default()));
 

@@ -6,6 +6,7 @@ use std::time::Duration;
 use bytes::Bytes;
 use namecast_forwarder::Instant;
 use namecast_names::{Keypair, NackReason, Packet, PublicKey};
+use tracing::warn;
 
 use super::{ClientId, Context, Core, Event, Timer};
 use crate::collection::{
@@ -34,6 +35,8 @@ pub(super) struct Held {
 
 impl Context<'_> {
     /// Joins a collection. [`Event::Changed`] then tells of every entry, and of every change.
+    ///
+    /// One whose definition fails its [check](Definition::check) stays empty, and refuses writes.
     pub fn join(&mut self, definition: Definition) -> SliceHash {
         let (id, key, slice) = (self.id, self.key().clone(), definition.slice());
         if !self.client_mut().collections.insert(slice) {
@@ -129,6 +132,7 @@ impl Context<'_> {
 
     /// Joins the collection of an invite, and uses its grant if it has one.
     pub fn accept(&mut self, invite: &Invite) -> Result<SliceHash, Error> {
+        invite.check()?;
         self.present(invite);
         let slice = self.join(invite.definition().clone());
         if invite.ticket().is_some() {
@@ -245,13 +249,18 @@ impl Core {
 
     fn add_replica(&mut self, definition: Definition) {
         let slice = definition.slice();
-        self.routing().join(&definition);
-        self.take(&self.me.adverts_of(slice), self.node_face);
+        let usable = definition.check().inspect_err(|error| warn!("cannot sync {slice}: {error}"));
+        if usable.is_ok() {
+            self.routing().join(&definition);
+            self.take(&self.me.adverts_of(slice), self.node_face);
+        }
         let (base, holder, check) =
             (self.me.root.clone(), self.me.node.public(), self.me.verifier.clone());
         let (limits, seed) = (self.collection_limits, self.rng.u64(..));
         let mut replica = Replica::new(self.now, definition, base, holder, check, limits, seed);
-        replica.add_channel(self.now, TREE);
+        if usable.is_ok() {
+            replica.add_channel(self.now, TREE);
+        }
         let greeted = self.routing.has_uplink();
         let held =
             Held { replica, members: BTreeSet::new(), storer: None, answered: None, greeted };

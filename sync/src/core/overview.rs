@@ -1,7 +1,9 @@
 //! What a node knows beyond its forwarder's tables, for people to look at.
 
+use std::collections::BTreeMap;
 use std::time::Duration;
 
+use namecast_forwarder::FaceId;
 use namecast_names::PublicKey;
 
 use super::Core;
@@ -15,6 +17,8 @@ pub struct Overview {
     pub routers: Vec<(PublicKey, Duration)>,
     /// The closed nodes that it has dialled, and that have not admitted it.
     pub shut_out_by: Vec<PublicKey>,
+    /// The features that the node at the end of each native face has declared.
+    pub features: BTreeMap<FaceId, Vec<String>>,
     /// The entries of the routers' collection, anti-assets included.
     pub routing_entries: usize,
     /// The collections that it holds, or whose adverts it passes on.
@@ -49,6 +53,7 @@ impl Core {
         Overview {
             routers: self.routing.routers().collect(),
             shut_out_by: self.routing.shut_out_by().collect(),
+            features: self.routing.features().collect(),
             routing_entries: self.routing.entries(),
             collections: self.routing.collections().map(describe).collect(),
         }

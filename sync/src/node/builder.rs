@@ -7,6 +7,7 @@ use std::sync::Arc;
 use namecast_forwarder::socket::{Address, Listener, Sockets};
 use namecast_forwarder::{Instant, Limits};
 use namecast_names::{Keypair, Name, PublicKey, Verifier};
+use tracing::warn;
 
 use super::driver::Driver;
 use super::engine::Engine;
@@ -195,15 +196,21 @@ impl NodeBuilder {
         let node = Node { engine, shared: Arc::new(shared) };
         bound.into_iter().for_each(|listener| node.engine.run(listener.run()));
         peers.into_iter().for_each(|peer| node.add_peer(peer));
-        invites.iter().try_for_each(|invite| node.dial_all(invite.addresses()))?;
+        for invite in invites {
+            if let Err(error) = node.dial(&invite) {
+                warn!("not dialling for {:?}: {error}", invite.definition().name());
+            }
+        }
         Ok(node)
     }
 }
 
-pub(super) fn parse(addresses: &[String]) -> Result<Vec<Address>, Error> {
+pub(super) fn parse<'a>(
+    addresses: impl IntoIterator<Item = &'a String>,
+) -> Result<Vec<Address>, Error> {
     let parse =
         |text: &String| text.parse().map_err(|cause| Error::Address { text: text.clone(), cause });
-    addresses.iter().map(parse).collect()
+    addresses.into_iter().map(parse).collect()
 }
 
 async fn bind(sockets: &Sockets, address: Address) -> Result<Listener, Error> {

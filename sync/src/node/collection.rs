@@ -4,8 +4,11 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use bytes::Bytes;
+use namecast_forwarder::socket::{Address, AddressError};
 use namecast_names::PublicKey;
+use tracing::debug;
 
+use super::builder::parse;
 use super::handle::Node;
 use super::object::ValueReader;
 use super::storage::Member;
@@ -15,6 +18,7 @@ use crate::collection::{
 };
 use crate::error::Error;
 use crate::object::ObjectId;
+use crate::payload::NeedsNewer;
 
 /// The rest between two searches for another copy of an object.
 const SEARCH_AGAIN: Duration = Duration::from_millis(250);
@@ -54,7 +58,8 @@ impl Node {
     /// Joins the collection of an invite, dials its addresses, and takes up its grant if it has
     /// one. A node with a home does so again each time it starts.
     pub async fn accept(&self, invite: &Invite) -> Result<Collection, Error> {
-        self.dial_all(invite.addresses())?;
+        invite.check()?;
+        self.dial(invite)?;
         let collection = self.collection(invite.definition().clone()).await?;
         collection.member.accept(invite).await?;
         Ok(collection)
@@ -65,8 +70,19 @@ impl Node {
         self.shared.storage.definitions()
     }
 
-    pub(super) fn dial_all(&self, addresses: &[String]) -> Result<(), Error> {
-        super::builder::parse(addresses)?.into_iter().for_each(|address| self.add_peer(address));
+    /// Dials an invite's addresses. A later version may have added some of a scheme that this one
+    /// lacks, which matters only if there is no other way to the network.
+    pub(super) fn dial(&self, invite: &Invite) -> Result<(), Error> {
+        let is_known =
+            |text: &&String| !matches!(text.parse::<Address>(), Err(AddressError::Scheme(_)));
+        let (known, unknown): (Vec<_>, Vec<_>) = invite.addresses().iter().partition(is_known);
+        parse(known)?.into_iter().for_each(|address| self.add_peer(address));
+        for address in unknown {
+            if self.peers().is_empty() && self.inspect(|it| it.overview()).features.is_empty() {
+                return Err(Error::UnknownScheme(address.clone()));
+            }
+            debug!("skipping the address {address:?} of an invite: {NeedsNewer}");
+        }
         Ok(())
     }
 }
@@ -131,7 +147,7 @@ impl Collection {
 
     /// An invite that leads to `addresses`. The owner's lets its bearers write.
     pub async fn invite(&self, addresses: Vec<String>) -> Result<Invite, Error> {
-        super::builder::parse(&addresses)?;
+        parse(&addresses)?;
         if self.definition().owner() == Some(self.node.author().public()) {
             self.member.invite(addresses).await
         } else {
@@ -223,6 +239,11 @@ impl Collection {
     /// Whether the replica is at its quota, and so has stopped fetching.
     pub fn is_full(&self) -> bool {
         self.member.read(|replica| replica.is_full())
+    }
+
+    /// Whether the replica has left out entries that only a newer Namecast can read.
+    pub fn needs_newer(&self) -> bool {
+        self.member.read(|replica| replica.needs_newer())
     }
 
     /// The keys that hold the owner's grant.

@@ -10,6 +10,8 @@ use serde::de::{
     DeserializeSeed, Deserializer, EnumAccess, Error, MapAccess, SeqAccess, VariantAccess, Visitor,
 };
 
+use super::extensible;
+
 /// Wraps each of serde's roles, and whatever that role hands on.
 pub(super) struct Frugal<T>(pub(super) T);
 
@@ -48,11 +50,22 @@ impl<'de, D: Deserializer<'de>> Deserializer<'de> for Frugal<D> {
         deserialize_string() => deserialize_str;
         deserialize_byte_buf() => deserialize_bytes;
         deserialize_unit_struct(name: &'static str) => deserialize_unit_struct;
-        deserialize_newtype_struct(name: &'static str) => deserialize_newtype_struct;
         deserialize_tuple(len: usize) => deserialize_tuple;
         deserialize_tuple_struct(name: &'static str, len: usize) => deserialize_tuple_struct;
         deserialize_struct(name: &'static str, fields: Names) => deserialize_struct;
         deserialize_enum(name: &'static str, variants: Names) => deserialize_enum;
+    }
+
+    fn deserialize_newtype_struct<V: Visitor<'de>>(
+        self,
+        name: &'static str,
+        it: V,
+    ) -> Result<V::Value, Self::Error> {
+        if name == extensible::NAME {
+            self.0.deserialize_enum(name, &[], Frugal(it))
+        } else {
+            self.0.deserialize_newtype_struct(name, Frugal(it))
+        }
     }
 
     fn is_human_readable(&self) -> bool {

@@ -4,6 +4,7 @@
 //! and their order are part of the wire protocol of whoever uses it. A type that has to grow is
 //! read with [`decode_extended`], and later versions add [`Extensions`] after it.
 
+mod extensible;
 mod extensions;
 mod frugal;
 
@@ -14,6 +15,7 @@ use bytes::Bytes;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
+pub(crate) use self::extensible::Extensible;
 pub use self::extensions::{Extensions, NeedsNewer};
 use self::frugal::Frugal;
 

@@ -1,21 +1,26 @@
 //! What two neighbours tell each other, made reliable over the link's messages.
 
 use std::collections::BTreeMap;
+use std::iter;
 use std::time::Duration;
 
 use bytes::Bytes;
-use namecast_forwarder::Instant;
+use namecast_forwarder::{Instant, MAX_MESSAGE};
 use namecast_names::Name;
 use serde::{Deserialize, Serialize};
 
 use super::access::{Offer, Pass};
 use super::announcement::Announcement;
+use super::features::is_declaration;
 use crate::collection::{Definition, SliceHash};
-use crate::payload;
+use crate::payload::{self, Extensions, NeedsNewer};
 
 /// A message takes no further notice once it has this many bytes, so that it is rarely
 /// fragmented and a loss costs little.
 const BATCH_BYTES: usize = 900;
+
+/// The largest notice that is sure to fit a message, after the others and the message's numbers.
+const MAX_NOTICE: usize = MAX_MESSAGE - BATCH_BYTES - 32;
 
 /// The most notices that wait for a neighbour. One that lets more pile up is not listening.
 const MAX_WAITING: usize = 1 << 17;
@@ -40,9 +45,13 @@ pub(super) enum Notice {
     Admitted,
 }
 
+/// The index, after those of [`Notice`], of a notice with extensions or of extensions alone.
+const EXTENDED: u8 = 9;
+
 /// What a notice is about. A newer notice replaces an unsent one on the same subject.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 enum Subject {
+    Features,
     Offer,
     Closed,
     Admitted,
@@ -60,22 +69,38 @@ impl Notice {
             Self::Admitted => Subject::Admitted,
             Self::Pass(pass) => Subject::Pass(pass.clone()),
             Self::Announce(announcement) => Subject::Prefix(announcement.prefix().clone()),
+            Self::Withdraw(name) if is_declaration(name) => Subject::Features,
             Self::Withdraw(prefix) => Subject::Prefix(prefix.clone()),
             Self::Join(definition) => Subject::Membership(definition.slice()),
             Self::Leave(slice) => Subject::Membership(*slice),
             Self::Grafted(slice) => Subject::Graft(*slice),
         }
     }
+
+    /// Takes the notice that `bytes` starts with. `None` is one that may be skipped.
+    fn take(bytes: &mut &[u8]) -> Result<Option<Self>, NeedsNewer> {
+        // After bytes that cannot be read, nothing says where the next notice starts.
+        let all = std::mem::take(bytes);
+        let [EXTENDED, fields @ ..] = all else {
+            let notice;
+            (notice, *bytes) = payload::decode_first(all).map_err(|_| NeedsNewer)?;
+            return Ok(Some(notice));
+        };
+        let (notice, extensions): (Bytes, Extensions);
+        ((notice, extensions), *bytes) = payload::decode_first(fields).map_err(|_| NeedsNewer)?;
+        extensions.check(&[])?;
+        (!notice.is_empty()).then(|| payload::decode(&notice).map_err(|_| NeedsNewer)).transpose()
+    }
 }
 
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Debug, Serialize)]
 struct Message {
     /// The number of the last batch received.
     received: u64,
     batch: Option<Batch>,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize)]
 struct Batch {
     /// Counts from 1 for each face.
     number: u64,
@@ -108,14 +133,22 @@ impl Dialogue {
         self.waiting.len() > MAX_WAITING
     }
 
-    /// The notices in `message` that have not been heard before.
-    pub(super) fn hear(&mut self, message: &[u8]) -> Vec<Notice> {
-        let Ok(Message { received, batch }) = payload::decode(message) else { return Vec::new() };
+    /// The notices in `message` that have not been heard before. A batch is acknowledged whatever
+    /// it holds, or its sender would repeat it for ever.
+    pub(super) fn hear(&mut self, message: &[u8]) -> Vec<Result<Notice, NeedsNewer>> {
+        let Ok(((received, batch), mut rest)) =
+            payload::decode_first::<(u64, Option<(u64, usize)>)>(message)
+        else {
+            return Vec::new();
+        };
         self.in_flight.take_if(|flight| flight.batch.number == received);
         self.owes_receipt |= batch.is_some();
-        let batch = batch.filter(|batch| batch.number == self.received + 1);
-        self.received += u64::from(batch.is_some());
-        batch.map(|batch| batch.notices).unwrap_or_default()
+        let Some((_, count)) = batch.filter(|&(number, _)| number == self.received + 1) else {
+            return Vec::new();
+        };
+        self.received += 1;
+        let notices = iter::from_fn(|| (!rest.is_empty()).then(|| Notice::take(&mut rest)));
+        notices.take(count).filter_map(Result::transpose).collect()
     }
 
     /// The message that is due, if any, on a link whose round trip is `rtt`.
@@ -142,7 +175,12 @@ impl Dialogue {
         while bytes < BATCH_BYTES
             && let Some((_, notice)) = self.waiting.pop_first()
         {
-            bytes += payload::encode(&notice).len();
+            let len = payload::encode(&notice).len();
+            if len > MAX_NOTICE {
+                tracing::warn!("not sending a notice of {len} bytes, which would block its link");
+                continue;
+            }
+            bytes += len;
             notices.push(notice);
         }
         self.sent += 1;
@@ -153,6 +191,7 @@ impl Dialogue {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::routing::features::Features;
 
     #[test]
     fn every_notice_arrives_once_over_a_link_that_loses_and_repeats() {
@@ -164,7 +203,8 @@ mod tests {
         for _ in 0..200 {
             now += LAST_RETRY;
             if let Some(message) = teller.speak(now, Duration::ZERO) {
-                (0..rng.u8(..3)).for_each(|_| heard.extend(hearer.hear(&message)));
+                (0..rng.u8(..3))
+                    .for_each(|_| heard.extend(hearer.hear(&message).into_iter().flatten()));
             }
             if let Some(receipt) = hearer.speak(now, Duration::ZERO).filter(|_| rng.bool()) {
                 teller.hear(&receipt);
@@ -175,11 +215,21 @@ mod tests {
     }
 
     #[test]
+    fn a_notice_too_large_for_a_message_blocks_no_other() {
+        let (mut teller, mut hearer) = (Dialogue::default(), Dialogue::default());
+        teller.tell(Notice::Pass(Pass::Invite(vec![0; MAX_MESSAGE].into())));
+        teller.tell(Notice::Closed);
+        let message = teller.speak(Instant::ZERO, Duration::ZERO).unwrap();
+        assert_eq!(hearer.hear(&message), [Ok(Notice::Closed)]);
+    }
+
+    #[test]
     fn the_first_message_is_pinned() {
         let mut dialogue = Dialogue::default();
-        dialogue.tell(Notice::Withdraw(Name::from_iter(["a"])));
         dialogue.tell(Notice::Offer(Offer::Mesh));
+        dialogue.tell(Notice::Withdraw(Features::own()));
         let message = dialogue.speak(Instant::ZERO, Duration::ZERO).unwrap();
-        assert_eq!(message, &b"\x00\x01\x01\x02\x00\x01\x04\x03\x08\x01a"[..]);
+        let features = b"\x08\x08localhop\x08\x08namecast\x08\x08features\x08\x0aextensions";
+        assert_eq!(message, [&b"\x00\x01\x01\x02\x04\x2a"[..], features, b"\x00\x01"].concat());
     }
 }

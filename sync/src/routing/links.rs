@@ -8,6 +8,7 @@ use namecast_names::PublicKey;
 use super::access::{Offer, Relation};
 use super::announcement::Announcement;
 use super::dialogue::Notice;
+use super::features::Features;
 use super::neighbours::Neighbour;
 use super::trees::Branch;
 use super::{News, Routing, channel};
@@ -76,6 +77,7 @@ impl Routing {
         let admitted = !self.admissions.is_set(&face);
         let offer = self.access.offer(self.role, &key, admitted);
         self.neighbours.insert(face, Neighbour::new(key, dialled, offer, admitted));
+        self.neighbours.tell(face, Notice::Withdraw(Features::own()));
         self.neighbours.tell(face, Notice::Offer(offer));
         if !admitted {
             self.neighbours.tell(face, Notice::Closed);
@@ -139,6 +141,9 @@ impl Routing {
             }
             Notice::Admitted => neighbour.took_pass = true,
             Notice::Announce(announcement) => self.on_announce(face, announcement),
+            Notice::Withdraw(name) if let Some(features) = Features::parse(&name) => {
+                neighbour.features = features;
+            }
             Notice::Withdraw(prefix) if neighbour.prefixes.remove(&prefix) => {
                 self.prefixes.withdraw(face, &prefix);
             }
@@ -186,6 +191,7 @@ impl Routing {
         let Some(child) = self.neighbours.get_mut(face) else { return };
         if matches!(child.relation, Some(Relation::Downlink | Relation::Peer))
             && child.joins.len() < MAX_JOINS
+            && definition.check_limits().is_ok()
             && self.trees.join(&definition, Branch::Child(face))
         {
             child.joins.insert(definition.slice());

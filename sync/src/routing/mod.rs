@@ -6,6 +6,7 @@
 mod access;
 mod announcement;
 mod dialogue;
+mod features;
 mod graph;
 mod link_state;
 mod links;
@@ -224,6 +225,11 @@ impl Routing {
     pub(crate) fn shut_out_by(&self) -> impl Iterator<Item = PublicKey> {
         let closed = self.neighbours.iter().filter(|(_, it)| it.wants_passes && !it.took_pass);
         closed.map(|(_, neighbour)| neighbour.key)
+    }
+
+    /// What each neighbour has declared.
+    pub(crate) fn features(&self) -> impl Iterator<Item = (FaceId, Vec<String>)> {
+        self.neighbours.iter().map(|(face, it)| (face, it.features.names().to_vec()))
     }
 
     /// How many entries the routers' collection holds, anti-assets included.

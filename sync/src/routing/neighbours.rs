@@ -1,15 +1,19 @@
 //! The nodes at the far ends of this node's links.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::mem::replace;
 use std::time::Duration;
 
 use bytes::Bytes;
 use namecast_forwarder::{FaceId, Instant};
 use namecast_names::{Name, PublicKey};
+use tracing::warn;
 
 use super::access::{Offer, Relation};
 use super::dialogue::{Dialogue, Notice};
-use crate::collection::SliceHash;
+use super::features::{EXTENSIONS, Features};
+use crate::collection::{Definition, SliceHash};
+use crate::payload::NeedsNewer;
 use crate::timers::Timers;
 
 /// Taken for a link's round trip until it has been measured.
@@ -27,6 +31,7 @@ pub(super) struct Neighbour {
     pub(super) key: PublicKey,
     pub(super) dialled: bool,
     pub(super) own_offer: Offer,
+    pub(super) features: Features,
     /// Unset until it has made its offer, and for an uplink that may not be a router.
     pub(super) relation: Option<Relation>,
     pub(super) up: bool,
@@ -40,6 +45,8 @@ pub(super) struct Neighbour {
     pub(super) joins: BTreeSet<SliceHash>,
     dialogue: Dialogue,
     busy_until: Instant,
+    /// Whether the log says yet that one end of the link is too old for the other.
+    mismatch_logged: bool,
 }
 
 impl Neighbour {
@@ -48,6 +55,7 @@ impl Neighbour {
             key,
             dialled,
             own_offer,
+            features: Features::default(),
             relation: None,
             up: true,
             admitted,
@@ -58,6 +66,7 @@ impl Neighbour {
             joins: BTreeSet::new(),
             dialogue: Dialogue::default(),
             busy_until: Instant::ZERO,
+            mismatch_logged: false,
         }
     }
 
@@ -120,7 +129,20 @@ impl Neighbours {
         let work = NOTICE_SPACING * notices.len() as u32;
         neighbour.busy_until = neighbour.busy_until.max(now) + work;
         self.turns.set(face, Some(Instant::ZERO));
-        notices
+        if notices.iter().any(Result::is_err) && !replace(&mut neighbour.mismatch_logged, true) {
+            warn!("skipping a notice from {}: {NeedsNewer}", neighbour.key);
+        }
+        notices.into_iter().flatten().collect()
+    }
+
+    /// Whether a collection may be joined through `face`. A plain forwarder reads no definition.
+    pub(super) fn can_join(&mut self, face: FaceId, definition: &Definition) -> bool {
+        let Some(neighbour) = self.by_face.get_mut(&face) else { return true };
+        let can = definition.extensions().is_empty() || neighbour.features.has(EXTENSIONS);
+        if !can && !replace(&mut neighbour.mismatch_logged, true) {
+            warn!("{:?} cannot pass the node {}: {NeedsNewer}", definition.name(), neighbour.key);
+        }
+        can
     }
 
     /// The messages that are due. A neighbour that has stopped listening gets `None`.

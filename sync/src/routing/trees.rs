@@ -108,7 +108,9 @@ impl Trees {
         let tree = self.by_slice.get_mut(&slice).expect("only existing trees are marked");
         let is_live = |branch: &Branch| branch.face().is_none_or(|it| neighbours.is_in_use(it));
         let live: Vec<_> = tree.branches.keys().copied().filter(is_live).collect();
-        let parents = if live.is_empty() { [].into() } else { toward(tree.definition.position()) };
+        let mut parents =
+            if live.is_empty() { [].into() } else { toward(tree.definition.position()) };
+        parents.retain(|&face| neighbours.can_join(face, &tree.definition));
         tree.adopt(slice, &parents, neighbours);
 
         let mut shape = Shape { faces: parents, grafted: false };

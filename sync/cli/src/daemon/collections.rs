@@ -182,6 +182,7 @@ fn replica(collection: &Collection) -> Replica {
         writers: collection.writers(),
         retention_s: definition.retention().map(|retention| retention.as_secs_f64()),
         full: collection.is_full(),
+        needs_newer: collection.needs_newer(),
     }
 }
 

@@ -26,7 +26,7 @@ pub(super) fn kept(node: &Node, name: &str) -> Result<Option<Definition>> {
 }
 
 fn parse_invite(name: &str) -> Result<Option<Invite>> {
-    Ok(name.trim_start().starts_with(Invite::PREFIX).then(|| name.parse()).transpose()?)
+    Ok(name.trim_start().starts_with(Invite::PREFIX).then(|| Invite::parse(name)).transpose()?)
 }
 
 pub(super) async fn join(node: &Node, name: &str) -> Result<Collection> {

@@ -5,7 +5,7 @@ use std::time::Instant;
 
 use namecast::collection::Definition;
 use namecast::{Component, FeedName, Inspection, Name, Node, PeerState};
-use namecast_forwarder::CachedInfo;
+use namecast_forwarder::{CachedInfo, FaceInfo};
 
 use crate::args::Source;
 use crate::report::{Face, Item, Listing, Peer, Status};
@@ -42,7 +42,12 @@ pub(super) fn peers(node: &Node) -> Vec<Peer> {
 }
 
 pub(super) fn faces(node: &Node) -> Vec<Face> {
-    node.inspect(|it| it.forwarder.faces()).into_iter().map(Face::from).collect()
+    let (faces, mut features) = node.inspect(|it| (it.forwarder.faces(), it.overview().features));
+    let report = |face: FaceInfo| {
+        let features = features.remove(&face.id).unwrap_or_default();
+        Face::new(face, features)
+    };
+    faces.into_iter().map(report).collect()
 }
 
 pub(super) fn namespace(node: &Node, prefix: &Source) -> Vec<Listing> {

@@ -20,6 +20,8 @@ pub(crate) struct Replica {
     pub(crate) writers: Vec<PublicKey>,
     pub(crate) retention_s: Option<f64>,
     pub(crate) full: bool,
+    #[serde(default)]
+    pub(crate) needs_newer: bool,
 }
 
 /// An entry that is there, or a change to one.
@@ -75,7 +77,8 @@ impl Replica {
 
     fn size(&self) -> String {
         let full = if self.full { " (full: raise [quotas] in the config file)" } else { "" };
-        format!("{}{full}", self.entries)
+        let newer = if self.needs_newer { " (the rest need a newer Namecast)" } else { "" };
+        format!("{}{full}{newer}", self.entries)
     }
 }
 

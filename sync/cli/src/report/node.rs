@@ -38,6 +38,8 @@ pub(crate) struct Face {
     local: bool,
     dialled: bool,
     peer: Option<PublicKey>,
+    #[serde(default)]
+    features: Vec<String>,
     up: bool,
     rtt_ms: Option<f64>,
     #[serde(flatten)]
@@ -91,11 +93,11 @@ impl Peer {
     }
 }
 
-impl From<FaceInfo> for Face {
-    fn from(face: FaceInfo) -> Self {
+impl Face {
+    pub(crate) fn new(face: FaceInfo, features: Vec<String>) -> Self {
         let FaceInfo { id, uri, transport, local, dialled, peer, up, rtt, traffic, .. } = face;
         let rtt_ms = rtt.map(|rtt| rtt.as_secs_f64() * 1000.0);
-        Self { id, uri, transport, local, dialled, peer, up, rtt_ms, traffic }
+        Self { id, uri, transport, local, dialled, peer, features, up, rtt_ms, traffic }
     }
 }
 

@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use namecast_forwarder::Instant;
+use tracing::warn;
 
 use super::Replica;
 use crate::collection::action::Action;
@@ -12,6 +13,7 @@ use crate::collection::quota::Cost;
 use crate::collection::record::{Lease, Origin};
 use crate::collection::trickle::SHORTEST;
 use crate::collection::walk::Failure;
+use crate::payload::NeedsNewer;
 
 /// An entry with less life than this, or than a quarter of the retention, is not taken. Copies
 /// expire a little apart, and would otherwise come back from the slower ones.
@@ -26,6 +28,10 @@ impl Replica {
         entry: Entry,
         claimed_life: Option<Duration>,
     ) -> Result<bool, Failure> {
+        if !self.set.understands(&entry) {
+            self.leave_out(&entry);
+            return Ok(false);
+        }
         if !self.set.allows(&entry) {
             return Err(Failure::Lied);
         }
@@ -64,7 +70,7 @@ impl Replica {
         let Some(own) = held.map(|held| held.lease.entry.clone()) else { return false };
         let (ours, theirs) = (own.header().stamp, rival.header());
         let same_write = theirs.stamp == ours;
-        let later_word = theirs.stamp.run == ours.run || theirs.after == Some(ours.run);
+        let later_word = theirs.stamp.run == ours.run || theirs.after.value == Some(ours.run);
         if !self.authors.contains_key(&own.author()) || (later_word && !same_write) {
             return false;
         }
@@ -85,9 +91,20 @@ impl Replica {
         if theirs.stamp != ours.stamp {
             let sequence = theirs.stamp.sequence.saturating_add(1);
             header.stamp = Stamp { sequence, ..ours.stamp };
-            header.after = theirs.seen_by(ours.stamp.run);
+            header.after.value = theirs.seen_by(ours.stamp.run);
         }
         self.rewrite(now, own, header, SHORTEST);
+    }
+
+    /// Says once that an entry is from a later version, if it is genuine as far as we can tell.
+    fn leave_out(&mut self, entry: &Entry) {
+        if !self.outdated
+            && self.set.authorises(entry)
+            && entry.verify(self.slice(), &self.verifier)
+        {
+            self.outdated = true;
+            warn!("some entries of {:?} are left out: {NeedsNewer}", self.definition().name());
+        }
     }
 
     fn become_full(&mut self) {

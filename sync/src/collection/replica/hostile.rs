@@ -58,8 +58,14 @@ fn sent(replica: &mut Replica) -> Vec<Interest> {
 
 fn liars_entry(slice: SliceHash, path: &str, sequence: u64, body: Body) -> Entry {
     let (author, stamp) = (key(LIAR).public(), Stamp { sequence, run: [0; 4] });
-    let header =
-        Header { author, path: path.into(), role: Role::Value, stamp, renewal: 0, after: None };
+    let header = Header {
+        author,
+        path: path.into(),
+        role: Role::Value,
+        stamp,
+        renewal: 0,
+        after: None.into(),
+    };
     Entry::sign(slice, &key(LIAR), header, body)
 }
 

@@ -55,6 +55,10 @@ pub struct Replica {
     progress: Progress,
     /// The bytes in use when an entry was refused for the quota. Less means room again.
     full_at: Option<i128>,
+    /// It has left out an entry from a later version.
+    outdated: bool,
+    /// It has heard, and logged, an advert with a critical part from a later version.
+    heard_newer: bool,
 }
 
 /// How far a replica is in catching up.
@@ -95,6 +99,8 @@ impl Replica {
             answered: VecDeque::new(),
             progress: Progress::Waiting { until: now + ALONE_AFTER },
             full_at: None,
+            outdated: false,
+            heard_newer: false,
         }
     }
 

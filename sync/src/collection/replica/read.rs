@@ -93,6 +93,11 @@ impl Replica {
         self.full_at.is_some_and(|bytes| self.set.usage.bytes() >= bytes)
     }
 
+    /// Whether it has left out entries that only a newer Namecast can read.
+    pub fn needs_newer(&self) -> bool {
+        self.outdated
+    }
+
     /// Whether it has caught up, or found nobody to catch up with.
     pub fn is_synced(&self) -> bool {
         !matches!(self.progress, Progress::Waiting { .. })

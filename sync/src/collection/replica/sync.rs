@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use namecast_forwarder::Instant;
 use namecast_names::{Data, Interest, Name};
+use tracing::warn;
 
 use super::{Progress, Replica};
 use crate::collection::action::{Action, Channel};
@@ -41,11 +42,15 @@ impl Replica {
         let advert = Advert::parse(&self.base, interest);
         let advert =
             advert.filter(|heard| heard.slice == self.slice() && heard.holder != self.holder);
-        let (Some(advert), Some(cargo), Some(announcer)) =
-            (advert, Cargo::of(interest), self.channels.get_mut(&channel))
-        else {
+        let (Some(advert), Some(announcer)) = (advert, self.channels.get_mut(&channel)) else {
             return;
         };
+        let (cargo, understood) = Cargo::of(&self.base, interest);
+        if let Err(error) = understood
+            && !std::mem::replace(&mut self.heard_newer, true)
+        {
+            warn!("skipping part of an advert of {:?}: {error}", self.set.definition.name());
+        }
         // Only under a retention does an entry show that its author is still there.
         let present = self.set.definition.retention().map_or(0, |_| self.set.usage.authors());
         if advert.hello && announcer.crowd.peers().any(|known| known == advert.holder) {

@@ -104,6 +104,7 @@ impl Replica {
     pub fn accept(&mut self, now: Instant, key: &Keypair, invite: &Invite) -> Result<WriteId> {
         let grant = invite.grant().filter(|_| invite.definition() == self.definition());
         let (ticket, grant) = grant.ok_or(CollectionError::NoGrant)?;
+        invite.check()?;
         let (author, id) = (ticket.public(), grant.id());
         if self.admit(now, grant, None).map_err(|_| CollectionError::NoGrant)? {
             self.spread(now, id, None, SHORTEST);
@@ -148,6 +149,7 @@ impl Replica {
             let (carried, origin) = Record::read(&value)?;
             let (entry, life) = carried.open(self.slice());
             let lease = Lease { entry, expires: life.map(|life| now + life.saturating_sub(age)) };
+            lease.entry.header().extensions().check(&[])?;
             self.set.allows(&lease.entry).then_some((lease, origin)).ok_or(CollectionError::Damaged)
         };
         let mut stored = records.into_iter().map(read).collect::<Result<Vec<_>>>()?;

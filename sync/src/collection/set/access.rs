@@ -9,6 +9,14 @@ use crate::collection::action::Cause;
 use crate::collection::entry::{Body, Entry, Place, Slot};
 
 impl Set {
+    /// Whether this version can hold `entry`. The first release cannot read any extension, and
+    /// may be a member of any collection whose definition has none.
+    pub(in crate::collection) fn understands(&self, entry: &Entry) -> bool {
+        let extensions = entry.header().extensions();
+        extensions.is_empty()
+            || (!self.definition.extensions().is_empty() && extensions.check(&[]).is_ok())
+    }
+
     /// Whether `entry` could belong to this collection, given the right grants.
     pub(in crate::collection) fn allows(&self, entry: &Entry) -> bool {
         let grant_fits = match self.definition.owner() {

@@ -1,0 +1,55 @@
+//! What each end of a link can do beyond the first release.
+
+use namecast_names::{Component, Name};
+
+/// It reads extended notices, and definitions that have extensions.
+pub(super) const EXTENSIONS: &str = "extensions";
+
+const OWN: [&str; 1] = [EXTENSIONS];
+
+/// The most names that are kept of one neighbour, and the most bytes in each.
+const MAX_FEATURES: usize = 64;
+const MAX_NAME: usize = 32;
+
+/// The features that a neighbour has declared. The first release declares none.
+///
+/// A declaration travels as the withdrawal of a prefix that can never be announced, which the
+/// first release skips. As a notice it cannot be lost, and it comes before the offer, so a node
+/// knows what a neighbour understands before it uses the link.
+#[derive(Debug, Default)]
+pub(super) struct Features(Vec<String>);
+
+impl Features {
+    /// This node's declaration.
+    pub(super) fn own() -> Name {
+        prefix().join(&Name::from_iter(OWN))
+    }
+
+    /// Reads `name` if it is a declaration. Names go to terminals, so only plain ones count.
+    pub(super) fn parse(name: &Name) -> Option<Self> {
+        let is_plain = |byte: &u8| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'-');
+        let read = |component: Component<'_>| {
+            let word = component.value();
+            let fits = (1..=MAX_NAME).contains(&word.len()) && word.iter().all(is_plain);
+            fits.then(|| String::from_utf8_lossy(word).into_owned())
+        };
+        let names = name.strip_prefix(&prefix())?;
+        Some(Self(names.components().filter_map(read).take(MAX_FEATURES).collect()))
+    }
+
+    pub(super) fn has(&self, feature: &str) -> bool {
+        self.0.iter().any(|declared| declared == feature)
+    }
+
+    pub(super) fn names(&self) -> &[String] {
+        &self.0
+    }
+}
+
+pub(super) fn is_declaration(name: &Name) -> bool {
+    name.starts_with(&prefix())
+}
+
+fn prefix() -> Name {
+    Name::from_iter(["localhop", "namecast", "features"])
+}
