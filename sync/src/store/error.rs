@@ -41,12 +41,20 @@ pub enum StoreError {
         /// What the system said.
         cause: Arc<io::Error>,
     },
+    /// A change failed after it may have reached the disk, and so did the attempt to undo it.
+    /// The running node goes on without the change, which may yet be there after a restart.
+    #[error("the outcome is unknown, and the change may appear after a restart: {0}")]
+    OutcomeUnknown(Box<StoreError>),
 }
 
 impl StoreError {
     /// For `map_err`.
     pub(crate) fn at(path: &Path) -> impl Fn(io::Error) -> Self {
         move |cause| Self::Io { path: path.into(), cause: Arc::new(cause) }
+    }
+
+    pub(super) fn is_full_disk(&self) -> bool {
+        matches!(self, Self::Io { cause, .. } if is_full_disk(cause))
     }
 
     pub(super) fn from_redb(path: &Path, error: redb::Error) -> Self {
@@ -62,10 +70,15 @@ impl StoreError {
     }
 }
 
-fn advice(cause: &io::Error) -> &'static str {
+fn is_full_disk(cause: &io::Error) -> bool {
     use io::ErrorKind::{FileTooLarge, QuotaExceeded, StorageFull};
-    match cause.kind() {
-        StorageFull | QuotaExceeded | FileTooLarge => "free some space and try again",
-        _ => "check the path and its permissions",
+    matches!(cause.kind(), StorageFull | QuotaExceeded | FileTooLarge)
+}
+
+fn advice(cause: &io::Error) -> &'static str {
+    if is_full_disk(cause) {
+        "free some space and try again"
+    } else {
+        "check the path, its permissions and the disk"
     }
 }

@@ -4,7 +4,6 @@
 
 mod database;
 mod error;
-mod rehearsal;
 mod shelf;
 
 pub(crate) use database::{Database, Records, Saved};

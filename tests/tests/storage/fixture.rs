@@ -1,6 +1,10 @@
 //! Stores written by released versions, which every later version must open.
 //!
-//! A fixture is never written again. A new format gets a new one, from `write_a_fixture`.
+//! A released format's fixture is never written again. To write that of a new format, say 3:
+//!
+//! ```sh
+//! FIXTURE=format-3 cargo test --workspace --test storage -- --ignored write_a_fixture
+//! ```
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -34,15 +38,21 @@ fn copy_store(from: &Path, to: &Path) {
 }
 
 #[tokio::test]
-async fn a_store_of_format_1_opens_syncs_and_takes_writes() {
+async fn a_store_of_each_format_opens_syncs_and_takes_writes() {
+    for name in ["format-1", "format-2"] {
+        open_sync_and_write(name).await;
+    }
+}
+
+async fn open_sync_and_write(name: &str) {
     let home = tempdir().unwrap();
-    copy_store(&fixture("format-1"), home.path());
+    copy_store(&fixture(name), home.path());
     let node = start(router().home(home.path()).author(owner())).await;
     assert_eq!(node.stored_collections().len(), 2);
     let team = node.collection(team()).await.unwrap();
     assert_eq!((text(&team, "motto").await.unwrap(), team.writers().len()), ("onward".into(), 1));
     let notes = node.collection("notes").await.unwrap();
-    assert_eq!(notes.root().to_string(), "od6oldmfdqde6o568mgn4dbhd6ojprbua8eaaijq6hqp8g3kko20");
+    assert_eq!(notes.root().to_string(), fs::read_to_string(fixture(name).join("root")).unwrap());
     notes.append("log", "three").await.unwrap();
 
     // A newcomer checks the signatures, which opening a store does not.
@@ -57,8 +67,9 @@ async fn a_store_of_format_1_opens_syncs_and_takes_writes() {
 }
 
 #[tokio::test]
-#[ignore = "writes fixtures/new, to be renamed for its format"]
+#[ignore = "writes the fixture that FIXTURE names, if it is set"]
 async fn write_a_fixture() {
+    let folder = std::env::var("FIXTURE").map(|name| fixture(&name));
     let home = tempdir().unwrap();
     let node = start(Node::builder().home(home.path()).author(owner())).await;
     let team = node.collection(team()).await.unwrap();
@@ -70,7 +81,10 @@ async fn write_a_fixture() {
     notes.remove("removed").await.unwrap();
     notes.append("log", "one").await.unwrap();
     notes.append("log", "two").await.unwrap();
-    println!("root {}", notes.root());
+    let root = notes.root().to_string();
     node.shutdown().await;
-    copy_store(home.path(), &fixture("new"));
+    if let Ok(folder) = folder {
+        copy_store(home.path(), &folder);
+        fs::write(folder.join("root"), root).unwrap();
+    }
 }

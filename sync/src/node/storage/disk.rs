@@ -40,19 +40,27 @@ impl Disk {
     }
 
     pub(super) async fn keep(&self, membership: &Membership) -> Result<(), Error> {
-        let (slice, bytes) = (membership.definition.slice(), payload::encode(membership));
-        self.visit(move |database| database.keep(slice.as_bytes(), &bytes)).await
+        self.write(membership.definition.slice(), Some(membership), Records::new()).await
     }
 
+    /// The records of a collection, or nothing if it is not kept.
     pub(super) async fn load(&self, slice: SliceHash) -> Result<Vec<Saved>, Error> {
         self.visit(move |database| database.load(slice.as_bytes())).await
     }
 
-    pub(super) async fn write(&self, slice: SliceHash, records: Records) -> Result<(), Error> {
-        if records.is_empty() {
+    /// Changes a collection's records, and in the same transaction keeps it with `membership`,
+    /// which replaces any stored one. Nothing is stored for a collection that is still not kept.
+    pub(super) async fn write(
+        &self,
+        slice: SliceHash,
+        membership: Option<&Membership>,
+        records: Records,
+    ) -> Result<(), Error> {
+        if membership.is_none() && records.is_empty() {
             return Ok(());
         }
-        self.visit(move |database| database.write(slice.as_bytes(), &records)).await
+        let definition = membership.map(payload::encode);
+        self.visit(move |database| database.write(slice.as_bytes(), definition, records)).await
     }
 
     pub(super) async fn forget(&self, slice: SliceHash) -> Result<(), Error> {

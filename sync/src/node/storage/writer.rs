@@ -148,7 +148,7 @@ impl Writer {
     async fn save(&self, unsaved: Unsaved, mut own: Records) -> Result<(), Error> {
         let mut records = unsaved.records.clone();
         records.append(&mut own);
-        let result = self.disk.write(self.slice, records).await;
+        let result = self.disk.write(self.slice, None, records).await;
         self.keeper.with(|keeper, cx| {
             let now = cx.now();
             if result.is_ok() {

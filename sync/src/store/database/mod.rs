@@ -1,62 +1,89 @@
 //! The collections that a node keeps, in one `redb` file.
 
+mod change;
+mod lock;
+mod migration;
+mod overlay;
+mod reserve;
+mod tables;
+
 use std::collections::BTreeMap;
-use std::fs::{self, File, TryLockError};
+use std::fs::{self, File};
+use std::mem;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
 use bytes::Bytes;
-use data_encoding::HEXLOWER;
-use redb::{ReadTransaction, ReadableDatabase, ReadableTable, TableDefinition, WriteTransaction};
+use redb::{CompactionMode, ReadTransaction, ReadableDatabase, ReadableTable, WriteTransaction};
+use tracing::{debug, warn};
 
+use self::change::Change;
+use self::lock::Lock;
+use self::migration::{FORMAT, FORMAT_KEY};
+use self::overlay::Overlay;
+use self::reserve::Reserve;
+use self::tables::{DEFINITIONS, META, Slice};
 use super::error::StoreError;
-use super::rehearsal::Rehearsal;
 use super::shelf::sync_folder;
-
-/// The format that this version writes, and the newest that it reads.
-const FORMAT: u64 = 1;
 
 /// Replicas answer from memory, so the cache only has to serve writes.
 const CACHE_BYTES: usize = 32 << 20;
 
-const META: TableDefinition<&str, u64> = TableDefinition::new("meta");
-const DEFINITIONS: TableDefinition<&Slice, &[u8]> = TableDefinition::new("definitions");
-
-/// One collection's records, each with the Unix time of its writing in milliseconds.
-type RecordTable<'a> = TableDefinition<'a, &'static [u8], (u64, &'static [u8])>;
-
-type Slice = [u8; 32];
-
 /// Changes to one collection: for each key, its new record or its deletion.
+///
+/// The record under the empty key does not survive copying or restoring the store.
 pub(crate) type Records = BTreeMap<Bytes, Option<Bytes>>;
 
 /// A record read back, and how long ago it was written, by the wall clock.
 pub(crate) type Saved = (Bytes, Duration);
 
+/// Opens the file for writing. Tests put a faulty disk here.
+type Opener = Box<dyn Fn(&Path) -> Result<redb::Database, redb::DatabaseError> + Send>;
+
 /// The store of one home. Each change is all or nothing, and durable once its call returns.
-#[derive(Debug)]
+/// One that fails has not happened, unless the error is [`StoreError::OutcomeUnknown`].
 pub(crate) struct Database {
     path: PathBuf,
-    /// Empty after a failure, from which `redb` recovers only by opening the file again.
-    open: Option<redb::Database>,
-    /// Keeps other nodes out, also while the file is being reopened.
-    _lock: File,
+    opener: Opener,
+    state: State,
+    /// Takes back a failed commit that reached the file. Nothing else is written before it.
+    undo: Option<Change>,
+    reserve: Reserve,
+    /// Last, so that it is held until the file is closed.
+    lock: Lock,
+}
+
+#[derive(Default)]
+enum State {
+    /// `redb` recovers from a failure only by opening the file again.
+    #[default]
+    Closed,
+    Writable(redb::Database),
+    /// The file cannot be written, so it is read through an [`Overlay`].
+    ReadOnly(redb::Database),
 }
 
 impl Database {
     /// Opens the store in `home`, or makes one. A store that is refused is not written to.
     pub(crate) fn open(home: &Path) -> Result<Self, StoreError> {
-        let _lock = lock(home)?;
+        Self::open_with(home, Box::new(|path| builder().open(path)))
+    }
+
+    fn open_with(home: &Path, opener: Opener) -> Result<Self, StoreError> {
+        let lock = Lock::acquire(home)?;
         let path = home.join("store.redb");
-        let failed = |error| StoreError::from_redb(&path, error);
         if !path.try_exists().map_err(StoreError::at(&path))? {
-            create(home, &path).map_err(failed)?;
+            create(home, &path).map_err(|error| StoreError::from_redb(&path, error))?;
         }
-        match rehearse(&path).map_err(failed)? {
-            Some(FORMAT) => Ok(Self { path, open: None, _lock }),
-            Some(format) if format > FORMAT => Err(StoreError::Newer { path, format }),
-            _ => Err(StoreError::Damaged { path, reason: "it declares no format".into() }),
+        check(&path)?;
+        let reserve = Reserve::new(home);
+        let mut database = Self { path, opener, state: State::Closed, undo: None, reserve, lock };
+        match database.reopen() {
+            Ok(()) => database.reserve.fill(),
+            Err(error) if error.is_full_disk() => warn!("the store can only be read: {error}"),
+            Err(error) => return Err(error),
         }
+        Ok(database)
     }
 
     /// Says that a record that was read back makes no sense.
@@ -72,84 +99,142 @@ impl Database {
         })
     }
 
-    /// Keeps a collection from now on, with this definition.
-    pub(crate) fn keep(&mut self, slice: &Slice, definition: &[u8]) -> Result<(), StoreError> {
-        self.change(|store| {
-            store.open_table(DEFINITIONS)?.insert(slice, definition)?;
-            Ok(store.open_table(RecordTable::new(&table_name(slice))).map(drop)?)
-        })
-    }
-
-    /// All the records of a collection that is kept.
+    /// All the records of a collection, in the order of their keys. One that is not kept has none.
     pub(crate) fn load(&mut self, slice: &Slice) -> Result<Vec<Saved>, StoreError> {
-        let (name, now) = (table_name(slice), unix_millis());
+        let now = unix_millis();
         let saved = |(written, value): (u64, &[u8])| {
             (Bytes::copy_from_slice(value), Duration::from_millis(now.saturating_sub(written)))
         };
         self.read(|store| {
-            let table = store.open_table(RecordTable::new(&name))?;
+            let Some(table) = tables::records(store, slice)? else { return Ok(Vec::new()) };
             table.iter()?.map(|row| Ok(saved(row?.1.value()))).collect()
         })
     }
 
-    /// Changes the records of a collection that is kept.
-    pub(crate) fn write(&mut self, slice: &Slice, records: &Records) -> Result<(), StoreError> {
-        let (name, now) = (table_name(slice), unix_millis());
-        self.change(|store| {
-            let mut table = store.open_table(RecordTable::new(&name))?;
-            for (key, value) in records {
-                match value {
-                    Some(value) => table.insert(&key[..], (now, &value[..]))?,
-                    None => table.remove(&key[..])?,
-                };
-            }
-            Ok(())
-        })
+    /// Changes a collection's records, and with a `definition`, keeps it from now on with that.
+    /// Nothing is stored for a collection that is still not kept.
+    pub(crate) fn write(
+        &mut self,
+        slice: &Slice,
+        definition: Option<Bytes>,
+        records: Records,
+    ) -> Result<(), StoreError> {
+        let now = unix_millis();
+        let records = records.into_iter().map(|(key, value)| (key, value.map(|it| (now, it))));
+        let (definition, records) = (definition.map(Some), records.collect());
+        self.commit(&Change { slice: *slice, definition, records })?;
+        self.reserve.fill();
+        Ok(())
     }
 
-    /// Deletes a collection with all its records.
+    /// Deletes a collection with all its records, and gives their space back to the system.
     pub(crate) fn forget(&mut self, slice: &Slice) -> Result<(), StoreError> {
-        self.change(|store| {
-            store.open_table(DEFINITIONS)?.remove(slice)?;
-            Ok(store.delete_table(RecordTable::new(&table_name(slice))).map(drop)?)
-        })
+        self.reserve.release();
+        // Only the definition goes here, which is small to undo. Opening deletes the records.
+        let change = Change { slice: *slice, definition: Some(None), records: Vec::new() };
+        let result = self.commit(&change);
+        if result.is_ok()
+            && let Err(error) = self.reopen()
+        {
+            warn!("the space of a forgotten collection is not free yet: {error}");
+        }
+        self.reserve.fill();
+        result
     }
 
     fn read<T>(
         &mut self,
         read: impl FnOnce(&ReadTransaction) -> Result<T, redb::Error>,
     ) -> Result<T, StoreError> {
-        self.with(|database| read(&database.begin_read()?))
-    }
-
-    fn change(
-        &mut self,
-        change: impl FnOnce(&WriteTransaction) -> Result<(), redb::Error>,
-    ) -> Result<(), StoreError> {
-        self.with(|database| transact(database, change))
-    }
-
-    fn with<T>(
-        &mut self,
-        work: impl FnOnce(&redb::Database) -> Result<T, redb::Error>,
-    ) -> Result<T, StoreError> {
-        let attempt = || {
-            let database = self.open.take().map_or_else(|| builder().open(&self.path), Ok)?;
-            let result = work(&database)?;
-            self.open = Some(database);
-            Ok(result)
+        let attempt = || match &self.state {
+            State::Writable(database) | State::ReadOnly(database) => read(&database.begin_read()?),
+            State::Closed => {
+                let database = open_overlay(&self.path, builder())?;
+                transact(&database, |store| self.prepare(store))?;
+                let result = read(&database.begin_read()?);
+                self.state = State::ReadOnly(database);
+                result
+            }
         };
-        attempt().map_err(|error| StoreError::from_redb(&self.path, error))
+        let result = attempt();
+        result.inspect_err(|_| self.state = State::Closed).map_err(|error| self.error(error))
+    }
+
+    fn commit(&mut self, change: &Change) -> Result<(), StoreError> {
+        let database = self.take_writable().map_err(|error| self.error(error))?;
+        let mut undo = None;
+        match transact(&database, |store| change.apply(store).map(|it| undo = Some(it))) {
+            Ok(()) => {
+                self.state = State::Writable(database);
+                Ok(())
+            }
+            Err(error) => {
+                drop(database);
+                let error = self.error(error);
+                let is_undone = undo.is_none_or(|undo| self.roll_back(undo));
+                Err(if is_undone { error } else { StoreError::OutcomeUnknown(error.into()) })
+            }
+        }
+    }
+
+    /// Makes sure that a failed commit is not in the file, and says whether that worked.
+    fn roll_back(&mut self, undo: Change) -> bool {
+        // Looking first spares a full disk, where commits fail early, a write that would fail too.
+        let look = || undo.is_applied(&open_overlay(&self.path, builder())?.begin_read()?);
+        if look().unwrap_or(false) {
+            return true;
+        }
+        debug!("undoing a commit that failed after it reached the file");
+        self.undo = Some(undo);
+        if let Err(error) = self.reopen() {
+            warn!("the store failed again after a failed commit: {error}");
+        }
+        self.undo.is_none()
+    }
+
+    fn reopen(&mut self) -> Result<(), StoreError> {
+        self.state = State::Closed;
+        self.state = State::Writable(self.take_writable().map_err(|error| self.error(error))?);
+        Ok(())
+    }
+
+    /// The file, ready for a change. It counts as closed until it is put back.
+    fn take_writable(&mut self) -> Result<redb::Database, redb::Error> {
+        if let State::Writable(database) = mem::take(&mut self.state) {
+            return Ok(database);
+        }
+        let mut database = (self.opener)(&self.path)?;
+        let freed_pages = transact(&database, |store| self.prepare(store))?;
+        self.undo = None;
+        transact(&database, |store| self.lock.stamp(store))?;
+        if freed_pages {
+            debug!("compacting the store");
+            database.compact(CompactionMode::Balanced)?;
+        }
+        Ok(database)
+    }
+
+    /// Does all that is due before the store is read or changed. Says whether records were freed.
+    fn prepare(&self, store: &WriteTransaction) -> Result<bool, redb::Error> {
+        migration::migrate(store)?;
+        self.undo.as_ref().map(|undo| undo.apply(store)).transpose()?;
+        self.lock.adopt(store)?;
+        tables::delete_forgotten(store)
+    }
+
+    fn error(&self, error: redb::Error) -> StoreError {
+        StoreError::from_redb(&self.path, error)
     }
 }
 
-fn lock(home: &Path) -> Result<File, StoreError> {
-    let path = home.join("store.lock");
-    let file = File::create(&path).map_err(StoreError::at(&path))?;
-    match file.try_lock() {
-        Ok(()) => Ok(file),
-        Err(TryLockError::WouldBlock) => Err(StoreError::InUse(home.into())),
-        Err(TryLockError::Error(cause)) => Err(StoreError::at(&path)(cause)),
+impl Drop for Database {
+    /// This is the last chance to undo a commit that was reported as failed.
+    fn drop(&mut self) {
+        if self.undo.is_some()
+            && let Err(error) = self.reopen()
+        {
+            warn!("a change that failed may appear at the next start: {error}");
+        }
     }
 }
 
@@ -159,41 +244,50 @@ fn create(home: &Path, path: &Path) -> Result<(), redb::Error> {
     File::create(&draft)?;
     let database = builder().create(&draft)?;
     transact(&database, |store| {
-        store.open_table(META)?.insert("format", FORMAT)?;
+        store.open_table(META)?.insert(FORMAT_KEY, FORMAT)?;
         Ok(store.open_table(DEFINITIONS).map(drop)?)
     })?;
-    drop(database);
+    database.close()?;
     fs::rename(draft, path)?;
     Ok(sync_folder(home)?)
 }
 
-/// Checks every page of the store, and reads its format.
-fn rehearse(path: &Path) -> Result<Option<u64>, redb::Error> {
-    let file = Rehearsal::new(File::open(path)?)?;
-    let database = builder().set_check_integrity_on_open(true).create_with_backend(file)?;
-    let format = database.begin_read()?.open_table(META)?.get("format")?.map(|it| it.value());
-    Ok(format)
+/// Checks every page of the store, and that this version can read its format.
+fn check(path: &Path) -> Result<(), StoreError> {
+    let read_format = || {
+        let mut builder = builder();
+        builder.set_check_integrity_on_open(true);
+        let database = open_overlay(path, builder)?;
+        let meta = database.begin_read()?.open_table(META)?;
+        Ok(meta.get(FORMAT_KEY)?.map_or(0, |format| format.value()))
+    };
+    match read_format().map_err(|error| StoreError::from_redb(path, error))? {
+        0 => Err(StoreError::Damaged { path: path.into(), reason: "it declares no format".into() }),
+        1..=FORMAT => Ok(()),
+        format => Err(StoreError::Newer { path: path.into(), format }),
+    }
 }
 
-fn transact(
+fn open_overlay(path: &Path, builder: redb::Builder) -> Result<redb::Database, redb::Error> {
+    Ok(builder.create_with_backend(Overlay::new(File::open(path)?)?)?)
+}
+
+fn transact<T>(
     database: &redb::Database,
-    change: impl FnOnce(&WriteTransaction) -> Result<(), redb::Error>,
-) -> Result<(), redb::Error> {
+    change: impl FnOnce(&WriteTransaction) -> Result<T, redb::Error>,
+) -> Result<T, redb::Error> {
     let mut transaction = database.begin_write()?;
     // With one phase, damage to the last commit looks like a torn write, and is silently undone.
     transaction.set_two_phase_commit(true);
-    change(&transaction)?;
-    Ok(transaction.commit()?)
+    let result = change(&transaction)?;
+    transaction.commit()?;
+    Ok(result)
 }
 
 fn builder() -> redb::Builder {
     let mut builder = redb::Builder::new();
     builder.set_cache_size(CACHE_BYTES);
     builder
-}
-
-fn table_name(slice: &Slice) -> String {
-    HEXLOWER.encode(slice)
 }
 
 fn unix_millis() -> u64 {

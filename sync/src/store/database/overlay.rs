@@ -11,8 +11,9 @@ use redb::{BackendError, StorageBackend};
 ///
 /// After a crash `redb` must repair a store before it can say whether the store is sound, and
 /// what format it has. Doing that here first leaves a refused store exactly as it was.
+/// It also lets a store be read while the disk is too full to repair or migrate it.
 #[derive(Debug)]
-pub(super) struct Rehearsal {
+pub(super) struct Overlay {
     file: FileBackend,
     changes: Mutex<Changes>,
 }
@@ -26,7 +27,7 @@ struct Changes {
     writes: Vec<(u64, Vec<u8>)>,
 }
 
-impl Rehearsal {
+impl Overlay {
     pub(super) fn new(file: File) -> io::Result<Self> {
         let len = file.metadata()?.len();
         let changes = Mutex::new(Changes { len, intact: len, writes: Vec::new() });
@@ -38,7 +39,7 @@ impl Rehearsal {
     }
 }
 
-impl StorageBackend for Rehearsal {
+impl StorageBackend for Overlay {
     fn len(&self) -> Result<u64, BackendError> {
         Ok(self.changes().len)
     }

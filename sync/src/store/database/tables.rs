@@ -1,0 +1,57 @@
+//! The tables of the store.
+
+use std::collections::BTreeSet;
+
+use data_encoding::HEXLOWER;
+use redb::{
+    ReadOnlyTable, ReadTransaction, ReadableTable, Table, TableDefinition, TableError, TableHandle,
+    WriteTransaction,
+};
+
+pub(super) const META: TableDefinition<&str, u64> = TableDefinition::new("meta");
+
+/// A collection is kept for as long as it has a row here.
+pub(super) const DEFINITIONS: TableDefinition<&Slice, &[u8]> = TableDefinition::new("definitions");
+
+pub(super) type Slice = [u8; 32];
+
+type Key = &'static [u8];
+
+/// A record, after the Unix time of its writing in milliseconds.
+type Row = (u64, &'static [u8]);
+
+/// A collection's records, which are made empty if it has none.
+pub(super) fn records_mut<'a>(
+    store: &'a WriteTransaction,
+    slice: &Slice,
+) -> Result<Table<'a, Key, Row>, TableError> {
+    store.open_table(TableDefinition::new(&HEXLOWER.encode(slice)))
+}
+
+/// A collection's records, if it has ever had one.
+pub(super) fn records(
+    store: &ReadTransaction,
+    slice: &Slice,
+) -> Result<Option<ReadOnlyTable<Key, Row>>, TableError> {
+    match store.open_table(TableDefinition::new(&HEXLOWER.encode(slice))) {
+        Err(TableError::TableDoesNotExist(_)) => Ok(None),
+        table => table.map(Some),
+    }
+}
+
+/// The collections that are kept.
+pub(super) fn kept(store: &WriteTransaction) -> Result<BTreeSet<Slice>, redb::Error> {
+    store.open_table(DEFINITIONS)?.iter()?.map(|row| Ok(*row?.0.value())).collect()
+}
+
+/// Deletes the records of collections that are no longer kept, and says whether there were any.
+pub(super) fn delete_forgotten(store: &WriteTransaction) -> Result<bool, redb::Error> {
+    let (kept, mut deleted) = (kept(store)?, false);
+    for table in store.list_tables()? {
+        let slice = HEXLOWER.decode(table.name().as_bytes()).unwrap_or_default();
+        if Slice::try_from(slice).is_ok_and(|slice| !kept.contains(&slice)) {
+            deleted |= store.delete_table(table)?;
+        }
+    }
+    Ok(deleted)
+}
