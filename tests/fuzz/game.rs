@@ -6,7 +6,7 @@ use bytes::Bytes;
 use namecast::sim::{AppId, Simulator};
 use namecast::{FeedName, Name, SliceHash, payload};
 use petri::netcode::{Colour, Input, Player, Profile, Spawn};
-use petri::rules::{Extent, Point, World};
+use petri::rules::{Extent, Point, World, WorldDefinition};
 use petri::session::Invite;
 
 use crate::meter::metered;
@@ -99,15 +99,19 @@ pub(crate) fn payload(input: &[u8]) {
 }
 
 pub(crate) fn worlds() -> Vec<Bytes> {
-    vec![payload::encode(&World::default()), Invite::private(World::default()).to_string().into()]
+    let plain = payload::encode(&World::default());
+    let extended = [&plain[..], b"\x80\x03new"].concat();
+    let invites =
+        [Invite::private(World::default()), WorldDefinition::from_bytes(&extended).unwrap().into()];
+    invites.iter().map(|it| it.to_string().into()).chain([plain, extended.into()]).collect()
 }
 
 /// A world comes in an invite or from the LAN. One that passes its check must be playable.
 pub(crate) fn world(input: &[u8]) {
     let text = String::from_utf8_lossy(input);
     _ = metered(input, || text.parse::<Invite>());
-    let Ok(world) = metered(input, || payload::decode::<World>(input)) else { return };
-    let Ok(mut player) = Player::new(world, Profile::new("a", Colour(1))) else { return };
+    let Ok(world) = metered(input, || WorldDefinition::from_bytes(input)) else { return };
+    let Ok(mut player) = Player::in_world(world, Profile::new("a", Colour(1))) else { return };
     player.input(Input::Spawn(Spawn::Anywhere));
     let mut sim = Simulator::new(0);
     let node = sim.add_leaf();

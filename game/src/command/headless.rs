@@ -6,7 +6,7 @@ use std::time::Duration;
 use anyhow::Context;
 use petri::session::{Report, Session};
 use tokio::{runtime, signal, time};
-use tracing::info;
+use tracing::{info, warn};
 
 const ROLL_CALL: Duration = Duration::from_millis(250);
 
@@ -24,13 +24,17 @@ pub(super) fn run(session: &Session, limit: Option<Duration>) -> anyhow::Result<
 
 /// Logs who comes and goes, and the kills each time that they double.
 async fn log_progress(session: &Session) {
-    let (mut company, mut kills) = (0, 0);
+    let (mut company, mut kills, mut warned) = (0, 0, false);
     loop {
         time::sleep(ROLL_CALL).await;
         let remote_players = session.remote_players();
         if remote_players != company {
             company = remote_players;
             info!("remote players: {company}");
+        }
+        if !warned && let Some(error) = session.needs_newer() {
+            warned = true;
+            warn!("a player's message was ignored: {error}");
         }
         let cells_eaten = session.report().cells_eaten;
         if cells_eaten >= (2 * kills).max(1) {

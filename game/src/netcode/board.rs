@@ -5,8 +5,7 @@ use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-use namecast::collection::Change;
-use namecast::{Context, Instant, PublicKey, payload};
+use namecast::{Context, Instant, PublicKey};
 
 use super::identity::PlayerId;
 use super::seat::{self, Seat};
@@ -39,26 +38,26 @@ pub(super) struct Board {
 }
 
 impl Board {
-    /// Takes in a change to a score. Returns the score, if it stands.
-    pub(super) fn on_change(
+    /// Replaces or removes the score of the player with `key`.
+    pub(super) fn set(
         &mut self,
         cx: &Context<'_>,
         seat: &Seat,
-        change: &Change,
-    ) -> Option<&Score> {
-        let (key, id) = (change.author, PlayerId::of(&change.author));
+        key: PublicKey,
+        score: Option<Score>,
+    ) {
+        let (id, rules) = (PlayerId::of(&key), &seat.world.rules);
         self.scores.remove(&id);
-        let score: Score = payload::decode(change.entry.as_ref()?.value()?).ok()?;
-        let rules = &seat.world.rules;
+        let Some(score) = score else { return };
         let possible = score.mass <= rules.max_mass.scaled(rules.max_cells.into());
         if possible && key != seat.key && seat.world.admits(cx, &key, &score.card) {
             self.scores.insert(id, (key, score));
         }
-        if self.scores.len() > MAX_SCORES {
-            let lowest = self.ranking().last().map(|(key, _)| PlayerId::of(key))?;
+        if self.scores.len() > MAX_SCORES
+            && let Some(lowest) = self.ranking().last().map(|(key, _)| PlayerId::of(key))
+        {
             self.scores.remove(&lowest);
         }
-        self.get(id).map(|(_, score)| score)
     }
 
     pub(super) fn get(&self, id: PlayerId) -> Option<&(PublicKey, Score)> {

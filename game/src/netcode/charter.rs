@@ -3,11 +3,11 @@
 use std::ops::Deref;
 use std::time::Duration;
 
-use namecast::{Context, Definition, FeedName, Keypair, Name, PublicKey, Signature, payload};
+use namecast::{Context, Definition, FeedName, Keypair, Name, PublicKey, Signature};
 
 use super::identity::PlayerId;
 use super::wire::Card;
-use crate::rules::{Region, World, WorldError};
+use crate::rules::{Region, World, WorldDefinition, WorldError};
 
 /// How long an entry outlives its player's last word. Nobody removes one, since an anti-asset
 /// costs as much to spread and to fetch as the entry itself.
@@ -30,10 +30,10 @@ pub(super) enum Carries {
 }
 
 impl Charter {
-    pub(super) fn new(world: World) -> Result<Self, WorldError> {
-        world.check()?;
-        let hash = blake3::derive_key("petri world 1", &payload::encode(&world));
-        Ok(Self { world, id: std::array::from_fn(|index| hash[index]) })
+    pub(super) fn new(definition: WorldDefinition) -> Result<Self, WorldError> {
+        definition.check()?;
+        let hash = blake3::derive_key("petri world 1", &definition.to_bytes());
+        Ok(Self { world: definition.world().clone(), id: std::array::from_fn(|index| hash[index]) })
     }
 
     /// The collection of the leaders and of accusations.

@@ -5,11 +5,14 @@
 
 use std::fmt::{self, Display, Formatter};
 
-use namecast::{Bytes, PublicKey, Update, Verifier, payload};
+use namecast::payload::NeedsNewer;
+use namecast::{Bytes, PublicKey, Update, Verifier};
 
 use super::charter::{Carries, Charter};
 use super::contents::{MAX_LOOSE, worth};
-use super::wire::{Charge, Item, MAX_CHAT, MAX_LISTED, Offer, RegionState, Snapshot};
+use super::wire::{
+    Charge, DecodeError, Item, MAX_CHAT, MAX_LISTED, Message, Offer, RegionState, Snapshot,
+};
 use crate::rules::{Body, Cell, Mass, Region, Rules, World};
 
 /// What rounding to whole units can add to a distance: two positions and a flight.
@@ -45,6 +48,28 @@ impl Display for Offence {
     }
 }
 
+/// Why a snapshot or a region's state is not used.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Rejection {
+    /// It proves that its signer cheats.
+    Proves(Offence),
+    /// It counts as lost. That proves nothing, and gets its signer nothing that silence would not.
+    NeedsNewer(NeedsNewer),
+}
+
+impl Rejection {
+    fn of(error: DecodeError, if_malformed: Offence) -> Self {
+        match error {
+            DecodeError::Malformed(_) => Self::Proves(if_malformed),
+            DecodeError::NeedsNewer(error) => Self::NeedsNewer(error),
+        }
+    }
+
+    fn offence(self) -> Option<Offence> {
+        if let Self::Proves(offence) = self { Some(offence) } else { None }
+    }
+}
+
 /// Who is proved to have done what by one packet, or by two in the order of their versions.
 pub(super) fn examine(
     charter: &Charter,
@@ -55,8 +80,8 @@ pub(super) fn examine(
     let open = |packet: &Bytes| Update::verify(packet.clone(), verifier);
     let Update { feed, version, value, .. } = open(first)?;
     let offence = match (charter.carried_by(&feed)?, second) {
-        (Carries::State(region), _) => read_state(charter, region, &value).err()?,
-        (Carries::Snapshots, None) => read_snapshot(charter, &value).err()?,
+        (Carries::State(region), _) => read_state(charter, region, &value).err()?.offence()?,
+        (Carries::Snapshots, None) => read_snapshot(charter, &value).err()?.offence()?,
         (Carries::Snapshots, Some(second)) => {
             let Update { version: later, value: next, .. } =
                 open(second).filter(|it| it.feed == feed)?;
@@ -74,8 +99,8 @@ pub(super) fn examine(
 }
 
 /// Decodes a snapshot, and checks all that can be checked of one alone.
-pub(super) fn read_snapshot(world: &World, value: &[u8]) -> Result<Snapshot, Offence> {
-    let snapshot: Snapshot = payload::decode(value).map_err(|_| Offence::Nonsense)?;
+pub(super) fn read_snapshot(world: &World, value: &[u8]) -> Result<Snapshot, Rejection> {
+    let snapshot = Snapshot::decode(value).map_err(|it| Rejection::of(it, Offence::Nonsense))?;
     let (rules, walls) = (&world.rules, world.bounds().grown(ROUNDING));
     let cells = snapshot.body().cells;
     let possible_cell = |cell: &Cell| {
@@ -100,7 +125,7 @@ pub(super) fn read_snapshot(world: &World, value: &[u8]) -> Result<Snapshot, Off
         && snapshot.verdicts.iter().all(|it| it.mass.is_none_or(|mass| mass <= rules.max_mass))
         && snapshot.offers.iter().all(possible_offer)
         && snapshot.said.as_ref().is_none_or(|said| said.text.len() <= MAX_CHAT);
-    possible.then_some(snapshot).ok_or(Offence::Nonsense)
+    possible.then_some(snapshot).ok_or(Rejection::Proves(Offence::Nonsense))
 }
 
 /// Checks that a player could have got from one of its snapshots to a later one.
@@ -162,8 +187,8 @@ pub(super) fn read_state(
     world: &World,
     region: Region,
     value: &[u8],
-) -> Result<RegionState, Offence> {
-    let state: RegionState = payload::decode(value).map_err(|_| Offence::FalseState)?;
+) -> Result<RegionState, Rejection> {
+    let state = RegionState::decode(value).map_err(|it| Rejection::of(it, Offence::FalseState))?;
     let (pellets, viruses) = (world.pellets(region).count(), world.viruses(region).count());
     let granted = |index: usize| {
         let verdict = state.verdicts[index];
@@ -186,5 +211,5 @@ pub(super) fn read_state(
                 && world.rect(region).touches(it.at.point(), ROUNDING)
         })
         && (0..state.verdicts.len()).all(granted);
-    possible.then_some(state).ok_or(Offence::FalseState)
+    possible.then_some(state).ok_or(Rejection::Proves(Offence::FalseState))
 }

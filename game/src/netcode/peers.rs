@@ -40,6 +40,8 @@ pub(super) struct Peer {
     /// When it was first asked for.
     pub since: Instant,
     pub track: Option<Track>,
+    /// Its last packets with their versions, oldest first, whether or not they could be read.
+    packets: VecDeque<(u64, Bytes)>,
 }
 
 /// What has been heard of a followed player.
@@ -52,8 +54,9 @@ pub(super) struct Track {
     pub trail: Trail,
     pub suspicion: Suspicion,
     pub clock: RemoteClock,
-    /// Its last packets with their versions, oldest first.
-    packets: VecDeque<(u64, Bytes)>,
+    /// The version and packet of `snapshot`.
+    pub packet: (u64, Bytes),
+    is_timed: bool,
     /// How far from its trail each cell was drawn when the newest snapshot came.
     corrections: Vec<(CellId, Point)>,
 }
@@ -73,8 +76,8 @@ impl Peers {
         }
         let feed = seat.world.feed(cx.root(), &key, Carries::Snapshots, card.run);
         cx.follow(&feed, 0, Pace::Full);
-        let profile = card.profile.clone();
-        self.0.insert(id, Peer { key, profile, feed, since: cx.now(), track: None });
+        let (profile, packets) = (card.profile.clone(), VecDeque::new());
+        self.0.insert(id, Peer { key, profile, feed, since: cx.now(), track: None, packets });
         true
     }
 
@@ -135,6 +138,28 @@ impl Peer {
         now - self.track.as_ref().map_or(self.since, |track| track.heard)
     }
 
+    /// Keeps a packet, to compare with what others were sent.
+    pub(super) fn remember(&mut self, update: &Update) {
+        if self.packets.len() == PACKETS_KEPT {
+            self.packets.pop_front();
+        }
+        self.packets.push_back((update.version, update.packet.clone()));
+    }
+
+    pub(super) fn packet(&self, version: u64) -> Option<&Bytes> {
+        self.packets.iter().find(|it| it.0 == version).map(|it| &it.1)
+    }
+
+    /// What this player was sent as `version`, in brief.
+    pub(super) fn echo(&self, version: u64) -> Option<Echo> {
+        let (player, hash) = (PlayerId::of(&self.key).tag(), blake3::hash(self.packet(version)?));
+        Some(Echo { player, version, digest: std::array::from_fn(|index| hash.as_bytes()[index]) })
+    }
+
+    pub(super) fn newest_echo(&self) -> Option<Echo> {
+        self.echo(self.packets.back()?.0)
+    }
+
     /// Takes in a checked snapshot.
     pub(super) fn hear(
         &mut self,
@@ -144,10 +169,12 @@ impl Peer {
         snapshot: Snapshot,
     ) -> &mut Track {
         let stamp = snapshot.tick as f64 * world.rules.tick().as_secs_f64();
+        self.remember(update);
+        let is_first = self.track.is_none();
         let track = self.track.get_or_insert_with(|| {
             let clock = RemoteClock::new(now, stamp);
             let suspicion = Suspicion::new(now, &snapshot, clock.lead());
-            let (snapshot, trail, packets, corrections) = Default::default();
+            let (snapshot, trail, packet, corrections) = Default::default();
             Track {
                 heard: now,
                 played: now,
@@ -155,7 +182,8 @@ impl Peer {
                 trail,
                 suspicion,
                 clock,
-                packets,
+                packet,
+                is_timed: false,
                 corrections,
             }
         });
@@ -176,10 +204,7 @@ impl Peer {
         if snapshot.spawning || !snapshot.cells.is_empty() {
             track.played = now;
         }
-        if track.packets.len() == PACKETS_KEPT {
-            track.packets.pop_front();
-        }
-        track.packets.push_back((update.version, update.packet.clone()));
+        (track.packet, track.is_timed) = ((update.version, update.packet.clone()), !is_first);
         (track.heard, track.snapshot) = (now, snapshot);
         track
     }
@@ -192,7 +217,7 @@ impl Track {
 
     /// Whether its clock is known. A first snapshot comes from a cache, and may be a heartbeat old.
     pub(super) fn is_timed(&self) -> bool {
-        self.packets.len() > 1
+        self.is_timed
     }
 
     /// The newest of its ticks that could have been heard of by `now`.
@@ -224,21 +249,6 @@ impl Track {
         let cells = self.trail.at(self.newest(now, world) as u64).map_or(&[][..], |it| &it.cells);
         let eye = cells.is_empty().then(|| (self.snapshot.eye.point(), 0.0));
         cells.iter().map(|cell| (cell.position, cell.mass.radius())).chain(eye)
-    }
-
-    /// The newest packet, with its version.
-    pub(super) fn last_packet(&self) -> &(u64, Bytes) {
-        self.packets.back().expect("a track starts with a packet")
-    }
-
-    pub(super) fn packet(&self, version: u64) -> Option<&Bytes> {
-        self.packets.iter().find(|it| it.0 == version).map(|it| &it.1)
-    }
-
-    /// What this player was sent as `version`, in brief.
-    pub(super) fn echo(&self, player: Tag, version: u64) -> Option<Echo> {
-        let hash = blake3::hash(self.packet(version)?);
-        Some(Echo { player, version, digest: std::array::from_fn(|index| hash.as_bytes()[index]) })
     }
 
     fn predict(&mut self, now: Instant, world: &World) {

@@ -2,8 +2,7 @@
 
 use std::time::Duration;
 
-use namecast::collection::Change;
-use namecast::{Context, FeedName, Instant, Pace, SliceHash, payload};
+use namecast::{Context, FeedName, Instant, Pace, PublicKey, SliceHash};
 
 use super::charter::Carries;
 use super::contents::Contents;
@@ -16,7 +15,7 @@ use super::wire::{LONE_HEARTBEAT, Presence, RegionState, Term};
 use crate::rules::Region;
 
 /// The path of a presence in a region's collection.
-const PATH: &str = "p";
+pub(super) const PATH: &str = "p";
 /// The longest wait for a roster to catch up before acting on what it has.
 const SETTLING: Duration = Duration::from_millis(1100);
 /// How long a keeper that has never been heard is waited for.
@@ -156,17 +155,15 @@ impl Site {
         self.settles = self.settles.min(now);
     }
 
-    /// Takes in a change to the collection. Returns the member that it adds or renews.
-    pub(super) fn on_change(
+    /// Replaces or removes the presence of the player with `key`. Returns it as a member.
+    pub(super) fn on_presence(
         &mut self,
         cx: &Context<'_>,
         seat: &Seat,
-        change: &Change,
+        key: PublicKey,
+        presence: Option<Presence>,
     ) -> Option<&Member> {
-        let (key, id) = (change.author, PlayerId::of(&change.author));
-        (change.path == PATH).then_some(())?;
-        let value = change.entry.as_ref().and_then(|entry| entry.value());
-        let presence = value.and_then(|value| payload::decode::<Presence>(value).ok());
+        let id = PlayerId::of(&key);
         match presence.filter(|it| seat.world.admits(cx, &key, &it.card)) {
             Some(Presence { term, .. }) if key == seat.key => {
                 self.own_epoch = self.own_epoch.max(term.map_or(0, |term| term.epoch));

@@ -12,7 +12,7 @@ use super::glimpses::Glimpses;
 use super::trail::Trail;
 use super::wire::*;
 use super::{Colour, PlayerId, Profile};
-use crate::rules::{Mass, Point, Region, World};
+use crate::rules::{Mass, Point, Region, World, WorldDefinition};
 
 const REGION: Region = Region { x: 1, y: 0 };
 
@@ -109,7 +109,7 @@ fn the_manual_gives_the_true_bytes_and_names() {
     let path = concat!(env!("CARGO_MANIFEST_DIR"), "/../docs/protocol/petri.md");
     let manual: String = std::fs::read_to_string(path).unwrap().split_whitespace().collect();
     let hex = |bytes: Bytes| bytes.iter().map(|byte| format!("{byte:02x}")).collect::<String>();
-    let charter = Charter::new(World::default()).unwrap();
+    let charter = Charter::new(World::default().into()).unwrap();
     let names = [
         charter.roster(REGION).name().to_owned(),
         charter.path(Carries::State(REGION)).to_string(),
@@ -160,17 +160,17 @@ fn digest(world: &World, bytes: &[u8]) -> bool {
         assert!(glimpses.at(now).all(|it| it.position.length().is_finite()));
         contents.near(world, world.bounds()).count()
     });
-    let presence = payload::decode::<Presence>(bytes).map(|it| it.card);
-    let card = presence.or(payload::decode::<Score>(bytes).map(|it| it.card));
+    let presence = Presence::decode(bytes).map(|it| it.card);
+    let card = presence.or(Score::decode(bytes).map(|it| it.card));
     assert!(card.iter().all(|it| it.profile.name().len() <= Profile::MAX_NAME));
-    let charter = payload::decode::<World>(bytes).ok().and_then(|it| Charter::new(it).ok());
+    let charter = WorldDefinition::from_bytes(bytes).ok().and_then(|it| Charter::new(it).ok());
     let roster =
         charter.map(|it| (it.roster(it.region_at(Point::ZERO)), it.pellets(REGION).count()));
     snapshot.is_ok()
         || state.is_ok()
         || card.is_ok()
         || roster.is_some()
-        || payload::decode::<Accusation>(bytes).is_ok()
+        || Accusation::decode(bytes).is_ok()
 }
 
 /// Damages messages at random, and goes on from those that still pass. Returns how many did.

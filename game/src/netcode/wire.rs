@@ -4,7 +4,9 @@
 
 use std::time::Duration;
 
+use namecast::payload::{self, NeedsNewer, PayloadError};
 use namecast::{Bytes, PublicKey, Signature};
+use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use super::identity::{Colour, PlayerId, Profile, Tag};
@@ -22,6 +24,46 @@ pub(super) const MAX_LISTED: usize = 32;
 pub(super) const MAX_CHAT: usize = 160;
 /// The most bytes in a region's state, which leaves room to quote one in an entry.
 pub(super) const MAX_STATE: usize = 7400;
+/// The most bytes in a snapshot with extensions, which leaves room to quote two in an entry.
+const MAX_SNAPSHOT: usize = 3500;
+
+/// A value that is sent by itself, and so may be followed by extensions.
+pub(super) trait Message: DeserializeOwned {
+    /// Extensions may not make it longer than this, or a cheat could pad its packets until they
+    /// were too long to file as evidence.
+    const MAX_EXTENDED: usize = usize::MAX;
+
+    /// Decodes it, and skips the extensions that may be skipped.
+    fn decode(bytes: &[u8]) -> Result<Self, DecodeError> {
+        let (message, extensions) = payload::decode_extended(bytes)?;
+        extensions.check(&[])?;
+        if !extensions.is_empty() && bytes.len() > Self::MAX_EXTENDED {
+            return Err(NeedsNewer::default().into());
+        }
+        Ok(message)
+    }
+}
+
+impl Message for Snapshot {
+    const MAX_EXTENDED: usize = MAX_SNAPSHOT;
+}
+
+impl Message for RegionState {
+    const MAX_EXTENDED: usize = MAX_STATE;
+}
+
+impl Message for Presence {}
+impl Message for Score {}
+impl Message for Accusation {}
+
+/// Why a message was not read.
+#[derive(Debug, thiserror::Error)]
+pub(super) enum DecodeError {
+    #[error(transparent)]
+    Malformed(#[from] PayloadError),
+    #[error(transparent)]
+    NeedsNewer(#[from] NeedsNewer),
+}
 
 /// A player's whole state at one tick.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]

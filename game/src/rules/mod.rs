@@ -2,12 +2,14 @@
 //! network.
 
 mod body;
+mod definition;
 mod geometry;
 mod mass;
 mod table;
 mod world;
 
 pub use body::{Body, Cell, CellId};
+pub use definition::WorldDefinition;
 pub use geometry::{Point, Rect};
 pub use mass::Mass;
 pub use table::Rules;

@@ -3,6 +3,7 @@
 use std::fmt::{self, Display, Formatter};
 
 use namecast::PublicKey;
+use namecast::payload::NeedsNewer;
 use serde::{Deserialize, Serialize};
 
 use super::geometry::{Point, Rect};
@@ -62,11 +63,28 @@ pub struct Region {
 
 /// A world cannot be played as defined.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
-#[error("the world's {what} must be from {least} to {most}")]
-pub struct WorldError {
-    what: &'static str,
-    least: f64,
-    most: f64,
+#[error(transparent)]
+pub struct WorldError(Problem);
+
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+enum Problem {
+    #[error("the world's {what} must be from {least} to {most}")]
+    OutOfRange { what: &'static str, least: f64, most: f64 },
+    #[error(transparent)]
+    NeedsNewer(NeedsNewer),
+}
+
+impl WorldError {
+    /// The reason, if it is that the world or its invite is from a later version.
+    pub fn needs_newer(&self) -> Option<NeedsNewer> {
+        if let Problem::NeedsNewer(error) = self.0 { Some(error) } else { None }
+    }
+}
+
+impl From<NeedsNewer> for WorldError {
+    fn from(error: NeedsNewer) -> Self {
+        Self(Problem::NeedsNewer(error))
+    }
 }
 
 impl Default for World {
@@ -101,7 +119,7 @@ impl World {
         ];
         let size = sizes.into_iter().find(|&(_, it, least, most)| !(least..=most).contains(&it));
         match self.rules.out_of_range().or(size.map(|(what, _, least, most)| (what, least, most))) {
-            Some((what, least, most)) => Err(WorldError { what, least, most }),
+            Some((what, least, most)) => Err(WorldError(Problem::OutOfRange { what, least, most })),
             None => Ok(()),
         }
     }

@@ -3,12 +3,13 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-use namecast::{FeedName, Topic, TopicEvent, payload};
+use namecast::payload::NeedsNewer;
+use namecast::{FeedName, Topic, TopicEvent};
 use tokio::sync::watch;
 
 use super::error::SessionError;
 use super::network::Network;
-use crate::rules::World;
+use crate::rules::{World, WorldDefinition};
 
 const TOPIC: &str = "petri/worlds";
 /// More than anyone would read through.
@@ -18,7 +19,9 @@ const LOOK: Duration = Duration::from_secs(2);
 
 /// A live list of the worlds that hosts offer.
 #[derive(Debug)]
-pub struct Directory(watch::Receiver<BTreeMap<FeedName, World>>);
+pub struct Directory(watch::Receiver<Offers>);
+
+type Offers = BTreeMap<FeedName, Result<WorldDefinition, NeedsNewer>>;
 
 impl Directory {
     /// Starts asking. It stops when it is dropped.
@@ -36,41 +39,80 @@ impl Directory {
         Ok(Self(list))
     }
 
-    /// The world of each host.
+    /// The world of each host, unless it has extensions.
     pub fn worlds(&self) -> Vec<World> {
+        let plain = self.offers().into_iter().flatten().filter(|it| !it.is_extended());
+        plain.map(|it| it.world().clone()).collect()
+    }
+
+    /// The world of each host, or why this version cannot play it.
+    pub fn offers(&self) -> Vec<Result<WorldDefinition, NeedsNewer>> {
         self.0.borrow().values().cloned().collect()
     }
 }
 
 /// Logs a hint if, shortly after the link is made, hosts offer worlds but not `own`.
-pub(super) fn mention_others(network: &Network, own: World) -> Result<(), SessionError> {
+pub(super) fn mention_others(network: &Network, own: WorldDefinition) -> Result<(), SessionError> {
     let (directory, node) = (Directory::ask(network)?, network.node.clone());
     network.runtime.spawn(async move {
         node.connected().await;
         tokio::time::sleep(LOOK).await;
-        let worlds = directory.worlds();
-        if let Some(World { name, .. }) = worlds.first().filter(|_| !worlds.contains(&own)) {
-            tracing::warn!("a host there plays in another world; to meet it, add --world {name:?}");
+        let offers = directory.offers();
+        match offers.first().filter(|_| !offers.contains(&Ok(own))) {
+            Some(Ok(other)) if other.is_extended() => {
+                tracing::warn!("a host there plays in another world; to meet it, use its invite");
+            }
+            Some(Ok(other)) => {
+                let name = &other.world().name;
+                tracing::warn!(
+                    "a host there plays in another world; to meet it, add --world {name:?}"
+                );
+            }
+            Some(Err(error)) => tracing::warn!("a host there plays in another world: {error}"),
+            None => {}
         }
     });
     Ok(())
 }
 
 /// Offers `world` for as long as the returned membership is kept.
-pub(super) fn offer(network: &Network, world: &World) -> Result<Topic, SessionError> {
+pub(super) fn offer(network: &Network, world: &WorldDefinition) -> Result<Topic, SessionError> {
     let topic = network.runtime.block_on(network.node.join(TOPIC))?;
-    topic.set(payload::encode(world))?;
+    topic.set(world.to_bytes())?;
     Ok(topic)
 }
 
-fn apply(offers: &mut BTreeMap<FeedName, World>, event: TopicEvent) {
+fn apply(offers: &mut Offers, event: TopicEvent) {
     match event {
         TopicEvent::Update(update) if offers.len() < MAX_OFFERS => {
-            let world = payload::decode::<World>(&update.value).ok();
-            let playable = world.filter(|world| world.gate.is_none() && world.check().is_ok());
-            offers.extend(playable.map(|world| (update.feed, world)));
+            offers.extend(read(&update.value).map(|offer| (update.feed, offer)));
         }
         TopicEvent::Left(feed) => drop(offers.remove(&feed)),
         _ => {}
+    }
+}
+
+/// The offer in `value`, unless it is malformed, private or unplayable in any version.
+fn read(value: &[u8]) -> Option<Result<WorldDefinition, NeedsNewer>> {
+    let world = WorldDefinition::from_bytes(value).ok().filter(|it| it.world().gate.is_none())?;
+    match world.check() {
+        Ok(()) => Some(Ok(world)),
+        Err(error) => error.needs_newer().map(Err),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_later_versions_world_is_listed_as_it_came_or_as_needing_that_version() {
+        let plain = WorldDefinition::from(World::default()).to_bytes();
+        let [skippable, critical] = [b"\x80\x00", b"\x81\x00"].map(|it| [&plain[..], it].concat());
+        let listed = |value| read(value).map(|offer| offer.map(|world| world.to_bytes()));
+        assert_eq!(listed(&skippable), Some(Ok(skippable.clone())));
+        assert_eq!(listed(&critical), Some(Err(NeedsNewer::default())));
+        assert_eq!(listed(&plain), Some(Ok(plain.clone())));
+        assert_eq!(listed(&plain[1..]), None);
     }
 }

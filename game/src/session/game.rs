@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use namecast::payload::NeedsNewer;
 use namecast::{AppHandle, Context, Topic, generate_key};
 use serde::Serialize;
 
@@ -44,8 +45,8 @@ pub struct Report {
 impl Session {
     /// Enters the world of `invite` by way of `network`, with no players yet.
     pub fn new(network: Network, invite: Invite) -> Self {
-        let mut addresses = network.addresses();
-        addresses.truncate(Invite::MAX_ADDRESSES);
+        let addresses = network.addresses().into_iter().take(Invite::MAX_ADDRESSES);
+        let addresses = addresses.map(|address| address.to_string()).collect();
         let invite = Invite { addresses, lan: network.reach().lan, ..invite };
         Self { bots: Vec::new(), listing: None, invite, network }
     }
@@ -54,7 +55,7 @@ impl Session {
     /// stays unlisted.
     pub fn offer(&mut self) -> Result<(), SessionError> {
         if self.invite.gate.is_none() {
-            self.network.node.offer(&Invite::open(self.invite.world.clone()).to_string())?;
+            self.network.node.offer(&Invite::from(self.invite.world.clone()).to_string())?;
             self.listing = Some(directory::offer(&self.network, &self.invite.world)?);
         }
         Ok(())
@@ -105,6 +106,11 @@ impl Session {
         known.difference(&own).count()
     }
 
+    /// The error to show, once a bot has ignored a message from a later version.
+    pub fn needs_newer(&self) -> Option<NeedsNewer> {
+        self.bots.iter().find_map(|bot| bot.with(|bot, _| bot.player().needs_newer()))
+    }
+
     /// The totals so far.
     pub fn report(&self) -> Report {
         let (here, traffic) = (PlayerId::of(&self.network.node.key()), self.network.node.traffic());
@@ -127,7 +133,7 @@ impl Session {
     }
 
     fn player(&self, profile: Profile) -> Result<Player, SessionError> {
-        let player = Player::new(self.invite.world.clone(), profile)?;
+        let player = Player::in_world(self.invite.world.clone(), profile)?;
         Ok(self.invite.gate.iter().cloned().fold(player, Player::with_gate))
     }
 

@@ -1,17 +1,18 @@
 //! Taking in what others publish and write.
 
 use namecast::collection::Change;
-use namecast::{Context, Instant, SliceHash, Update};
+use namecast::payload::NeedsNewer;
+use namecast::{Context, Instant, PublicKey, SliceHash, Update};
 
 use super::{MAX_SEEN, Player};
-use crate::netcode::board;
-use crate::netcode::evidence::{check_step, read_snapshot, read_state};
+use crate::netcode::evidence::{Offence, Rejection, check_step, read_snapshot, read_state};
 use crate::netcode::identity::{PlayerId, plain_text};
 use crate::netcode::journal::Record;
 use crate::netcode::scene::Notice;
 use crate::netcode::seat::Seat;
 use crate::netcode::stage::Stage;
-use crate::netcode::wire::{Item, MAX_CHAT, Snapshot};
+use crate::netcode::wire::{DecodeError, Item, MAX_CHAT, Message, Snapshot};
+use crate::netcode::{board, site};
 use crate::rules::Region;
 
 /// How far outside the view chat is heard.
@@ -30,11 +31,14 @@ impl Player {
             return;
         }
         if slice == seat.board && change.path == board::PATH {
-            self.board.on_change(cx, seat, change);
+            let score = self.read_entry(change);
+            self.board.set(cx, seat, change.author, score);
         } else if slice == seat.board {
             self.on_accusation(cx, seat, change);
-        } else if let Some(site) = self.sites.of_slice(slice)
-            && let Some(member) = site.on_change(cx, seat, change)
+        } else if change.path == site::PATH
+            && let presence = self.read_entry(change)
+            && let Some(site) = self.sites.of_slice(slice)
+            && let Some(member) = site.on_presence(cx, seat, change.author, presence)
         {
             let (card, knocked) = (member.presence.card.clone(), member.knocked.is_some());
             // A player that has started again replaces its old self.
@@ -46,6 +50,21 @@ impl Player {
                 self.seen.insert(change.author, card.node);
             }
         }
+    }
+
+    /// The value that `change` writes. One that cannot be read counts as removed.
+    pub(super) fn read_entry<M: Message>(&mut self, change: &Change) -> Option<M> {
+        match M::decode(change.entry.as_ref()?.value()?) {
+            Ok(message) => return Some(message),
+            Err(DecodeError::NeedsNewer(error)) => self.ignore_newer(change.author, error),
+            Err(error) => tracing::debug!(author = %change.author, %error, "ignored an entry"),
+        }
+        None
+    }
+
+    fn ignore_newer(&mut self, author: PublicKey, error: NeedsNewer) {
+        tracing::debug!(%author, "ignored a message with an unknown critical part");
+        self.needs_newer = Some(error);
     }
 
     pub(super) fn on_update(&mut self, cx: &mut Context<'_>, seat: &Seat, update: &Update) {
@@ -65,7 +84,8 @@ impl Player {
         let now = cx.now();
         let state = match read_state(&self.world, region, &update.value) {
             Ok(state) => state,
-            Err(offence) => {
+            Err(Rejection::NeedsNewer(error)) => return self.ignore_newer(update.author(), error),
+            Err(Rejection::Proves(offence)) => {
                 return self.prove(cx, update.author(), offence, (update.packet.clone(), None));
             }
         };
@@ -80,7 +100,15 @@ impl Player {
 
     fn on_snapshot(&mut self, cx: &mut Context<'_>, seat: &Seat, id: PlayerId, update: &Update) {
         let now = cx.now();
-        let Some(snapshot) = self.check(cx, id, update) else {
+        let read = match read_snapshot(&self.world, &update.value) {
+            Ok(snapshot) => Ok(snapshot),
+            Err(Rejection::Proves(offence)) => Err(offence),
+            Err(Rejection::NeedsNewer(error)) => {
+                self.peers.get_mut(id).into_iter().for_each(|peer| peer.remember(update));
+                return self.ignore_newer(update.author(), error);
+            }
+        };
+        let Some(snapshot) = self.check(cx, update, read) else {
             self.avatar.counters.snapshots_rejected += 1;
             return;
         };
@@ -107,20 +135,24 @@ impl Player {
     }
 
     /// The snapshot in `update`, unless it proves its writer a cheat.
-    fn check(&mut self, cx: &mut Context<'_>, id: PlayerId, update: &Update) -> Option<Snapshot> {
-        let packet = update.packet.clone();
-        let (offence, packets) =
-            match (read_snapshot(&self.world, &update.value), self.peers.track(id)) {
-                (Err(offence), _) => (offence, (packet, None)),
-                (Ok(snapshot), None) => return Some(snapshot),
-                (Ok(_), Some(track)) if update.version <= track.last_packet().0 => return None,
-                (Ok(snapshot), Some(track)) => {
-                    match check_step(&self.world.rules, &track.snapshot, &snapshot) {
-                        Ok(()) => return Some(snapshot),
-                        Err(offence) => (offence, (track.last_packet().1.clone(), Some(packet))),
-                    }
+    fn check(
+        &mut self,
+        cx: &mut Context<'_>,
+        update: &Update,
+        read: Result<Snapshot, Offence>,
+    ) -> Option<Snapshot> {
+        let (id, packet) = (PlayerId::of(&update.author()), update.packet.clone());
+        let (offence, packets) = match (read, self.peers.track(id)) {
+            (Err(offence), _) => (offence, (packet, None)),
+            (Ok(snapshot), None) => return Some(snapshot),
+            (Ok(_), Some(track)) if update.version <= track.packet.0 => return None,
+            (Ok(snapshot), Some(track)) => {
+                match check_step(&self.world.rules, &track.snapshot, &snapshot) {
+                    Ok(()) => return Some(snapshot),
+                    Err(offence) => (offence, (track.packet.1.clone(), Some(packet))),
                 }
-            };
+            }
+        };
         self.prove(cx, update.author(), offence, packets);
         None
     }

@@ -14,6 +14,7 @@ use std::collections::{BTreeMap, VecDeque};
 use std::sync::Arc;
 use std::time::Duration;
 
+use namecast::payload::NeedsNewer;
 use namecast::{App, Context, Event, Instant, Keypair, PublicKey};
 
 use super::attention::{Attention, FORLORN};
@@ -32,7 +33,7 @@ use super::site::KNOCK;
 use super::sites::{Sites, Whereabouts};
 use super::stage::Stage;
 use super::wire::{Card, HEARTBEAT, MAX_CHAT};
-use crate::rules::{Body, Mass, Point, Rect, World, WorldError};
+use crate::rules::{Body, Mass, Point, Rect, World, WorldDefinition, WorldError};
 
 /// How often a player reconsiders whom it follows.
 const REVIEW: Duration = Duration::from_millis(150);
@@ -63,6 +64,7 @@ pub struct Player {
     notices: VecDeque<Notice>,
     /// The players that were ever followed, each with the start of its node's key.
     seen: BTreeMap<PublicKey, PlayerId>,
+    needs_newer: Option<NeedsNewer>,
     next_review: Instant,
     next_echo: Instant,
 }
@@ -77,8 +79,13 @@ struct Wishes {
 impl Player {
     /// A player that will join `world` when its node starts it.
     pub fn new(world: World, profile: Profile) -> Result<Self, WorldError> {
+        Self::in_world(world.into(), profile)
+    }
+
+    /// The same, for a world that may have extensions.
+    pub fn in_world(world: WorldDefinition, profile: Profile) -> Result<Self, WorldError> {
         let mut avatar = Avatar::default();
-        avatar.eye = world.commons().centre();
+        avatar.eye = world.world().commons().centre();
         Ok(Self {
             world: Arc::new(Charter::new(world)?),
             choices: Choices { profile, gate: None, capacity: 1 },
@@ -93,6 +100,7 @@ impl Player {
             court: Court::default(),
             notices: VecDeque::new(),
             seen: BTreeMap::new(),
+            needs_newer: None,
             next_review: Instant::ZERO,
             next_echo: Instant::ZERO,
         })
@@ -190,8 +198,7 @@ impl Player {
         let followed = self.peers.iter().len();
         let echo = (now >= self.next_echo && followed > 1).then(|| {
             self.next_echo = now + HEARTBEAT;
-            let (id, peer) = self.peers.iter().nth(cx.rng().usize(..followed))?;
-            peer.track.as_ref().and_then(|track| track.echo(id.tag(), track.last_packet().0))
+            self.peers.iter().nth(cx.rng().usize(..followed))?.1.newest_echo()
         });
         self.avatar.publish(cx, seat, echo.flatten());
     }

@@ -1,7 +1,7 @@
 //! Watching for cheats, and removing them.
 
 use namecast::collection::Change;
-use namecast::{Bytes, Context, Instant, PublicKey, Update, payload};
+use namecast::{Bytes, Context, Instant, PublicKey, Update};
 
 use super::Player;
 use crate::netcode::court::vote_path;
@@ -23,8 +23,7 @@ const FAIR_NOTICE: f64 = 0.8;
 impl Player {
     pub(super) fn on_accusation(&mut self, cx: &mut Context<'_>, seat: &Seat, change: &Change) {
         let voter = PlayerId::of(&change.author);
-        let value = change.entry.as_ref().and_then(|entry| entry.value());
-        match value.and_then(|value| payload::decode(value).ok()) {
+        match self.read_entry(change) {
             Some(Accusation::Evidence(first, second)) => {
                 if let Some((key, offence)) =
                     examine(&self.world, cx.verifier(), &first, second.as_ref())
@@ -46,8 +45,8 @@ impl Player {
     /// Convicts the writer of `theirs` if this player was sent something else in its place.
     fn compare(&mut self, cx: &mut Context<'_>, theirs: Bytes) {
         let Some(update) = Update::verify(theirs.clone(), cx.verifier()) else { return };
-        let track = self.peers.track(PlayerId::of(&update.author()));
-        if let Some(ours) = track.and_then(|track| track.packet(update.version)).cloned()
+        let peer = self.peers.get(PlayerId::of(&update.author()));
+        if let Some(ours) = peer.and_then(|peer| peer.packet(update.version)).cloned()
             && let Some((key, offence)) = examine(&self.world, cx.verifier(), &ours, Some(&theirs))
         {
             self.prove(cx, key, offence, (ours, Some(theirs)));
@@ -121,11 +120,8 @@ impl Player {
 
     /// The packet that this player was sent, if `echo` is of a different one.
     fn contradicts(&self, echo: Echo) -> Option<Bytes> {
-        let track = self.peers.tagged(echo.player)?.track.as_ref()?;
-        track
-            .packet(echo.version)
-            .filter(|_| track.echo(echo.player, echo.version) != Some(echo))
-            .cloned()
+        let peer = self.peers.tagged(echo.player)?;
+        peer.packet(echo.version).filter(|_| peer.echo(echo.version) != Some(echo)).cloned()
     }
 
     /// Whether a claim by the player with `trail` is timely and true, as far as can be seen.

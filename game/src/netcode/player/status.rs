@@ -3,6 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
+use namecast::payload::NeedsNewer;
 use namecast::{Context, Instant, PublicKey};
 
 use super::Player;
@@ -28,6 +29,11 @@ impl Player {
     /// Its totals.
     pub fn counters(&self) -> Counters {
         self.avatar.counters
+    }
+
+    /// The error to show, once it has ignored a message from a later version.
+    pub fn needs_newer(&self) -> Option<NeedsNewer> {
+        self.needs_newer
     }
 
     /// Takes what has yet to be told.
@@ -124,7 +130,7 @@ impl Player {
         let players = self.peers.iter().map(|(_, peer)| FeedStatus {
             writer: peer.profile.name().to_owned(),
             region: None,
-            floor: peer.track.as_ref().map_or(0, |track| track.last_packet().0),
+            floor: peer.track.as_ref().map_or(0, |track| track.packet.0),
 
             age: now - peer.track.as_ref().map_or(peer.since, |track| track.heard),
         });

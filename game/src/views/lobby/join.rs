@@ -3,10 +3,11 @@
 use anyhow::{anyhow, ensure};
 use eframe::egui::Ui;
 use namecast::LanBrowser;
+use namecast::payload::NeedsNewer;
 
 use super::worlds::{WorldChoice, describe};
-use crate::rules::World;
-use crate::session::{Directory, Invite, Link, Network, Reach, Session};
+use crate::rules::WorldDefinition;
+use crate::session::{Directory, Invite, InviteError, Link, Network, Reach, Session};
 use crate::views::widgets::{caption, field, link_state, note, primary, secondary};
 
 #[derive(Default)]
@@ -27,7 +28,7 @@ impl Join {
         ui.heading("Join a game");
         if let Some((directory, network)) = &self.visit {
             let world = pick_world(ui, directory, network, preset);
-            let enter = |world| Some(Session::new(self.visit.take()?.1, Invite::open(world)));
+            let enter = |world| Some(Session::new(self.visit.take()?.1, Invite::from(world)));
             return Ok(world.and_then(enter));
         }
         let entered = field(ui, "Invite or address", "petri:…  or  host:6367", &mut self.typed);
@@ -60,13 +61,17 @@ impl Join {
             return Ok(None);
         };
         let offers = browser.offers();
-        let invites = offers.iter().filter_map(|offer| offer.text.parse::<Invite>().ok());
-        let worlds: Vec<World> = invites.map(|invite| invite.world().clone()).collect();
+        let worlds = offers.iter().filter_map(|offer| match offer.text.parse::<Invite>() {
+            Ok(invite) => Some(Ok(invite.definition().clone())),
+            Err(InviteError::World(error)) => error.needs_newer().map(Err),
+            Err(_) => None,
+        });
+        let worlds: Vec<_> = worlds.collect();
         let Some(world) = offered(ui, &worlds, "Looking. Nobody is hosting here yet.") else {
             return Ok(None);
         };
         let network = Network::start(Reach { lan: true, ..Reach::default() })?;
-        let mut session = Session::new(network, Invite::open(world));
+        let mut session = Session::new(network, Invite::from(world));
         // The game stays listed when its first host leaves.
         session.offer()?;
         Ok(Some(session))
@@ -78,7 +83,7 @@ fn pick_world(
     directory: &Directory,
     network: &Network,
     preset: &mut WorldChoice,
-) -> Option<World> {
+) -> Option<WorldDefinition> {
     let link = network.link();
     if link != Link::Up {
         link_state(ui, &link);
@@ -87,24 +92,33 @@ fn pick_world(
     caption(ui, "On offer there");
     let offered = offered(
         ui,
-        &directory.worlds(),
+        &directory.offers(),
         "Connected. No open game yet; a private one takes its invite.",
     );
     ui.separator();
     preset.ui(ui);
     let own = secondary(ui, "Enter this world instead").clicked();
-    offered.or_else(|| own.then(|| preset.world()))
+    offered.or_else(|| own.then(|| preset.world().into()))
 }
 
 /// A button for each distinct world. Returns the one that was clicked.
-fn offered(ui: &mut Ui, worlds: &[World], if_none: &str) -> Option<World> {
+fn offered(
+    ui: &mut Ui,
+    worlds: &[Result<WorldDefinition, NeedsNewer>],
+    if_none: &str,
+) -> Option<WorldDefinition> {
     if worlds.is_empty() {
         note(ui, if_none);
     }
     let mut clicked = None;
     for (index, world) in worlds.iter().enumerate() {
-        if !worlds[..index].contains(world) && primary(ui, &describe(world)).clicked() {
-            clicked = Some(world.clone());
+        match world {
+            _ if worlds[..index].contains(world) => {}
+            Ok(world) if primary(ui, &describe(world.world())).clicked() => {
+                clicked = Some(world.clone());
+            }
+            Ok(_) => {}
+            Err(error) => note(ui, format!("A game cannot be joined: {error}.")),
         }
     }
     clicked

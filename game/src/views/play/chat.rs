@@ -3,6 +3,7 @@
 use std::collections::VecDeque;
 
 use eframe::egui::{Key, Modifiers, RichText, Ui};
+use namecast::payload::NeedsNewer;
 
 use crate::netcode::Notice;
 use crate::views::theme::{Palette, bold, paint};
@@ -18,6 +19,8 @@ pub(super) struct Chat {
     lines: VecDeque<(f64, Notice)>,
     /// The line being typed, while the chat is open.
     draft: Option<String>,
+    /// When the player first ignored a message from a later version.
+    warning: Option<(f64, NeedsNewer)>,
 }
 
 impl Chat {
@@ -30,13 +33,21 @@ impl Chat {
         self.lines.drain(..self.lines.len().saturating_sub(LINES));
     }
 
+    pub(super) fn warn_once(&mut self, time: f64, error: Option<NeedsNewer>) {
+        self.warning = self.warning.or(error.map(|error| (time, error)));
+    }
+
     /// Returns the line that the player has just sent.
     pub(super) fn ui(&mut self, ui: &mut Ui, may_open: bool, is_alive: bool) -> Option<String> {
         let (time, enter, escape) =
             ui.input(|it| (it.time, it.key_pressed(Key::Enter), it.key_pressed(Key::Escape)));
         ui.set_width(WIDTH);
-        let shown = |(heard, _): &&(f64, Notice)| self.is_open() || time < heard + LINGER;
-        let lines: Vec<_> = self.lines.iter().filter(shown).collect();
+        let shown = |heard: f64| self.is_open() || time < heard + LINGER;
+        if let Some((_, error)) = self.warning.filter(|it| shown(it.0)) {
+            let text = format!("A player's message was ignored: {error}.");
+            glass(ui, |ui| ui.colored_label(Palette::of(ui).warning, text));
+        }
+        let lines: Vec<_> = self.lines.iter().filter(|it| shown(it.0)).collect();
         if !lines.is_empty() {
             glass(ui, |ui| lines.iter().for_each(|(_, notice)| line(ui, notice)));
         }
@@ -92,5 +103,16 @@ mod tests {
         chat.hear(0.0, vec![Notice::Removed { key, name, reason: "moving too fast".into() }]);
         let harness = Harness::new_ui(|ui| drop(chat.ui(ui, true, true)));
         harness.get_by_label("Mallory was removed for moving too fast.");
+    }
+
+    #[test]
+    fn the_player_is_told_of_a_later_version_once() {
+        for (times, is_shown) in [([0.0, 0.0], true), ([-LINGER, 0.0], false)] {
+            let mut chat = Chat::default();
+            times.into_iter().for_each(|time| chat.warn_once(time, Some(NeedsNewer::default())));
+            let harness = Harness::new_ui(|ui| drop(chat.ui(ui, true, true)));
+            let label = harness.query_by_label_contains("this needs a newer Namecast");
+            assert_eq!(label.is_some(), is_shown);
+        }
     }
 }

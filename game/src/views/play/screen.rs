@@ -103,6 +103,7 @@ impl Play {
             self.player.with(|player, cx| {
                 self.status = Status::of(player, cx);
                 self.chat.hear(time, player.take_notices());
+                self.chat.warn_once(time, player.needs_newer());
             });
         }
         self.player.with(|player, cx| player.scene(cx.now()))

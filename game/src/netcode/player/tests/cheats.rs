@@ -175,6 +175,7 @@ fn a_keeper_that_grants_a_fat_pellet_is_proved() {
 struct Twin {
     feed: FeedName,
     story: Snapshot,
+    parts: &'static [u8],
     versions_behind: u64,
 }
 
@@ -187,7 +188,7 @@ impl App for Twin {
             return;
         }
         for _ in 0..=std::mem::take(&mut self.versions_behind) {
-            cx.publish(&self.feed, payload::encode(&self.story)).unwrap();
+            cx.publish(&self.feed, [&payload::encode(&self.story), self.parts].concat()).unwrap();
         }
         self.story.tick += 15;
         cx.wake_at(cx.now() + HEARTBEAT);
@@ -208,6 +209,16 @@ impl App for Predictable {
 
 #[test]
 fn two_snapshots_under_one_version_are_proved() {
+    tell_two_stories(b"");
+}
+
+#[test]
+fn a_critical_part_hides_no_second_snapshot_under_one_version() {
+    tell_two_stories(super::future::CRITICAL);
+}
+
+/// The second story ends in `parts`.
+fn tell_two_stories(parts: &'static [u8]) {
     let mut trial = Trial::new(10, 6);
     let theatre = &mut trial.theatre;
     let (key, (node, _), actor) =
@@ -232,6 +243,7 @@ fn two_snapshots_under_one_version_are_proved() {
         Twin {
             feed: player.seat.as_ref().unwrap().feed.clone(),
             story,
+            parts,
             versions_behind: signed.count() as u64,
         }
     });
@@ -300,9 +312,9 @@ fn honest_snapshots_are_no_evidence_however_they_are_shown() {
     trial.theatre.direct(trial.suspect, |player, _| circle(player));
     trial.theatre.run(1.0);
     trial.theatre.act(accuser, |player, cx| {
-        let track = player.peers.track(suspect).unwrap();
-        let (version, last) = track.last_packet().clone();
-        let earlier = track.packet(version - 2).unwrap().clone();
+        let peer = player.peers.get(suspect).unwrap();
+        let (version, last) = peer.track.as_ref().unwrap().packet.clone();
+        let earlier = peer.packet(version - 2).unwrap().clone();
         let mut tampered = last.to_vec();
         tampered[last.len() - 90] ^= 0x40;
         let shown = [
@@ -322,7 +334,8 @@ fn honest_snapshots_are_no_evidence_however_they_are_shown() {
 #[test]
 fn a_snapshot_of_a_faster_world_is_no_evidence_in_this_one() {
     let faster = World { rules: Rules { speed: 200.0, ..Rules::default() }, ..World::default() };
-    let [ours, theirs] = [World::default(), faster].map(|world| Charter::new(world).unwrap());
+    let [ours, theirs] =
+        [World::default(), faster].map(|world| Charter::new(world.into()).unwrap());
     let feed = theirs.feed(
         &"/nc".parse().unwrap(),
         &PublicKey::from_bytes([1; 32]),

@@ -3,6 +3,7 @@
 
 mod cheats;
 mod eating;
+mod future;
 
 use std::time::Duration;
 

@@ -1,0 +1,52 @@
+//! A world as it travels, with whatever later versions have added to it.
+
+use namecast::payload::{self, Extensions, NeedsNewer, PayloadError};
+
+use super::world::{World, WorldError};
+
+/// The most bytes in a definition, so that its invite fits in an offer on the local network.
+const MAX_BYTES: usize = 640;
+
+/// A [`World`] and its extensions, kept as received. Players meet only if both are the same.
+#[derive(Clone, Debug, PartialEq)]
+pub struct WorldDefinition {
+    world: World,
+    extensions: Extensions,
+}
+
+impl WorldDefinition {
+    /// Reads a definition. It may have a critical extension, which a player will refuse.
+    pub fn from_bytes(bytes: &[u8]) -> Result<Self, PayloadError> {
+        payload::decode_extended(bytes).map(|(world, extensions)| Self { world, extensions })
+    }
+
+    /// The bytes that are sent, and from which the world's id is derived.
+    pub fn to_bytes(&self) -> Vec<u8> {
+        [&payload::encode(&self.world), self.extensions.as_bytes()].concat()
+    }
+
+    /// The part that this version understands.
+    pub fn world(&self) -> &World {
+        &self.world
+    }
+
+    /// Whether it has extensions, without which its [`World`] is a different one.
+    pub fn is_extended(&self) -> bool {
+        !self.extensions.is_empty()
+    }
+
+    /// Checks that this version can play it.
+    pub fn check(&self) -> Result<(), WorldError> {
+        self.extensions.check(&[])?;
+        if self.is_extended() && self.to_bytes().len() > MAX_BYTES {
+            return Err(NeedsNewer::default().into());
+        }
+        self.world.check()
+    }
+}
+
+impl From<World> for WorldDefinition {
+    fn from(world: World) -> Self {
+        Self { world, extensions: Extensions::default() }
+    }
+}
