@@ -21,7 +21,8 @@ const MAX_DELAY: Duration = Duration::from_secs(10);
 /// a:b delay=10ms jitter=1ms loss=0.5 bw=100    # loss in percent, bw in Mbit/s
 /// ```
 ///
-/// Switches count as routers. Other sections and other attributes are ignored.
+/// Those under `[switches]`, `[stations]` and `[accessPoints]` are routers too. Other sections and
+/// other attributes are ignored.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Topology {
     pub(super) nodes: Vec<String>,
@@ -52,7 +53,9 @@ impl Topology {
             match section.as_deref() {
                 _ if text.is_empty() => {}
                 None => return Err(at_line("expected a section such as [nodes]".into())),
-                Some("nodes" | "switches") => topology.read_node(text).map_err(at_line)?,
+                Some("nodes" | "switches" | "stations" | "accesspoints") => {
+                    topology.read_node(text).map_err(at_line)?
+                }
                 Some("links") => links.push((line, text)),
                 Some(_) => {}
             }
@@ -155,6 +158,13 @@ mod tests {
         let clean = Topology::parse(CLEAN).unwrap();
         assert_eq!(clean.links, [([0, 1], Link::new(Duration::from_millis(10)).loss(0.5))]);
         assert_eq!(Topology::parse(saved), Ok(clean));
+    }
+
+    #[test]
+    fn stations_and_access_points_are_nodes() {
+        let wireless = "[stations]\na: range=5 position=0,0,0\n[accessPoints]\nb: mode=g\n\
+                        [links]\na:b delay=10ms loss=50";
+        assert_eq!(Topology::parse(wireless).unwrap(), Topology::parse(CLEAN).unwrap());
     }
 
     #[test]
