@@ -4,6 +4,8 @@ use std::collections::VecDeque;
 use std::fmt::{self, Debug, Formatter};
 use std::fs::{self, File};
 use std::io::{self, Write};
+#[cfg(unix)]
+use std::os::unix::fs::{MetadataExt, OpenOptionsExt, chown};
 use std::path::{Path, PathBuf};
 
 use bytes::Bytes;
@@ -62,7 +64,8 @@ impl Node {
     ///
     /// The file appears only once it is whole. Until then the bytes go to one beside it whose name
     /// ends in `.part`, from which the same call resumes after a failure, a cancellation or a
-    /// crash. A pipe or device is written directly.
+    /// crash. A file that is replaced keeps its permissions, and a symbolic link to it stays one.
+    /// A pipe or device is written directly.
     pub async fn save_object(
         &self,
         object: &ObjectRef,
@@ -71,12 +74,17 @@ impl Node {
     ) -> Result<(), Error> {
         let (id, path) = (object.id(), path.as_ref());
         let transfer = |first| self.library().transfer(object, first, Vec::new);
-        if tokio::fs::metadata(path).await.is_ok_and(|existing| !existing.is_file()) {
+        let existing = tokio::fs::metadata(path).await.ok();
+        if existing.as_ref().is_some_and(|existing| !existing.is_file()) {
             let device = on_file(path, |path| File::options().write(true).open(path)).await?;
             return copy(transfer(0)?, device, path, &mut progress).await;
         }
+        let path = &tokio::fs::canonicalize(path).await.unwrap_or_else(|_| path.into());
         let partial = partial_path(path, object);
         loop {
+            if existing.is_some() {
+                on_file(&partial, create_private).await?;
+            }
             let (file, first) = on_file(&partial, move |path| store::resume(path, id)).await?;
             let copied = copy(transfer(first)?, file, &partial, &mut progress).await;
             if let Err(error) = copied {
@@ -85,7 +93,7 @@ impl Node {
             }
             // Only what was there before is unchecked: a crash may have torn it.
             if first == 0 || on_file(&partial, hash_file).await? == id.hash {
-                return Ok(on_file(path, move |path| fs::rename(partial, path)).await?);
+                return Ok(on_file(path, move |path| replace(&partial, path)).await?);
             }
             on_file(&partial, |path| fs::remove_file(path)).await?;
         }
@@ -152,6 +160,30 @@ async fn on_file<T: Send + 'static>(
 fn partial_path(path: &Path, object: &ObjectRef) -> PathBuf {
     let hash = blake3::Hash::from_bytes(object.hash).to_hex();
     path.with_added_extension(format!("{hash:.8}.part"))
+}
+
+/// The file that it is to replace may be private, so its bytes must be from the start.
+fn create_private(path: &Path) -> io::Result<()> {
+    let mut options = File::options();
+    #[cfg(unix)]
+    options.mode(0o600);
+    options.append(true).create(true).open(path).map(drop)
+}
+
+/// Moves `new` to `path`, with the owner and permissions of any file that is there.
+fn replace(new: &Path, path: &Path) -> io::Result<()> {
+    if let Ok(old) = fs::metadata(path) {
+        // Only root may give a file away, and some file systems have no owners or modes.
+        #[cfg(unix)]
+        if let Err(error) = chown(new, None, Some(old.gid())).and(chown(new, Some(old.uid()), None))
+        {
+            tracing::info!("{} changes its owner: {error}", path.display());
+        }
+        if let Err(error) = fs::set_permissions(new, old.permissions()) {
+            tracing::info!("{} changes its permissions: {error}", path.display());
+        }
+    }
+    fs::rename(new, path)
 }
 
 fn remove_if_empty(path: &Path) -> io::Result<()> {
