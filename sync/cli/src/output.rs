@@ -54,13 +54,15 @@ impl Output {
 
     /// Prints a result's content alone: exactly, unless a terminal would receive it.
     pub(crate) fn content(self, result: &impl Serialize, content: &[u8]) -> Result<()> {
-        self.either(result, || {
-            if io::stdout().is_terminal() {
-                print_line(text::block(content).trim_end_matches('\n'))
-            } else {
-                print(content)
-            }
-        })
+        if self.is_exact() {
+            return print(content);
+        }
+        self.either(result, || print_line(text::block(content).trim_end_matches('\n')))
+    }
+
+    /// Whether [`content`](Self::content) prints bytes as they are.
+    pub(crate) fn is_exact(self) -> bool {
+        matches!(self, Self::Text) && !io::stdout().is_terminal()
     }
 
     /// Prints results in aligned columns.
@@ -88,6 +90,37 @@ pub(crate) fn print(bytes: &[u8]) -> Result<()> {
     }
 }
 
+/// Runs a job that only prints, and ends it as soon as nobody reads its output.
+pub(crate) async fn while_open(job: impl Future<Output = Result<()>>) -> Result<()> {
+    tokio::select! {
+        biased;
+        outcome = job => outcome,
+        // Output that cannot be watched, such as a file, has no reader to lose.
+        Ok(()) = closed() => Err(Closed.into()),
+    }
+}
+
+#[cfg(unix)]
+async fn closed() -> io::Result<()> {
+    use std::os::fd::AsFd;
+
+    use tokio::io::Interest;
+    use tokio::net::unix::pipe::Sender;
+
+    // This is never written to, so it can stay in the blocking mode that other programs expect.
+    let pipe = Sender::from_owned_fd_unchecked(io::stdout().as_fd().try_clone_to_owned()?)?;
+    while !pipe.ready(Interest::WRITABLE).await?.is_write_closed() {
+        // Forgets that there is room, so as to wait for the next change.
+        _ = pipe.try_io(|| Err::<(), _>(io::ErrorKind::WouldBlock.into()));
+    }
+    Ok(())
+}
+
+#[cfg(not(unix))]
+async fn closed() -> io::Result<()> {
+    Err(io::ErrorKind::Unsupported.into())
+}
+
 /// Tells the user something that is not a result, on standard error.
 pub(crate) fn note(message: impl Display) {
     // With standard error gone too, there is no place left to complain.
@@ -98,7 +131,7 @@ fn print_line(line: &str) -> Result<()> {
     print(format!("{line}\n").as_bytes())
 }
 
-fn print_json(result: &impl Serialize) -> Result<()> {
+pub(crate) fn print_json(result: &impl Serialize) -> Result<()> {
     print_line(&text::json(&serde_json::to_string(result)?))
 }
 

@@ -17,6 +17,27 @@ pub(crate) fn stop() -> io::Result<impl Future<Output = ()>> {
     })
 }
 
+/// From this call on, SIGHUP is only reported. To stop at it would defeat `nohup`.
+#[cfg(unix)]
+pub(crate) fn survive_hangup() -> io::Result<()> {
+    use tokio::signal::unix::{SignalKind, signal};
+
+    let mut hangup = signal(SignalKind::hangup())?;
+    tokio::spawn(async move {
+        while hangup.recv().await.is_some() {
+            tracing::warn!(
+                "ignored SIGHUP; SIGTERM stops the daemon, and new settings need a restart"
+            );
+        }
+    });
+    Ok(())
+}
+
+#[cfg(windows)]
+pub(crate) fn survive_hangup() -> io::Result<()> {
+    Ok(())
+}
+
 /// Resolves at Ctrl-C. From this call on, it does not kill the process.
 #[cfg(windows)]
 pub(crate) fn stop() -> io::Result<impl Future<Output = ()>> {

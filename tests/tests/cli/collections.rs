@@ -1,26 +1,18 @@
 //! `collection`, `put` and `get`.
 
 use std::fs;
+use std::os::unix::fs::{PermissionsExt, symlink};
 
 use namecast_tests::{Daemon, eventually};
 use serde_json::Value;
 
-use crate::shell::{Shell, assert_has, relay, text};
-
-fn pair() -> (Daemon, Daemon) {
-    let (first, address) = relay(&[]);
-    (first, Daemon::start(&["--peer", &address]))
-}
+use crate::shell::{Shell, assert_has, column, noise, pair, relay};
 
 fn converge(name: &str, entries: u64, daemons: [&Daemon; 2]) {
     eventually("one root hash", || {
         let [one, other] = daemons.map(|daemon| daemon.row(&format!("collection root {name}")));
         (one["root"] == other["root"] && one["entries"] == entries).then_some(())
     });
-}
-
-fn column(rows: &[Value], field: &str) -> Vec<String> {
-    rows.iter().map(|row| text(&row[field])).collect()
 }
 
 #[test]
@@ -145,8 +137,7 @@ fn diff_names_the_entries_that_differ() {
 #[test]
 fn a_file_crosses_to_another_daemon_as_an_object_and_as_a_value() {
     let (ann, bob) = pair();
-    let mut random = fastrand::Rng::with_seed(1);
-    let content: Vec<u8> = std::iter::repeat_with(|| random.u8(..)).take(300_000).collect();
+    let content = noise(300_000);
     let (original, copy) = (ann.home().join("original"), bob.home().join("copy"));
     fs::write(&original, &content).unwrap();
 
@@ -156,7 +147,23 @@ fn a_file_crosses_to_another_daemon_as_an_object_and_as_a_value() {
 
     bob.ok("collection join album");
     ann.ok(&format!("collection put album cover --file {} --wait 60", original.display()));
-    let value = bob.command().args(["collection", "get", "album", "cover"]).output().unwrap();
-    assert!(value.stdout == content);
+    assert!(bob.bytes("collection get album cover") == content);
     assert_has(&ann.fails(1, "put /no/such/file"), "cannot read /no/such/file");
+}
+
+#[test]
+fn get_keeps_the_mode_of_the_file_that_it_replaces_and_a_link_to_it() {
+    let daemon = Daemon::start(&[]);
+    let [original, secret, link] = ["original", "secret", "link"].map(|it| daemon.home().join(it));
+    fs::write(&original, "new").unwrap();
+    let name = daemon.ok(&format!("put {}", original.display()));
+    symlink(&secret, &link).unwrap();
+    for (mode, output) in [(0o600, &secret), (0o750, &link), (0o400, &secret)] {
+        fs::write(&secret, "old").unwrap();
+        fs::set_permissions(&secret, fs::Permissions::from_mode(mode)).unwrap();
+        daemon.ok(&format!("get {name} -o {}", output.display()));
+        assert_eq!(fs::read_to_string(&secret).unwrap(), "new");
+        assert_eq!(secret.metadata().unwrap().permissions().mode() & 0o777, mode);
+    }
+    assert!(link.is_symlink());
 }

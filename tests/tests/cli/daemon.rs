@@ -4,16 +4,9 @@ use std::fs;
 use std::os::unix::fs::PermissionsExt;
 
 use namecast_tests::{Daemon, eventually};
-use tempfile::{NamedTempFile, tempdir};
+use tempfile::tempdir;
 
-use crate::shell::{Shell, assert_has, publisher, relay, text};
-
-fn config(text: &str) -> (NamedTempFile, String) {
-    let file = NamedTempFile::new().unwrap();
-    fs::write(&file, text).unwrap();
-    let flag = format!("--config={}", file.path().display());
-    (file, flag)
-}
+use crate::shell::{Shell, assert_has, config, publisher, relay, text};
 
 #[test]
 fn status_counts_and_the_node_keeps_its_key_after_a_crash() {
@@ -48,6 +41,33 @@ fn sigterm_stops_it_cleanly_under_a_running_command() {
     assert!(finished.status.success() && finished.stderr.is_empty(), "{finished:?}");
     assert!(!daemon.socket().exists() && !daemon.home().join("control.sock").exists());
     assert_has(&watcher.wait().stderr, "the daemon stopped");
+}
+
+#[test]
+fn sighup_is_reported_and_survived() {
+    let mut daemon = Daemon::start(&[]);
+    daemon.process.signal("HUP");
+    daemon.process.wait_for_log("ignored SIGHUP");
+    daemon.ok("status");
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_home_s_path_may_be_longer_than_a_socket_s() {
+    let folder = tempdir().unwrap();
+    let home = folder.path().join("long".repeat(40));
+    assert_has(&home.fails(1, "status"), "no daemon is running");
+    let mut daemon = home.spawn("daemon");
+    let ready = daemon.wait_for_line("ready");
+    home.ok("collection put notes a 1");
+
+    let (_, address) = ready.split_once("listen=").unwrap();
+    let mut publisher = folder.path().spawn(&format!("pub chat --peer {address}"));
+    publisher.write_line("hello");
+    assert_has(&home.ok("sub chat --count 1"), "hello");
+    assert!(home.join("namecast.sock").exists());
+    assert!(daemon.terminate().status.success());
+    assert!(!home.join("namecast.sock").exists() && !home.join("control.sock").exists());
 }
 
 #[test]

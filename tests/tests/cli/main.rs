@@ -4,9 +4,13 @@
 
 mod collections;
 mod daemon;
+mod export;
 mod inspect;
+mod interruptions;
+mod limits;
 mod manual;
 mod offline;
 mod shell;
 mod topics;
+mod upgrade;
 mod why;

@@ -15,10 +15,11 @@ fn each_command_that_needs_a_daemon_says_how_to_start_one() {
     let home = tempdir().unwrap();
     let key = PublicKey::from_bytes([7; 32]);
     let object = ObjectRef { hash: [0; 32], len: 1, holder: key }.name(&Name::from_iter(["nc"]));
-    let simple = "status,faces,routes,ls,top,dump,ping /a,why /a,peek /a,pub a,sub a,put -";
+    let simple =
+        "status,faces,routes,ls,top,dump,ping /a,why /a,peek /a,why a,peek a,pub a,sub a,put -";
     let collection = format!(
         "join a,leave a,create a,grant a {key},revoke a {key},invite a,diff a -,put a b c,\
-         append a b c,get a b,rm a b,ls,ls a,watch a,root a,import a -"
+         append a b c,get a b,rm a b,ls,ls a,watch a,root a,import a -,export a"
     );
     let collection = collection.split(',').map(|command| format!("collection {command}"));
     let commands = simple.split(',').map(str::to_owned).chain(collection);

@@ -91,3 +91,13 @@ fn a_line_that_is_too_long_is_named_with_the_limit() {
     assert_has(&finished.stderr, "line 2");
     assert_has(&finished.stderr.replace(',', ""), "8000");
 }
+
+#[test]
+fn pub_gives_up_on_a_link_that_does_not_come() {
+    let (home, address) = (tempdir().unwrap(), format!("tcp://127.0.0.1:{}", free_port()));
+    let mut publisher = home.path().spawn(&format!("pub chat --peer {address} --timeout 0.3"));
+    assert_has(&publisher.wait_for_log("timed out"), "without a link");
+    assert_eq!(publisher.wait().status.code(), Some(1));
+
+    Daemon::start(&[]).ok("pub chat --timeout 60");
+}

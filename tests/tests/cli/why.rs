@@ -7,7 +7,7 @@ use namecast_tests::{Daemon, eventually};
 use serde_json::Value;
 use tokio::runtime::Runtime;
 
-use crate::shell::{Shell, assert_has, publisher, relay, text};
+use crate::shell::{Shell, assert_has, column, publisher, relay, text};
 
 /// Waits until `why` gives `verdict`, and returns its words for it.
 #[track_caller]
@@ -65,4 +65,22 @@ fn a_link_that_is_down() {
     expect(&daemon, &name, "answered");
     relay.process.kill();
     assert_has(&expect(&daemon, &format!("{name}0"), "link_down"), &address);
+}
+
+#[test]
+fn a_topic_stands_for_the_feeds_of_its_members() {
+    let daemon = Daemon::start(&[]);
+    assert_has(&expect(&daemon, "room/heat", "no_route"), "namecast pub room/heat");
+    assert_has(&daemon.fails(1, "peek room/heat"), "`namecast why room/heat` explains");
+
+    let mut first = daemon.spawn("pub room/heat");
+    eventually("the member", || {
+        daemon.run("why room/heat").stdout.contains("has not published a value").then_some(())
+    });
+    first.write_line("21");
+    let _second = publisher(&daemon, "room/heat", "22");
+    let both = |values: &str| matches!(values, "21\n22" | "22\n21").then_some(());
+    eventually("both values", || both(&daemon.ok("peek room/heat --timeout 60")));
+    let verdicts = column(&daemon.rows("why room/heat --timeout 60"), "verdict");
+    assert_eq!(verdicts, ["answered"; 2]);
 }

@@ -89,6 +89,9 @@ Examples:
     Ls {
         /// The collection's name, its slice hash or an invite
         name: Option<String>,
+        /// Leave out the values that were overwritten or removed
+        #[arg(long, requires = "name")]
+        merged: bool,
     },
 
     /// Print the live entries, then every change
@@ -102,9 +105,14 @@ Examples:
     /// Show the replica's root hash and size
     Root(Target),
 
+    /// Print the merged view and the logs, large values too, as JSON Lines that `import` takes
+    #[command(after_help = "Example:\n  namecast collection export notes > notes.jsonl")]
+    Export(Target),
+
     /// Write every entry of a JSON Lines file, or none
     #[command(after_help = "\
-Each line is an object such as {\"path\": \"circle/1\", \"value\": \"red\"}.
+Each line is an object such as {\"path\": \"circle/1\", \"value\": \"red\"},
+or a line that `collection export` printed.
 
 Example:
   namecast collection import notes notes.jsonl")]

@@ -120,10 +120,12 @@ Examples:
     #[command(after_help = "\
 Examples:
   namecast why /weather/today
+  namecast why room/temperature      each member of a topic
   namecast why FEED/32=after/v=90    a feed, above the floor 90")]
     Why {
-        /// The name to ask for, fresh
-        name: Name,
+        /// The name to ask for, fresh, or without a leading / a topic
+        #[arg(value_name = "NAME|TOPIC", value_parser = parse::name_or_topic)]
+        name: Source,
         /// How long to wait for an answer
         #[arg(long, value_name = "S", default_value = "2", value_parser = parse::seconds)]
         timeout: Duration,
@@ -140,7 +142,8 @@ Examples:
     #[command(after_help = "\
 Examples:
   namecast peek /weather/today --fresh
-  namecast peek FEED                     a feed's newest value")]
+  namecast peek FEED                     a feed's newest value
+  namecast peek room/temperature         that of each member of a topic")]
     Peek(PeekArgs),
 
     /// Make each line of standard input this member's latest value in a topic
@@ -150,7 +153,7 @@ Examples:
     #[command(after_help = "\
 Examples:
   echo 21.5 | namecast pub room/temperature
-  namecast pub chat --key default --peer relay.example")]
+  namecast pub chat --key default --peer relay.example --timeout 10")]
     Pub(PubArgs),
 
     /// Print the updates of a topic or of one feed, in order per feed
@@ -279,8 +282,9 @@ pub(crate) struct PingArgs {
 
 #[derive(Args)]
 pub(crate) struct PeekArgs {
-    /// The name to ask for
-    pub(crate) name: Name,
+    /// The name to ask for, or without a leading / a topic
+    #[arg(value_name = "NAME|TOPIC", value_parser = parse::name_or_topic)]
+    pub(crate) name: Source,
     /// Take no Data with a longer name
     #[arg(long)]
     pub(crate) exact: bool,
@@ -300,6 +304,9 @@ pub(crate) struct PubArgs {
     /// Sign with this stored key instead of a fresh one
     #[arg(long, value_name = "NAME")]
     pub(crate) key: Option<String>,
+    /// Give up, with exit status 1, after waiting this many seconds for a link
+    #[arg(long, value_name = "S", value_parser = parse::seconds)]
+    pub(crate) timeout: Option<Duration>,
     #[command(flatten, next_help_heading = "Run a node of its own instead of using the daemon")]
     pub(crate) links: Links,
 }

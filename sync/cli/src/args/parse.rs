@@ -53,6 +53,14 @@ pub(super) fn topic(text: &str) -> Result<String, &'static str> {
     Ok(text.to_owned())
 }
 
+pub(super) fn name_or_topic(text: &str) -> Result<Source, String> {
+    match text.parse::<Name>() {
+        Ok(name) => Ok(Source::Named(name)),
+        Err(error) if text.starts_with('/') || text.starts_with("ndn:") => Err(error.to_string()),
+        Err(_) => Ok(Source::Plain(topic(text)?)),
+    }
+}
+
 pub(super) fn subscribable(text: &str) -> Result<Source<FeedName>, String> {
     match text.parse::<Source>().map_err(|error| error.to_string())? {
         Source::Plain(name) => Ok(Source::Plain(topic(&name)?)),

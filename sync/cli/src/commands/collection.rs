@@ -1,17 +1,14 @@
 //! `collection`: turns each subcommand into a request, and prints the answer.
 
-use std::path::Path;
-
-use anyhow::{Context, Result};
+use anyhow::{Result, ensure};
 
 use super::environment::Environment;
-use super::{diff, stream};
-use crate::args::{CollectionCommand as Command, Target, WriteArgs};
-use crate::control::{Edit, Operation, Query, Request};
-use crate::import;
-use crate::output::note;
+use super::{diff, export, stream, write};
+use crate::args::{CollectionCommand as Command, Target};
+use crate::control::{Edit, OTHER_VERSION, Operation, Query, Records, Request};
+use crate::output::{self, note};
+use crate::record::Kind;
 use crate::report::{Entry, Invitation, Replica};
-use crate::value::Value;
 
 pub(super) async fn run(env: &Environment, command: Command) -> Result<()> {
     let (daemon, output) = (env.daemon()?, env.output);
@@ -32,9 +29,15 @@ pub(super) async fn run(env: &Environment, command: Command) -> Result<()> {
         Command::Grant(args) => edit(args.target, Edit::Grant { key: args.key }).await,
         Command::Revoke(args) => edit(args.target, Edit::Revoke { key: args.key }).await,
         Command::Rm(args) => edit(args.target, Edit::Remove { path: args.path }).await,
-        Command::Put(args) => write(env, args, |path, value| Edit::Put { path, value }).await,
-        Command::Append(args) => write(env, args, |path, value| Edit::Append { path, value }).await,
-        Command::Import { target, file } => import(env, target, &file).await,
+        Command::Put(args) => write::entry(daemon, Kind::Put, args).await,
+        Command::Append(args) => write::entry(daemon, Kind::Append, args).await,
+        Command::Import { target, file } => {
+            output.line(&write::import(daemon, target, &file).await?)
+        }
+        Command::Export(target) => {
+            output::while_open(export::print(daemon.stream(&ask(target, Query::Export)).await?))
+                .await
+        }
         Command::Invite { target, address, read_only } => {
             let operation = Operation::Invite { addresses: address, read_only };
             let invitation: Invitation = daemon.one(&on(target, operation)).await?;
@@ -47,24 +50,18 @@ pub(super) async fn run(env: &Environment, command: Command) -> Result<()> {
             output.line(&invitation)
         }
         Command::Diff { target, other } => diff::run(env, target.name, &other).await,
-        Command::Get(args) => {
-            let entry: Entry =
-                daemon.one(&ask(args.target, Query::Get { path: args.path })).await?;
-            output.content(&entry, entry.value.as_ref().map_or(&[], |value| &value.0))
-        }
-        Command::Ls { name: None } => {
+        Command::Get(args) => get(env, args.target, args.path).await,
+        Command::Ls { name: None, .. } => {
             output.table::<Replica, _>(&daemon.all(&Request::Collections).await?)
         }
-        Command::Ls { name: Some(name) } => {
-            output.table::<Entry, _>(&daemon.all(&ask(Target { name }, Query::Entries)).await?)
-        }
+        Command::Ls { name: Some(name), merged } => ls(env, Target { name }, merged).await,
         Command::Watch { target, until } => {
             stream::relay::<Entry>(env, &ask(target, Query::Watch), until).await
         }
     }
 }
 
-fn on(Target { name }: Target, operation: Operation) -> Request {
+pub(super) fn on(Target { name }: Target, operation: Operation) -> Request {
     Request::Collection { name, operation }
 }
 
@@ -72,21 +69,24 @@ fn ask(target: Target, query: Query) -> Request {
     on(target, Operation::Query(query))
 }
 
-async fn write(env: &Environment, args: WriteArgs, edit: fn(String, Value) -> Edit) -> Result<()> {
-    let bytes = match &args.file {
-        Some(file) => stream::read(file).await?,
-        None => args.value.unwrap_or_default().into_encoded_bytes(),
-    };
-    let edit = edit(args.at.path, Value(bytes.into()));
-    env.daemon()?.run(&on(args.at.target, Operation::Edit { edit, wait: args.wait })).await
+async fn get(env: &Environment, target: Target, path: String) -> Result<()> {
+    let daemon = env.daemon()?;
+    if env.output.is_exact() && daemon.takes_records().await? {
+        let mut records: Records = daemon.stream(&ask(target, Query::Value { path })).await?;
+        while let Some(record) = records.next_record().await? {
+            output::print(&record.bytes)?;
+        }
+        return Ok(());
+    }
+    let entry: Entry = daemon.one(&ask(target, Query::Get { path })).await?;
+    env.output.content(&entry, entry.value.as_ref().map_or(&[], |value| &value.0))
 }
 
-async fn import(env: &Environment, target: Target, file: &Path) -> Result<()> {
-    let records = import::parse(&stream::read(file).await?)
-        .with_context(|| format!("imported nothing from {}", file.display()))?;
-    let imported = records.len();
-    let operation = Operation::Edit { edit: Edit::Import { records }, wait: None };
-    env.daemon()?.run(&on(target, operation)).await?;
-    let result = serde_json::json!({ "imported": imported });
-    env.output.lines(&result, [format!("imported {imported} entries")])
+async fn ls(env: &Environment, target: Target, merged: bool) -> Result<()> {
+    let mut entries: Vec<Entry> = env.daemon()?.all(&ask(target, Query::Entries)).await?;
+    if merged {
+        ensure!(entries.iter().all(|entry| entry.wins.is_some()), OTHER_VERSION);
+        entries.retain(|entry| entry.wins == Some(true));
+    }
+    env.output.table(&entries)
 }

@@ -9,9 +9,13 @@ use namecast::PublicKey;
 use serde::Serialize;
 
 use super::environment::Environment;
-use super::stream;
 use crate::control::{Daemon, Operation, Query, Request};
+use crate::input::{self, Limit, LineLimits, Lines, MAX_LINES};
 use crate::report::{Entry, Event};
+
+/// A saved listing has no large values, so its lines are short.
+const LIMITS: LineLimits =
+    LineLimits { line: Limit(1 << 20), lines: MAX_LINES, file: Limit(1 << 30) };
 
 /// One author's entry at one path, or line of its log there, as each replica has it.
 #[derive(Serialize)]
@@ -26,11 +30,9 @@ pub(super) async fn run(env: &Environment, name: String, other: &Path) -> Result
     let request = Request::Collection { name, operation: Operation::Query(Query::Entries) };
     let here = env.daemon()?.all(&request).await?;
     let there = if other.is_dir() {
-        Daemon::of(other).all(&request).await?
+        Daemon::of(other)?.all(&request).await?
     } else {
-        let listing = stream::read(other).await?;
-        let entries = serde_json::Deserializer::from_slice(&listing).into_iter();
-        entries.collect::<Result<_, _>>().with_context(|| {
+        read_listing(Lines::new(input::open(other).await?, LIMITS)).await.with_context(|| {
             format!("{} is not the output of `namecast collection ls NAME --json`", other.display())
         })?
     };
@@ -40,13 +42,22 @@ pub(super) async fn run(env: &Environment, name: String, other: &Path) -> Result
     Ok(())
 }
 
+async fn read_listing(mut lines: Lines) -> Result<Vec<Entry>> {
+    let mut entries = Vec::new();
+    while let Some(entry) = lines.parse_next(|line| Ok(serde_json::from_str(line)?)).await? {
+        entries.push(entry);
+    }
+    Ok(entries)
+}
+
 fn compare(here: Vec<Entry>, there: Vec<Entry>) -> Vec<Difference> {
     let mut slots: BTreeMap<_, [Option<Entry>; 2]> = BTreeMap::new();
     for (side, entries) in [here, there].into_iter().enumerate() {
         for entry in entries {
             let line = (entry.event == Event::Append).then_some(entry.sequence);
             let slot = (entry.path.clone(), entry.author, line);
-            slots.entry(slot).or_default()[side] = Some(entry);
+            // Whether it wins depends on other entries, and an older listing does not say.
+            slots.entry(slot).or_default()[side] = Some(Entry { wins: None, ..entry });
         }
     }
     let differing = slots.into_iter().filter(|(_, [here, there])| here != there);

@@ -1,10 +1,11 @@
 //! What the global options give every command: a home, its daemon, a node and an output.
 
+use std::cell::OnceCell;
 use std::path::PathBuf;
 
 use anyhow::{Context, Result};
 use directories::ProjectDirs;
-use namecast::{Address, Home, Name, Node, NodeBuilder};
+use namecast::{Home, Name, Node, NodeBuilder};
 
 use crate::args::{Global, Links};
 use crate::control::{Daemon, Request};
@@ -13,13 +14,15 @@ use crate::report::Status;
 
 pub(super) struct Environment {
     home: Option<PathBuf>,
+    daemon: OnceCell<Daemon>,
     pub(super) root: Option<Name>,
     pub(super) output: Output,
 }
 
 impl Environment {
     pub(super) fn new(Global { home, root, json, .. }: Global) -> Self {
-        Self { home, root, output: if json { Output::Json } else { Output::Text } }
+        let output = if json { Output::Json } else { Output::Text };
+        Self { home, daemon: OnceCell::new(), root, output }
     }
 
     /// Opens the home, making it if need be.
@@ -27,8 +30,12 @@ impl Environment {
         Ok(Home::open(self.home_path()?)?)
     }
 
-    pub(super) fn daemon(&self) -> Result<Daemon> {
-        self.home_path().map(Daemon::of)
+    pub(super) fn daemon(&self) -> Result<&Daemon> {
+        if let Some(daemon) = self.daemon.get() {
+            return Ok(daemon);
+        }
+        let daemon = Daemon::of(self.home_path()?)?;
+        Ok(self.daemon.get_or_init(|| daemon))
     }
 
     pub(super) async fn status(&self) -> Result<Status> {
@@ -42,7 +49,7 @@ impl Environment {
         if links.listen.is_empty() && links.peer.is_empty() && !links.lan {
             let daemon = self.status().await?;
             root.get_or_insert(daemon.root);
-            node = node.peer(Address::unix(self.home()?.socket()));
+            node = node.peer(self.daemon()?.address());
         }
         node = links.listen.into_iter().fold(node, NodeBuilder::listen);
         node = links.peer.into_iter().fold(node, NodeBuilder::peer);

@@ -3,8 +3,10 @@
 mod collection;
 mod diff;
 mod environment;
+mod export;
 mod inspect;
 mod key;
+mod members;
 mod object;
 mod probe;
 mod sim;
@@ -12,6 +14,7 @@ mod stream;
 mod top;
 mod topic;
 mod tree;
+mod write;
 
 use anyhow::Result;
 use clap::CommandFactory;
@@ -35,10 +38,10 @@ pub(crate) async fn run(Cli { global, command }: Cli) -> Result<()> {
         Command::Ls { prefix } => inspect::ls(&env, prefix).await,
         Command::Top { prefix, count } => top::run(&env, prefix, count).await,
         Command::Dump { prefix, until } => inspect::dump(&env, prefix, until).await,
-        Command::Ping(args) => probe::ping(&env, args).await,
-        Command::Why { name, timeout } => probe::why(&env, name, timeout).await,
+        Command::Ping(args) => output::while_open(probe::ping(&env, args)).await,
+        Command::Why { name, timeout } => output::while_open(probe::why(&env, name, timeout)).await,
         Command::Name { uri } => inspect::name(&env, &uri),
-        Command::Peek(args) => probe::peek(&env, args).await,
+        Command::Peek(args) => output::while_open(probe::peek(&env, args)).await,
         Command::Pub(args) => topic::publish(&env, args).await,
         Command::Sub(args) => topic::subscribe(&env, args).await,
         Command::Collection(command) => collection::run(&env, command).await,

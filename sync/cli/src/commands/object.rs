@@ -7,17 +7,20 @@ use indicatif::{ProgressBar, ProgressStyle};
 use namecast::ObjectRef;
 
 use super::environment::Environment;
-use super::stream;
 use crate::args::Links;
 use crate::control::Request;
+use crate::input::{self, Limit};
 use crate::report::Object;
 
+/// The most that is taken from a pipe or a device, which may never end. A file may be larger.
+const MAX_STREAM: u64 = 16 << 30;
+
 pub(super) async fn put(env: &Environment, file: &Path) -> Result<()> {
-    ensure!(!file.is_dir(), "{} is a folder; an object is one file", file.display());
-    let content = stream::open(file).await?;
-    let progress = progress_bar(file.metadata().ok().map(|file| file.len()))?;
+    let (content, size) = (input::open(file).await?, input::size(file));
+    let progress = progress_bar(size)?;
+    let limit = Limit(MAX_STREAM.max(size.unwrap_or(0)));
     let object: Object =
-        env.daemon()?.upload(&Request::PutObject, progress.wrap_async_read(content)).await?;
+        env.daemon()?.upload(&Request::PutObject, progress.wrap_async_read(content), limit).await?;
     progress.finish_and_clear();
     env.output.line(&object)
 }

@@ -8,10 +8,12 @@ use namecast::{FeedName, Name};
 use serde::Serialize;
 
 use super::environment::Environment;
-use crate::args::{PeekArgs, PingArgs, Pingable};
+use super::members;
+use crate::args::{PeekArgs, PingArgs, Pingable, Source};
 use crate::control::Request;
 use crate::output::note;
-use crate::report::{Answer, Diagnosis, Signature, Verdict};
+use crate::report::{Answer, Content, Diagnosis, Signature, Verdict};
+use crate::text;
 
 /// The outcome of one ping.
 #[derive(Serialize)]
@@ -25,17 +27,31 @@ struct Pong {
 
 pub(super) async fn peek(env: &Environment, args: PeekArgs) -> Result<()> {
     let PeekArgs { name, exact, fresh, timeout: lifetime } = args;
-    let request = Request::Express { name: name.clone(), exact, fresh, lifetime };
-    match env.daemon()?.one(&request).await? {
-        Answer::Failed { error } => bail!("{error}; `namecast why {name}` explains"),
-        Answer::Data(data) => {
-            ensure!(
-                data.signature != Signature::Invalid,
-                "the answer's signature is not its author's"
-            );
-            env.output.content(&data, &data.value.0)
+    let fetch = async |name: Name| -> Result<Content> {
+        let request = Request::Express { name: name.clone(), exact, fresh, lifetime };
+        match env.daemon()?.one(&request).await? {
+            Answer::Failed { error } => bail!("{error}; `namecast why {name}` explains"),
+            Answer::Data(Content { signature: Signature::Invalid, .. }) => {
+                bail!("the answer's signature is not its author's")
+            }
+            Answer::Data(data) => Ok(data),
         }
+    };
+    let topic = match name {
+        Source::Named(name) => {
+            let data = fetch(name).await?;
+            return env.output.content(&data, &data.value.0);
+        }
+        Source::Plain(topic) => topic,
+    };
+    let mut members = members::find(env, &topic, lifetime).await?;
+    members.retain(|_, has_value| *has_value);
+    ensure!(!members.is_empty(), "no member has a value; `namecast why {topic}` explains");
+    for feed in members.into_keys() {
+        let data = fetch(feed.into()).await?;
+        env.output.lines(&data, [text::line(&data.value.0)])?;
     }
+    Ok(())
 }
 
 pub(super) async fn ping(env: &Environment, args: PingArgs) -> Result<()> {
@@ -75,10 +91,27 @@ fn ping_name(target: &Name) -> Result<Name> {
     Ok(target.child("ping").child(number.to_string().as_str()))
 }
 
-pub(super) async fn why(env: &Environment, name: Name, lifetime: Duration) -> Result<()> {
-    let diagnosis: Diagnosis = env.daemon()?.one(&Request::Why { name, lifetime }).await?;
-    env.output.fields(&diagnosis, diagnosis.fields())?;
-    ensure!(diagnosis.verdict == Verdict::Answered, "the Interest went unanswered");
+pub(super) async fn why(env: &Environment, name: Source, lifetime: Duration) -> Result<()> {
+    let ask = async |name| env.daemon()?.one::<Diagnosis>(&Request::Why { name, lifetime }).await;
+    let mut diagnoses = Vec::new();
+    match name {
+        Source::Named(name) => diagnoses.push(ask(name).await?),
+        Source::Plain(topic) => {
+            for (feed, has_value) in members::find(env, &topic, lifetime).await? {
+                diagnoses.push(if has_value {
+                    ask(feed.into()).await?
+                } else {
+                    members::explain_silent(&feed)
+                });
+            }
+            if diagnoses.is_empty() {
+                diagnoses.push(members::explain_none(env, &topic).await?);
+            }
+        }
+    }
+    diagnoses.iter().try_for_each(|diagnosis| env.output.fields(diagnosis, diagnosis.fields()))?;
+    let answered = diagnoses.iter().any(|diagnosis| diagnosis.verdict == Verdict::Answered);
+    ensure!(answered, "the Interest went unanswered");
     Ok(())
 }
 

@@ -4,11 +4,11 @@ use anyhow::{Context, Result};
 use namecast::sim::{self, Topology};
 
 use super::environment::Environment;
-use super::stream;
 use crate::args::SimArgs;
+use crate::input;
 
 pub(super) async fn run(env: &Environment, args: SimArgs) -> Result<()> {
-    let file = stream::read(&args.file).await?;
+    let file = input::read(&args.file).await?;
     let topology = Topology::parse(&String::from_utf8_lossy(&file))
         .with_context(|| format!("{} is not a Mini-NDN topology", args.file.display()))?;
     let report = sim::survey(&topology, args.seed, args.seconds, args.loss)?;

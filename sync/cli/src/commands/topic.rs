@@ -1,17 +1,22 @@
 //! `pub` and `sub`: a node that lives as long as the command.
 
 use std::fmt::{self, Display, Formatter};
+use std::time::Duration;
 
-use anyhow::{Context, Result};
-use namecast::{FeedName, Node, PublicKey, Topic, TopicEvent, Update};
+use anyhow::{Context, Result, anyhow};
+use namecast::{FeedName, MAX_VALUE, Node, PeerState, PublicKey, Topic, TopicEvent, Update};
 use serde::Serialize;
-use tokio::io::{AsyncBufReadExt, BufReader};
 
 use super::environment::Environment;
 use super::{key, stream};
 use crate::args::{PubArgs, Source, SubArgs, Until};
+use crate::input::{Limit, LineLimits, Lines};
 use crate::value::Value;
 use crate::{signal, text};
+
+/// Each line replaces the last, so the input may go on for ever.
+const LIMITS: LineLimits =
+    LineLimits { line: Limit(MAX_VALUE as u64), lines: u64::MAX, file: Limit(u64::MAX) };
 
 #[derive(Serialize)]
 #[serde(tag = "event", rename_all = "snake_case")]
@@ -44,9 +49,13 @@ pub(super) async fn publish(env: &Environment, args: PubArgs) -> Result<()> {
     }
     run(builder.start().await?, async |node| {
         let mut topic = node.join(&args.topic).await?;
-        let published = publish_lines(&mut topic).await;
-        if dials {
-            node.connected().await;
+        let first_link = async {
+            if args.timeout.is_some() { linked(node, args.timeout).await } else { Ok(()) }
+        };
+        let lines = async { Ok(publish_lines(&mut topic).await) };
+        let (published, ()) = tokio::try_join!(lines, first_link)?;
+        if published.is_ok() && (dials || args.timeout.is_some()) {
+            linked(node, args.timeout).await?;
         }
         topic.leave().await;
         published
@@ -55,14 +64,23 @@ pub(super) async fn publish(env: &Environment, args: PubArgs) -> Result<()> {
 }
 
 async fn publish_lines(topic: &mut Topic) -> Result<()> {
-    let mut lines = BufReader::new(tokio::io::stdin()).split(b'\n');
-    let mut number = 0;
-    while let Some(line) = lines.next_segment().await.context("cannot read standard input")? {
-        number += 1;
-        let line = line.strip_suffix(b"\r").unwrap_or(&line);
-        topic.set(line).with_context(|| format!("cannot publish line {number}"))?;
+    let mut lines = Lines::new(Box::new(tokio::io::stdin()), LIMITS);
+    while let Some(line) = lines.next().await.context("cannot publish standard input")? {
+        topic.set(line).with_context(|| format!("cannot publish line {}", lines.number()))?;
     }
     Ok(())
+}
+
+/// Waits for a link, and says why there is none if `patience` runs out.
+async fn linked(node: &Node, patience: Option<Duration>) -> Result<()> {
+    let patience = patience.unwrap_or(Duration::MAX);
+    tokio::time::timeout(patience, node.connected()).await.map_err(|_| {
+        let failures = node.peers().into_iter().filter_map(|peer| match peer.state {
+            PeerState::Failed { reason } => Some(format!("; {}: {reason}", peer.address)),
+            _ => None,
+        });
+        anyhow!("timed out after {patience:?} without a link{}", failures.collect::<String>())
+    })
 }
 
 pub(super) async fn subscribe(env: &Environment, args: SubArgs) -> Result<()> {

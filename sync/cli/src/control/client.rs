@@ -1,19 +1,41 @@
 //! A command's end of the control socket.
 
-use std::io::ErrorKind;
+use std::io::{self, ErrorKind};
 use std::marker::PhantomData;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
 
-use anyhow::{Context, Result, anyhow, bail};
-use serde::de::DeserializeOwned;
-use tokio::io::{AsyncBufReadExt, AsyncRead, AsyncWriteExt, BufReader};
+use anyhow::{Context, Error, Result, anyhow, bail};
+use namecast::Address;
+use serde::de::{DeserializeOwned, IgnoredAny};
+use tokio::io::{AsyncBufReadExt, AsyncRead, AsyncReadExt, AsyncWriteExt, BufReader};
+use tokio::task::JoinSet;
+use tokio::time::{sleep, timeout};
 
-use super::message::{self, Reply, Request};
+use super::folder::SocketFolder;
+use super::message::{self, Header, Reply, Request};
 use super::socket::{self, Stream};
+use crate::input::Limit;
+use crate::output::note;
+use crate::record::Record;
+
+/// How long a daemon may take to answer a hello.
+const PATIENCE: Duration = Duration::from_secs(5);
+
+const STOPPED: &str = "the daemon stopped before it had answered; start it with `namecast daemon`";
+const SILENT: &str = "it may be suspended, very busy, or out of file descriptors";
 
 /// The daemon of one home, which may not be running.
 pub(crate) struct Daemon {
+    endpoint: Endpoint,
+    sockets: SocketFolder,
+    _monitor: JoinSet<()>,
+}
+
+#[derive(Clone)]
+struct Endpoint {
     home: PathBuf,
+    socket: PathBuf,
 }
 
 /// The rows that answer one request. Dropping it cancels the request.
@@ -22,15 +44,38 @@ pub(crate) struct Rows<T> {
     row: PhantomData<T>,
 }
 
+/// The records that answer one request.
+pub(crate) type Records = Rows<Header>;
+
 impl Daemon {
-    pub(crate) fn of(home: impl Into<PathBuf>) -> Self {
-        Self { home: home.into() }
+    pub(crate) fn of(home: impl Into<PathBuf>) -> Result<Self> {
+        let home = home.into();
+        let sockets = SocketFolder::open(&home).map_err(|error| unreachable(&home, &error))?;
+        let endpoint = Endpoint { home, socket: sockets.control() };
+        let mut monitor = JoinSet::new();
+        monitor.spawn(endpoint.clone().monitor());
+        Ok(Self { endpoint, sockets, _monitor: monitor })
+    }
+
+    /// Where it takes NDN clients.
+    pub(crate) fn address(&self) -> Address {
+        self.sockets.ndn()
+    }
+
+    /// Whether it knows records, which came after the first release.
+    pub(crate) async fn takes_records(&self) -> Result<bool> {
+        Ok(self.greet().await?.is_some())
     }
 
     pub(crate) async fn stream<T>(&self, request: &Request) -> Result<Rows<T>> {
-        let mut socket = self.connect().await?;
-        message::send(&mut socket, request).await.context("the daemon did not take the request")?;
-        Ok(Rows { socket: BufReader::new(socket), row: PhantomData })
+        let socket = match self.greet().await? {
+            Some(greeted) => greeted,
+            None => self.endpoint.connect().await?,
+        };
+        let mut rows = Rows { socket, row: PhantomData };
+        let sent = message::send(&mut rows.socket, request).await;
+        rows.check(sent).await?;
+        Ok(rows)
     }
 
     pub(crate) async fn all<T: DeserializeOwned>(&self, request: &Request) -> Result<Vec<T>> {
@@ -55,49 +100,122 @@ impl Daemon {
     pub(crate) async fn upload<T: DeserializeOwned>(
         &self,
         request: &Request,
-        mut body: impl AsyncRead + Unpin,
+        body: impl AsyncRead + Unpin,
+        limit: Limit,
     ) -> Result<T> {
         let mut rows = self.stream(request).await?;
-        match tokio::io::copy(&mut body, &mut rows.socket).await {
-            Ok(_) => rows.socket.shutdown().await?,
-            // The daemon hung up, and its reply says why.
-            Err(error)
-                if matches!(error.kind(), ErrorKind::BrokenPipe | ErrorKind::ConnectionReset) => {}
-            Err(error) => return Err(error.into()),
-        }
+        let sent = tokio::io::copy(&mut body.take(limit.0 + 1), &mut rows.socket).await;
+        limit.check(rows.check(sent).await?, "the input")?;
+        rows.socket.shutdown().await?;
         rows.only().await
     }
 
-    async fn connect(&self) -> Result<Stream> {
-        let home = self.home.display();
-        socket::connect(&socket::path(&self.home)).await.map_err(|error| match error.kind() {
-            ErrorKind::NotFound | ErrorKind::ConnectionRefused => anyhow!(
-                "no daemon is running in {home}; start one with `namecast daemon --home {home}`"
-            ),
-            ErrorKind::PermissionDenied => {
-                anyhow!("{home} belongs to another user; run this command as the daemon's user")
-            }
-            _ => anyhow!("cannot reach the daemon of {home}: {error}"),
+    /// A request would wait in the socket of a silent daemon, and be carried out after its command
+    /// had given up. So none is sent until the daemon has spoken.
+    async fn greet(&self) -> Result<Option<BufReader<Stream>>> {
+        timeout(PATIENCE, self.endpoint.greet()).await.unwrap_or_else(|_| {
+            let home = self.endpoint.home.display();
+            bail!("the daemon of {home} has not answered in {PATIENCE:?}; {SILENT}")
         })
+    }
+}
+
+impl Endpoint {
+    async fn connect(&self) -> Result<BufReader<Stream>> {
+        let socket = socket::connect(&self.socket).await;
+        Ok(BufReader::new(socket.map_err(|error| unreachable(&self.home, &error))?))
+    }
+
+    /// A connection that awaits a request, or `None` from a daemon of the first release, which
+    /// refuses the hello and hangs up.
+    async fn greet(&self) -> Result<Option<BufReader<Stream>>> {
+        let mut socket = self.connect().await?;
+        message::send(&mut socket, &Request::Hello).await.context(STOPPED)?;
+        Ok(matches!(reply(&mut socket).await?, Reply::Row(())).then_some(socket))
+    }
+
+    /// Says when the daemon falls silent under a running command. The command waits on, as a write
+    /// that it has asked for may yet happen.
+    async fn monitor(self) {
+        loop {
+            sleep(PATIENCE).await;
+            let mut greeting = std::pin::pin!(self.greet());
+            if timeout(PATIENCE, &mut greeting).await.is_err() {
+                let home = self.home.display();
+                note(format_args!("still waiting: the daemon of {home} does not answer; {SILENT}"));
+                _ = greeting.await;
+            }
+        }
+    }
+}
+
+impl<T> Rows<T> {
+    /// Sends one of the records that follow the request.
+    pub(crate) async fn send_record(&mut self, record: Record) -> Result<()> {
+        let sent = message::send_record(&mut self.socket, record).await;
+        self.check(sent).await
+    }
+
+    /// Says that the records are complete. Without this, the daemon discards them.
+    pub(crate) async fn end_records(&mut self) -> Result<()> {
+        let sent = message::send(&mut self.socket, &Reply::<()>::Done).await;
+        self.check(sent).await
+    }
+
+    /// If a write failed because the daemon hung up, its reply says why.
+    async fn check<S>(&mut self, sent: io::Result<S>) -> Result<S> {
+        match sent.as_ref().map_err(io::Error::kind) {
+            Err(ErrorKind::BrokenPipe | ErrorKind::ConnectionReset) => {
+                match reply::<IgnoredAny>(&mut self.socket).await? {
+                    Reply::Failed(message) => bail!(message),
+                    _ => bail!(STOPPED),
+                }
+            }
+            _ => Ok(sent?),
+        }
     }
 }
 
 impl<T: DeserializeOwned> Rows<T> {
     pub(crate) async fn next(&mut self) -> Result<Option<T>> {
-        let mut line = String::new();
-        if self.socket.read_line(&mut line).await.is_err() || !line.ends_with('\n') {
-            bail!("the daemon stopped before it had answered; start it with `namecast daemon`");
-        }
-        let reply = serde_json::from_str(&line)
-            .context("the daemon is of another version than this command; restart it")?;
-        match reply {
+        match reply(&mut self.socket).await? {
             Reply::Row(row) => Ok(Some(row)),
             Reply::Done => Ok(None),
             Reply::Failed(message) => Err(anyhow!(message)),
         }
     }
 
-    async fn only(mut self) -> Result<T> {
+    pub(crate) async fn only(mut self) -> Result<T> {
         self.next().await?.context("the daemon's answer was empty")
+    }
+}
+
+impl Records {
+    pub(crate) async fn next_record(&mut self) -> Result<Option<Record>> {
+        let Some(header) = self.next().await? else { return Ok(None) };
+        header.read_bytes(&mut self.socket).await.map(Some).context(STOPPED)
+    }
+}
+
+async fn reply<T: DeserializeOwned>(socket: &mut BufReader<Stream>) -> Result<Reply<T>> {
+    let mut line = String::new();
+    if socket.read_line(&mut line).await.is_err() || !line.ends_with('\n') {
+        bail!(STOPPED);
+    }
+    serde_json::from_str(&line).context(message::OTHER_VERSION)
+}
+
+fn unreachable(home: &Path, error: &io::Error) -> Error {
+    let home = home.display();
+    match error.kind() {
+        ErrorKind::NotFound | ErrorKind::ConnectionRefused => anyhow!(
+            "no daemon is running in {home}; start one with `namecast daemon --home {home}`"
+        ),
+        ErrorKind::PermissionDenied => {
+            anyhow!("{home} belongs to another user; run this command as the daemon's user")
+        }
+        // Its queue of connections is full.
+        ErrorKind::WouldBlock => anyhow!("the daemon of {home} takes no connections; {SILENT}"),
+        _ => anyhow!("cannot reach the daemon of {home}: {error}"),
     }
 }

@@ -4,15 +4,20 @@ use std::time::Duration;
 
 use namecast::{Address, Name, ObjectRef, PublicKey};
 use serde::{Deserialize, Serialize};
-use tokio::io::{self, AsyncWrite, AsyncWriteExt};
+use tokio::io::{self, AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt};
 
 use crate::args::Source;
-use crate::import::Record;
+use crate::record::{MAX_PART, Record};
 use crate::value::Value;
+
+pub(crate) const OTHER_VERSION: &str =
+    "the daemon is of another version than this command; restart it";
 
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub(crate) enum Request {
+    /// One empty row, which shows that the daemon is listening. Another request may follow.
+    Hello,
     /// One `Status`.
     Status,
     /// A `Face` each.
@@ -43,7 +48,8 @@ pub(crate) enum Request {
         name: Name,
         lifetime: Duration,
     },
-    /// One `Object`. Its bytes follow the request, until the caller stops writing.
+    /// One `Object`. Its bytes follow the request, until the caller stops writing but
+    /// still reads.
     PutObject,
     RemoveObject {
         object: ObjectRef,
@@ -79,6 +85,13 @@ pub(crate) enum Operation {
         edit: Edit,
         wait: Option<Duration>,
     },
+    /// The records of one entry follow. `size` is that of its value, if it is known.
+    Upload {
+        size: Option<u64>,
+        wait: Option<Duration>,
+    },
+    /// One `Imported`. Records follow.
+    Import,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -92,6 +105,10 @@ pub(crate) enum Query {
     Entries,
     /// An `Entry` for each that is there, then for each change.
     Watch,
+    /// The records of one value.
+    Value { path: String },
+    /// The records of each entry that wins.
+    Export,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -100,10 +117,22 @@ pub(crate) enum Edit {
     Put { path: String, value: Value },
     Append { path: String, value: Value },
     Remove { path: String },
-    Import { records: Vec<Record> },
+    Import { records: Vec<Pair> },
     Grant { key: PublicKey },
     Revoke { key: PublicKey },
 }
+
+/// A path and its value.
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Pair {
+    pub(crate) path: String,
+    #[serde(flatten)]
+    pub(crate) value: Value,
+}
+
+/// A record without its bytes, and how many of them follow.
+#[derive(Deserialize)]
+pub(crate) struct Header(Record, usize);
 
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -117,7 +146,38 @@ pub(super) async fn send(
     socket: &mut (impl AsyncWrite + Unpin),
     message: &impl Serialize,
 ) -> io::Result<()> {
+    socket.write_all(&line(message)?).await
+}
+
+pub(super) async fn send_record(
+    socket: &mut (impl AsyncWrite + Unpin),
+    record: Record,
+) -> io::Result<()> {
+    for part in record.split() {
+        let mut frame = line(&Reply::Row((&part, part.bytes.len())))?;
+        frame.extend_from_slice(&part.bytes);
+        socket.write_all(&frame).await?;
+    }
+    Ok(())
+}
+
+fn line(message: &impl Serialize) -> io::Result<Vec<u8>> {
     let mut line = serde_json::to_vec(message)?;
     line.push(b'\n');
-    socket.write_all(&line).await
+    Ok(line)
+}
+
+impl Header {
+    pub(super) async fn read_bytes(
+        self,
+        socket: &mut (impl AsyncRead + Unpin),
+    ) -> io::Result<Record> {
+        let Self(record, len) = self;
+        if len > MAX_PART {
+            return Err(io::ErrorKind::InvalidData.into());
+        }
+        let mut bytes = vec![0; len];
+        socket.read_exact(&mut bytes).await?;
+        Ok(Record { bytes: bytes.into(), ..record })
+    }
 }

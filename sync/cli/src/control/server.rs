@@ -1,20 +1,25 @@
 //! The daemon's end of the control socket.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
+use std::pin::Pin;
+use std::task::{self, Poll, ready};
 use std::time::Duration;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use serde::Serialize;
-use tokio::io::{self, AsyncBufReadExt, AsyncRead, AsyncReadExt, BufReader};
+use tokio::io::{self, AsyncBufReadExt, AsyncRead, AsyncReadExt, AsyncWrite, BufReader, ReadBuf};
 
-use super::message::{self, Reply, Request};
+use super::message::{self, Header, Reply, Request};
 use super::socket::{self, Stream};
+use crate::record::Record;
 
 /// The longest request, which an import of about a million entries reaches.
 const MAX_REQUEST: u64 = 256 << 20;
 
 /// The pause after a failed accept, as when the daemon is out of file descriptors.
 const ACCEPT_PAUSE: Duration = Duration::from_millis(100);
+
+const HUNG_UP: &str = "the command hung up";
 
 /// The socket of one home. Dropping it removes the file.
 pub(crate) struct Listener {
@@ -27,18 +32,22 @@ pub(crate) struct Caller {
     socket: BufReader<Stream>,
 }
 
+/// The bytes that follow a request. It fails at their end if the caller was interrupted.
+struct Body<'a>(&'a mut BufReader<Stream>);
+
 impl Listener {
-    pub(crate) fn bind(home: &Path) -> Result<Self> {
-        let path = socket::path(home);
+    pub(crate) fn bind(path: PathBuf) -> Result<Self> {
         let socket =
             socket::bind(&path).with_context(|| format!("cannot listen on {}", path.display()))?;
         Ok(Self { socket, path })
     }
 
     pub(crate) async fn accept(&self) -> Caller {
+        let mut reported = None;
         loop {
             match socket::accept(&self.socket, &self.path).await {
                 Ok(stream) => return Caller { socket: BufReader::new(stream) },
+                Err(error) if reported.replace(error.kind()) == Some(error.kind()) => {}
                 Err(error) => tracing::warn!("refused a control connection: {error}"),
             }
             tokio::time::sleep(ACCEPT_PAUSE).await;
@@ -53,19 +62,35 @@ impl Drop for Listener {
 }
 
 impl Caller {
-    pub(crate) async fn request(&mut self) -> Result<Request> {
-        let mut line = Vec::new();
-        (&mut self.socket).take(MAX_REQUEST).read_until(b'\n', &mut line).await?;
-        ensure!(line.ends_with(b"\n"), "a request is one line of at most {MAX_REQUEST} bytes");
+    /// The next request, or `None` if the caller has no more.
+    pub(crate) async fn request(&mut self) -> Result<Option<Request>> {
+        let Some(line) = self.line().await? else { return Ok(None) };
         // An import is large enough to hold up forwarding.
         tokio::task::spawn_blocking(move || serde_json::from_slice(&line))
             .await?
-            .context("the daemon is of another version than this command; restart it")
+            .context(message::OTHER_VERSION)
+            .map(Some)
     }
 
     /// The bytes that follow the request.
     pub(crate) fn body(&mut self) -> impl AsyncRead + Unpin + Send {
-        &mut self.socket
+        Body(&mut self.socket)
+    }
+
+    /// The next of the records that follow the request, or `None` once they are complete.
+    pub(crate) async fn record(&mut self) -> Result<Option<Record>> {
+        let line = self.line().await?.context(HUNG_UP)?;
+        match serde_json::from_slice::<Reply<Header>>(&line).context(message::OTHER_VERSION)? {
+            Reply::Row(header) => {
+                header.read_bytes(&mut self.socket).await.map(Some).context(HUNG_UP)
+            }
+            Reply::Done => Ok(None),
+            Reply::Failed(message) => bail!(message),
+        }
+    }
+
+    pub(crate) async fn send_record(&mut self, record: Record) -> Result<()> {
+        Ok(message::send_record(&mut self.socket, record).await?)
     }
 
     pub(crate) async fn send(&mut self, row: impl Serialize) -> Result<()> {
@@ -86,16 +111,46 @@ impl Caller {
     pub(crate) async fn unless_gone<T>(&mut self, event: impl Future<Output = T>) -> Result<T> {
         tokio::select! {
             value = event => Ok(value),
-            _ = self.socket.read_u8() => Err(io::Error::from(io::ErrorKind::BrokenPipe).into()),
+            _ = self.socket.read_u8() => bail!(HUNG_UP),
         }
     }
 
     pub(crate) async fn finish(mut self, outcome: Result<()>) {
         let last: Reply<()> = match outcome {
             Ok(()) => Reply::Done,
-            Err(error) => Reply::Failed(format!("{error:#}")),
+            Err(error) => {
+                tracing::info!("a request ended: {error:#}");
+                Reply::Failed(format!("{error:#}"))
+            }
         };
         // A caller that has hung up wants no more.
         let _ = message::send(&mut self.socket, &last).await;
+    }
+
+    async fn line(&mut self) -> Result<Option<Vec<u8>>> {
+        let mut line = Vec::new();
+        if (&mut self.socket).take(MAX_REQUEST).read_until(b'\n', &mut line).await? == 0 {
+            return Ok(None);
+        }
+        ensure!(line.ends_with(b"\n"), "a request is one line of at most {MAX_REQUEST} bytes");
+        Ok(Some(line))
+    }
+}
+
+impl AsyncRead for Body<'_> {
+    fn poll_read(
+        mut self: Pin<&mut Self>,
+        cx: &mut task::Context<'_>,
+        buffer: &mut ReadBuf<'_>,
+    ) -> Poll<io::Result<()>> {
+        let room = buffer.remaining();
+        ready!(Pin::new(&mut self.0).poll_read(cx, buffer))?;
+        if room > 0 && buffer.remaining() == room {
+            // A caller that died has stopped writing too, but only one that finished can still be
+            // written to. It takes the space for the start of its reply.
+            ready!(Pin::new(&mut self.0).poll_write(cx, b" "))
+                .map_err(|_| io::Error::other(HUNG_UP))?;
+        }
+        Poll::Ready(Ok(()))
     }
 }

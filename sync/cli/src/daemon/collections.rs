@@ -1,14 +1,17 @@
 //! `collection`: reads or changes the collection that a command names.
 
+use std::mem;
 use std::net::{IpAddr, SocketAddr};
 use std::time::Duration;
 
 use anyhow::{Context, Result, bail, ensure};
-use namecast::collection::{self, Change, Definition, Invite};
+use namecast::collection::{self, Change, Definition, Invite, Limits};
 use namecast::{Address, Collection, Node, PublicKey, Receipt};
 
 use super::resolve::{caught_up, join, kept, visitor};
+use super::upload::{self, Upload};
 use crate::control::{Caller, Edit, Operation, Query};
+use crate::record::{Kind, MAX_PART, Record};
 use crate::report::{Entry, Event, Invitation, Replica};
 use crate::value::Value;
 
@@ -38,6 +41,7 @@ pub(super) async fn create(
 
 pub(super) async fn perform(
     node: &Node,
+    quotas: &Limits,
     name: &str,
     operation: Operation,
     caller: &mut Caller,
@@ -55,11 +59,18 @@ pub(super) async fn perform(
         }
         Operation::Edit { edit, wait } => {
             let receipt = apply(&join(node, name).await?, edit).await?;
-            let Some(wait) = wait else { return Ok(()) };
-            let replicated = caller.unless_gone(tokio::time::timeout(wait, receipt.replicated()));
-            Ok(replicated.await?.ok().with_context(|| {
-                format!("stored here, but no other replica stored it within {wait:?}; it syncs when one can")
-            })??)
+            replicated(receipt, wait, caller).await
+        }
+        Operation::Upload { size, wait } => {
+            upload::check_objects(quotas, size.unwrap_or(0))?;
+            let upload = Upload::receive(node, quotas, caller).await?;
+            let receipt = upload.write(&join(node, name).await?).await?;
+            replicated(receipt, wait, caller).await
+        }
+        Operation::Import => {
+            let upload = Upload::receive(node, quotas, caller).await?;
+            let imported = upload.import(&join(node, name).await?).await?;
+            caller.send(imported).await
         }
         Operation::Query(query) => match kept(node, name)? {
             Some(definition) => {
@@ -69,6 +80,16 @@ pub(super) async fn perform(
             None => visit(node, name, query, caller).await,
         },
     }
+}
+
+async fn replicated(receipt: Receipt, wait: Option<Duration>, caller: &mut Caller) -> Result<()> {
+    let Some(wait) = wait else { return Ok(()) };
+    let replicated = caller.unless_gone(tokio::time::timeout(wait, receipt.replicated()));
+    Ok(replicated.await?.ok().with_context(|| {
+        format!(
+            "stored here, but no other replica stored it within {wait:?}; it syncs when one can"
+        )
+    })??)
 }
 
 /// Reads a collection through a leaf that has no store, so that reading leaves nothing behind.
@@ -92,16 +113,21 @@ async fn answer(
     match query {
         Query::Root => caller.send(replica(collection)).await,
         Query::Entries => {
-            caller.send_all(collection.entries().into_iter().map(|it| entry(node, &it))).await
+            let row = |(it, wins)| Entry { wins: Some(wins), ..entry(node, &it) };
+            caller.send_all(marked(collection).into_iter().map(row)).await
         }
         Query::Get { path } => {
-            refuse_log(collection, &path)?;
-            let name = collection.definition().name();
-            let found = collection.merged().into_iter().find(|it| it.path() == path).with_context(|| {
-                format!("{name} has nothing at {path}; `namecast collection ls {name}` lists its entries")
-            })?;
-            let value = caller.unless_gone(collection.value(&found)).await??;
-            caller.send(Entry { value: Some(Value(value)), ..entry(node, &found) }).await
+            let found = find(collection, &path)?;
+            let value = Some(Value(caller.unless_gone(collection.value(&found)).await??));
+            caller.send(Entry { value, wins: Some(true), ..entry(node, &found) }).await
+        }
+        Query::Value { path } => send_value(collection, &find(collection, &path)?, caller).await,
+        Query::Export => {
+            for (entry, _) in marked(collection).into_iter().filter(|(_, wins)| *wins) {
+                let sent = send_value(collection, &entry, caller).await;
+                sent.with_context(|| format!("the export stops short, at {}", entry.path()))?;
+            }
+            Ok(())
         }
         Query::Watch => {
             let mut changes = collection.watch();
@@ -111,6 +137,42 @@ async fn answer(
             bail!("the daemon has left the collection")
         }
     }
+}
+
+/// Every entry, with whether it wins. The lines of a log all do.
+fn marked(collection: &Collection) -> Vec<(collection::Entry, bool)> {
+    let mark = |entry: collection::Entry| {
+        let wins = entry.is_line() || collection.entry(entry.path()).as_ref() == Some(&entry);
+        (entry, wins)
+    };
+    collection.entries().into_iter().map(mark).collect()
+}
+
+fn find(collection: &Collection, path: &str) -> Result<collection::Entry> {
+    refuse_log(collection, path)?;
+    let name = collection.definition().name();
+    collection.entry(path).with_context(|| {
+        format!("{name} has nothing at {path}; `namecast collection ls {name}` lists its entries")
+    })
+}
+
+async fn send_value(
+    collection: &Collection,
+    entry: &collection::Entry,
+    caller: &mut Caller,
+) -> Result<()> {
+    let record = |kind, bytes| Record {
+        author: Some(entry.author()),
+        ..Record::new(kind, entry.path(), bytes)
+    };
+    let (mut reader, mut part) = (collection.read_value(entry)?, Vec::new());
+    while let Some(piece) = caller.unless_gone(reader.next()).await?? {
+        if part.len() + piece.len() > MAX_PART {
+            caller.send_record(record(Kind::Part, mem::take(&mut part))).await?;
+        }
+        part.extend_from_slice(&piece);
+    }
+    caller.send_record(record(if entry.is_line() { Kind::Append } else { Kind::Put }, part)).await
 }
 
 async fn apply(collection: &Collection, edit: Edit) -> Result<Receipt> {
@@ -133,7 +195,7 @@ async fn apply(collection: &Collection, edit: Edit) -> Result<Receipt> {
 /// Refuses a path that has lines and no value.
 fn refuse_log(collection: &Collection, path: &str) -> Result<()> {
     ensure!(
-        collection.log(path).is_empty() || collection.merged().iter().any(|it| it.path() == path),
+        collection.entry(path).is_some() || collection.log(path).is_empty(),
         "{path} is a log, whose lines stay for good; `namecast collection ls {}` lists them",
         collection.definition().name()
     );
@@ -192,6 +254,7 @@ fn entry(node: &Node, entry: &collection::Entry) -> Entry {
         author: entry.author(),
         path: entry.path().to_owned(),
         sequence: Some(entry.sequence()),
+        wins: None,
         value: entry.value().cloned().map(Value),
         object: entry.object().map(|object| object.name(node.root()).to_string()),
     }
@@ -199,7 +262,14 @@ fn entry(node: &Node, entry: &collection::Entry) -> Entry {
 
 fn change(node: &Node, change: Change) -> Entry {
     let Change { author, path, entry: written, .. } = change;
-    let removed =
-        Entry { event: Event::Removed, author, path, sequence: None, value: None, object: None };
+    let removed = Entry {
+        event: Event::Removed,
+        author,
+        path,
+        sequence: None,
+        wins: None,
+        value: None,
+        object: None,
+    };
     written.map_or(removed, |written| entry(node, &written))
 }

@@ -8,6 +8,7 @@ use namecast_forwarder::Limits;
 use serde::Deserialize;
 
 use crate::args::DaemonArgs;
+use crate::input;
 
 /// Keys are named after the flags. An unknown one is an error, because a misspelt `allow` would
 /// leave the node open.
@@ -32,14 +33,21 @@ pub(super) struct Config {
 }
 
 impl Config {
-    pub(super) fn load(args: DaemonArgs, root: Option<Name>) -> Result<Self> {
-        let file = args.config.as_deref().map(Self::read).transpose()?;
-        Ok(file.unwrap_or_default().with_flags(args, root))
+    pub(super) async fn load(args: DaemonArgs, root: Option<Name>) -> Result<Self> {
+        let file = match &args.config {
+            Some(path) => Self::read(path).await?,
+            None => Self::default(),
+        };
+        Ok(file.with_flags(args, root))
     }
 
-    fn read(path: &Path) -> Result<Self> {
-        let read = || anyhow::Ok(toml::from_str(&std::fs::read_to_string(path)?)?);
-        read().with_context(|| format!("cannot use the config file {}", path.display()))
+    async fn read(path: &Path) -> Result<Self> {
+        let bytes = input::read(path).await?;
+        let parse = || {
+            let text = str::from_utf8(&bytes).context("not UTF-8; save the file as UTF-8")?;
+            anyhow::Ok(toml::from_str(text)?)
+        };
+        parse().with_context(|| format!("cannot use the config file {}", path.display()))
     }
 
     fn with_flags(mut self, args: DaemonArgs, root: Option<Name>) -> Self {

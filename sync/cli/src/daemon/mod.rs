@@ -6,19 +6,20 @@ mod probe;
 mod resolve;
 mod state;
 mod traffic;
+mod upload;
 mod why;
 
 use std::sync::Arc;
 use std::time::Instant;
 
-use anyhow::Result;
-use namecast::{Address, Home, Name, Node, NodeBuilder};
+use anyhow::{Context, Result, bail};
+use namecast::{Address, Home, Name, Node, NodeBuilder, collection};
 use tokio::task::JoinSet;
 
 use self::config::Config;
 use self::probe::{PingServer, Probe};
 use crate::args::DaemonArgs;
-use crate::control::{Caller, Listener, Request};
+use crate::control::{Caller, Listener, Request, SocketFolder};
 use crate::output::{Closed, Output};
 use crate::report::Object;
 use crate::signal;
@@ -26,6 +27,7 @@ use crate::signal;
 struct Daemon {
     node: Node,
     leaf: bool,
+    quotas: collection::Limits,
     started: Instant,
 }
 
@@ -35,14 +37,17 @@ pub(crate) async fn run(
     args: DaemonArgs,
     output: Output,
 ) -> Result<()> {
-    let config = Config::load(args, root)?;
+    let config = Config::load(args, root).await?;
     let stop = signal::stop()?;
-    let leaf = config.leaf;
+    signal::survive_hangup()?;
+    let Config { leaf, quotas, .. } = config;
+    let sockets = SocketFolder::open(home.path())
+        .with_context(|| format!("cannot listen in {}", home.path().display()))?;
     // Starting the node takes the home's lock, so a second daemon fails before it touches a socket.
-    let node = builder(config, &home)?.start().await?;
+    let node = builder(config, &home, sockets.ndn())?.start().await?;
     let _pings = node.spawn(home.node_key()?, PingServer)?;
-    let control = Listener::bind(home.path())?;
-    let daemon = Arc::new(Daemon { node: node.clone(), leaf, started: Instant::now() });
+    let control = Listener::bind(sockets.control())?;
+    let daemon = Arc::new(Daemon { node: node.clone(), leaf, quotas, started: Instant::now() });
 
     let mut callers = JoinSet::new();
     let accept = async {
@@ -62,12 +67,12 @@ pub(crate) async fn run(
     outcome
 }
 
-fn builder(config: Config, home: &Home) -> Result<NodeBuilder> {
+fn builder(config: Config, home: &Home, socket: Address) -> Result<NodeBuilder> {
     let Config { root, listen, peer, lan, leaf, cs_packets, keep, quotas, routers, allow, limits } =
         config;
     let mut node = Node::builder().home(home.path()).node_key(home.node_key()?);
     node = node.lan(lan).leaf(leaf).limits(limits).quotas(quotas);
-    node = listen.into_iter().chain([Address::unix(home.socket())]).fold(node, NodeBuilder::listen);
+    node = listen.into_iter().chain([socket]).fold(node, NodeBuilder::listen);
     node = peer.into_iter().fold(node, NodeBuilder::peer);
     node = keep.into_iter().fold(node, |node, prefix| node.keep(&prefix));
     node = root.into_iter().fold(node, NodeBuilder::root);
@@ -94,8 +99,15 @@ impl Daemon {
     }
 
     async fn answer(&self, caller: &mut Caller) -> Result<()> {
+        let mut request = caller.request().await?;
+        if let Some(Request::Hello) = request {
+            caller.send(()).await?;
+            request = caller.request().await?;
+        }
+        let Some(request) = request else { return Ok(()) };
         let node = &self.node;
-        match caller.request().await? {
+        match request {
+            Request::Hello => bail!("a connection has one hello"),
             Request::Status => caller.send(state::status(node, self.leaf, self.started)).await,
             Request::Faces => caller.send_all(state::faces(node)).await,
             Request::Routes => caller.send_all(node.inspect(|it| it.forwarder.routes())).await,
@@ -122,7 +134,7 @@ impl Daemon {
                 caller.send(collections::create(node, &name, owner, retention).await?).await
             }
             Request::Collection { name, operation } => {
-                collections::perform(node, &name, operation, caller).await
+                collections::perform(node, &self.quotas, &name, operation, caller).await
             }
         }
     }

@@ -32,6 +32,9 @@ pub(crate) struct Entry {
     pub(crate) path: String,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) sequence: Option<u64>,
+    /// Whether readers see it: it is in the merged view, or a line of a log. A change does not say.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) wins: Option<bool>,
     #[serde(flatten)]
     pub(crate) value: Option<Value>,
     /// The name of a large value, which a listing leaves out.
@@ -45,6 +48,13 @@ pub(crate) enum Event {
     Put,
     Append,
     Removed,
+}
+
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Imported {
+    pub(crate) imported: usize,
+    /// How many lines were left out because their logs had them.
+    pub(crate) known_lines: usize,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -101,17 +111,29 @@ impl Entry {
     }
 }
 
-impl Row<3> for Entry {
-    const HEADINGS: [&'static str; 3] = ["AUTHOR", "PATH", "VALUE"];
+impl Row<4> for Entry {
+    const HEADINGS: [&'static str; 4] = ["AUTHOR", "PATH", "STATE", "VALUE"];
 
-    fn cells(&self) -> [String; 3] {
-        [format!("{:.8}", self.author), self.path.clone(), self.content()]
+    fn cells(&self) -> [String; 4] {
+        let state = match (self.event, self.wins) {
+            (Event::Append, _) => "log",
+            (_, Some(true)) => "wins",
+            (_, Some(false)) => "hidden",
+            (_, None) => "-",
+        };
+        [format!("{:.8}", self.author), self.path.clone(), state.to_owned(), self.content()]
     }
 }
 
 impl Display for Entry {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.cells().join("  "))
+        write!(f, "{:.8}  {}  {}", self.author, self.path, self.content())
+    }
+}
+
+impl Display for Imported {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        write!(f, "imported {} entries", self.imported)
     }
 }
 

@@ -7,7 +7,7 @@ mod node;
 mod probe;
 mod traffic;
 
-pub(crate) use self::collection::{Entry, Event, Invitation, Object, Replica};
+pub(crate) use self::collection::{Entry, Event, Imported, Invitation, Object, Replica};
 pub(crate) use self::listing::{Item, Listing};
 pub(crate) use self::node::{Face, Peer, Status};
 pub(crate) use self::probe::{Answer, Content, Diagnosis, Signature, Verdict};

@@ -80,6 +80,12 @@ impl Display for Signature {
 }
 
 impl Diagnosis {
+    /// A verdict that needed no Interest for `name`.
+    pub(crate) fn unasked(name: impl Display, verdict: Verdict, explanation: String) -> Self {
+        let (name, cache) = (name.to_string(), "not asked".to_owned());
+        Self { name, cache, feed: None, routes: Vec::new(), verdict, explanation }
+    }
+
     pub(crate) fn fields(&self) -> Fields {
         let mut fields = vec![("name", self.name.clone()), ("cache", self.cache.clone())];
         fields.extend(self.feed.clone().map(|feed| ("feed", feed)));
