@@ -24,6 +24,8 @@ pub(crate) struct Reader {
     unfinished: Option<(String, u64)>,
     /// How many rows of a listing were left out because they do not win.
     pub(crate) hidden: usize,
+    /// The first `event` that was taken for `put`. It may be a user's own field, or a misspelling.
+    pub(crate) unknown_event: Option<Json>,
 }
 
 /// A user's file may use these names for something else, so most take any type. Other fields are
@@ -47,13 +49,19 @@ struct Line {
 
 impl Reader {
     pub(crate) fn new(input: Input, limits: LineLimits) -> Self {
-        Self { lines: Lines::new(input, limits), unfinished: None, hidden: 0 }
+        Self { lines: Lines::new(input, limits), unfinished: None, hidden: 0, unknown_event: None }
     }
 
     /// The next record, or an error that names its line.
     pub(crate) async fn next(&mut self) -> Result<Option<Record>> {
         loop {
-            let read = |text: &str| Line::parse(text)?.record(&mut self.unfinished);
+            let read = |text: &str| {
+                let line = Line::parse(text)?;
+                if line.kind().is_none() {
+                    self.unknown_event.get_or_insert_with(|| line.event.clone());
+                }
+                line.record(&mut self.unfinished)
+            };
             match (self.lines.parse_next(read).await?, &self.unfinished) {
                 (Some(Some(record)), _) => return Ok(Some(record)),
                 (Some(None), _) => self.hidden += 1,
@@ -93,14 +101,23 @@ impl Line {
             path == self.path && offset == expected,
             "the part of {path} at offset {expected} should come here; keep an export's lines in order"
         );
-        let kind = match self.event.as_str() {
-            Some("append") => Kind::Append,
-            Some("part") if is_part => Kind::Part,
-            _ => Kind::Put,
-        };
+        let kind = self.kind().unwrap_or(Kind::Put);
         let bytes = self.bytes()?;
         *unfinished = (kind == Kind::Part).then(|| (path.clone(), offset + bytes.len() as u64));
         Ok(Some(Record::new(kind, path, bytes)))
+    }
+
+    /// What `event` asks for, unless it is something that an import does not know.
+    fn kind(&self) -> Option<Kind> {
+        if self.event.is_null() {
+            return Some(Kind::Put);
+        }
+        match &*self.event.as_str()?.trim().to_lowercase() {
+            "put" => Some(Kind::Put),
+            "append" => Some(Kind::Append),
+            "part" if self.part_base64.is_some() => Some(Kind::Part),
+            _ => None,
+        }
     }
 
     fn bytes(self) -> Result<Vec<u8>> {
@@ -142,7 +159,7 @@ mod tests {
     async fn files_are_read_as_people_save_them() {
         let file = "\u{feff}{\"path\":\"a\",\"value\":\"1\",\"wins\":3,\"offset\":\"x\"}\r\n\r\n  \t\r\n\
                     {\"author\":\"x\",\"value_base64\":\"/w==\",\"path\":\"b\"}\n\
-                    {\"event\":\"append\",\"path\":\"a\",\"value\":\"é\"}";
+                    {\"event\":\"Append \",\"path\":\"a\",\"value\":\"é\"}";
         let expected = [
             Record::new(Kind::Put, "a", "1"),
             Record::new(Kind::Put, "b", vec![0xff]),

@@ -105,3 +105,11 @@ fn an_import_adds_the_lines_that_a_log_lacks_and_the_last_value_of_a_path() {
         ["2", "a", "other", "b", "c", "a"]
     );
 }
+
+#[test]
+fn an_unknown_event_is_imported_as_a_value_and_reported() {
+    let daemon = Daemon::start(&[]);
+    let file = save(&daemon, "file", r#"{"event": "apend", "path": "k", "value": "v"}"#);
+    assert_has(&daemon.run(&format!("collection import x {file}")).stderr, r#""apend" for "put""#);
+    assert_eq!(daemon.ok("collection get x k"), "v");
+}

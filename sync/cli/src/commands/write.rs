@@ -65,6 +65,9 @@ pub(super) async fn import(daemon: &Daemon, target: Target, file: &Path) -> Resu
     }
     upload.end_records().await.with_context(nothing)?;
     let imported = upload.only().await?;
+    if let Some(event) = reader.unknown_event {
+        note(format_args!("took the event {event} for \"put\"; only \"append\" adds to a log"));
+    }
     if reader.hidden > 0 {
         note(format_args!("left out {} values that were overwritten or removed", reader.hidden));
     }
