@@ -8,7 +8,7 @@ use std::time::Duration;
 use anyhow::{Context, Error, Result, anyhow, bail};
 use namecast::Address;
 use serde::de::{DeserializeOwned, IgnoredAny};
-use tokio::io::{AsyncBufReadExt, AsyncRead, AsyncReadExt, AsyncWriteExt, BufReader};
+use tokio::io::{AsyncBufReadExt, AsyncRead, AsyncReadExt, AsyncWriteExt, BufStream};
 use tokio::task::JoinSet;
 use tokio::time::{sleep, timeout};
 
@@ -40,7 +40,7 @@ struct Endpoint {
 
 /// The rows that answer one request. Dropping it cancels the request.
 pub(crate) struct Rows<T> {
-    socket: BufReader<Stream>,
+    socket: BufStream<Stream>,
     row: PhantomData<T>,
 }
 
@@ -112,7 +112,7 @@ impl Daemon {
 
     /// A request would wait in the socket of a silent daemon, and be carried out after its command
     /// had given up. So none is sent until the daemon has spoken.
-    async fn greet(&self) -> Result<Option<BufReader<Stream>>> {
+    async fn greet(&self) -> Result<Option<BufStream<Stream>>> {
         timeout(PATIENCE, self.endpoint.greet()).await.unwrap_or_else(|_| {
             let home = self.endpoint.home.display();
             bail!("the daemon of {home} has not answered in {PATIENCE:?}; {SILENT}")
@@ -121,14 +121,14 @@ impl Daemon {
 }
 
 impl Endpoint {
-    async fn connect(&self) -> Result<BufReader<Stream>> {
+    async fn connect(&self) -> Result<BufStream<Stream>> {
         let socket = socket::connect(&self.socket).await;
-        Ok(BufReader::new(socket.map_err(|error| unreachable(&self.home, &error))?))
+        Ok(BufStream::new(socket.map_err(|error| unreachable(&self.home, &error))?))
     }
 
     /// A connection that awaits a request, or `None` from a daemon of the first release, which
     /// refuses the hello and hangs up.
-    async fn greet(&self) -> Result<Option<BufReader<Stream>>> {
+    async fn greet(&self) -> Result<Option<BufStream<Stream>>> {
         let mut socket = self.connect().await?;
         message::send(&mut socket, &Request::Hello).await.context(STOPPED)?;
         Ok(matches!(reply(&mut socket).await?, Reply::Row(())).then_some(socket))
@@ -197,7 +197,7 @@ impl Records {
     }
 }
 
-async fn reply<T: DeserializeOwned>(socket: &mut BufReader<Stream>) -> Result<Reply<T>> {
+async fn reply<T: DeserializeOwned>(socket: &mut BufStream<Stream>) -> Result<Reply<T>> {
     let mut line = String::new();
     if socket.read_line(&mut line).await.is_err() || !line.ends_with('\n') {
         bail!(STOPPED);

@@ -146,17 +146,18 @@ pub(super) async fn send(
     socket: &mut (impl AsyncWrite + Unpin),
     message: &impl Serialize,
 ) -> io::Result<()> {
-    socket.write_all(&line(message)?).await
+    socket.write_all(&line(message)?).await?;
+    socket.flush().await
 }
 
+/// Small records share a write, so the last may wait for the message that ends them.
 pub(super) async fn send_record(
     socket: &mut (impl AsyncWrite + Unpin),
     record: Record,
 ) -> io::Result<()> {
     for part in record.split() {
-        let mut frame = line(&Reply::Row((&part, part.bytes.len())))?;
-        frame.extend_from_slice(&part.bytes);
-        socket.write_all(&frame).await?;
+        socket.write_all(&line(&Reply::Row((&part, part.bytes.len())))?).await?;
+        socket.write_all(&part.bytes).await?;
     }
     Ok(())
 }

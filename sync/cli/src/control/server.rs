@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, bail, ensure};
 use serde::Serialize;
-use tokio::io::{self, AsyncBufReadExt, AsyncRead, AsyncReadExt, AsyncWrite, BufReader, ReadBuf};
+use tokio::io::{self, AsyncBufReadExt, AsyncRead, AsyncReadExt, AsyncWrite, BufStream, ReadBuf};
 
 use super::message::{self, Header, Reply, Request};
 use super::socket::{self, Stream};
@@ -29,11 +29,11 @@ pub(crate) struct Listener {
 
 /// One command's connection.
 pub(crate) struct Caller {
-    socket: BufReader<Stream>,
+    socket: BufStream<Stream>,
 }
 
 /// The bytes that follow a request. It fails at their end if the caller was interrupted.
-struct Body<'a>(&'a mut BufReader<Stream>);
+struct Body<'a>(&'a mut BufStream<Stream>);
 
 impl Listener {
     pub(crate) fn bind(path: PathBuf) -> Result<Self> {
@@ -46,7 +46,7 @@ impl Listener {
         let mut reported = None;
         loop {
             match socket::accept(&self.socket, &self.path).await {
-                Ok(stream) => return Caller { socket: BufReader::new(stream) },
+                Ok(stream) => return Caller { socket: BufStream::new(stream) },
                 Err(error) if reported.replace(error.kind()) == Some(error.kind()) => {}
                 Err(error) => tracing::warn!("refused a control connection: {error}"),
             }
@@ -148,7 +148,7 @@ impl AsyncRead for Body<'_> {
         if room > 0 && buffer.remaining() == room {
             // A caller that died has stopped writing too, but only one that finished can still be
             // written to. It takes the space for the start of its reply.
-            ready!(Pin::new(&mut self.0).poll_write(cx, b" "))
+            ready!(Pin::new(self.0.get_mut()).poll_write(cx, b" "))
                 .map_err(|_| io::Error::other(HUNG_UP))?;
         }
         Poll::Ready(Ok(()))
