@@ -10,12 +10,14 @@ mod nfd;
 #[cfg(unix)]
 mod plain;
 mod process;
+mod shell;
 mod waiting;
 
 pub use binaries::{example, namecast, petri};
 pub use daemon::{Daemon, free_port};
 pub use logs::warnings_of;
 pub use process::{Finished, Process};
+pub use shell::Shell;
 pub use waiting::{PATIENCE, eventually};
 #[cfg(unix)]
 pub use {nfd::Nfd, plain::PlainClient};

@@ -8,6 +8,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use bytes::Bytes;
+use tempfile::TempPath;
 
 use super::error::StoreError;
 use crate::object::{ObjectId, SEGMENT, Tree};
@@ -25,6 +26,8 @@ const UNNAMED: &str = "new";
 pub(crate) struct Shelf {
     folder: Option<PathBuf>,
     state: Mutex<State>,
+    /// Held while a pin changes, so that undoing one change cannot undo another.
+    pinning: Mutex<()>,
 }
 
 #[derive(Debug, Default)]
@@ -54,12 +57,13 @@ pub(crate) enum Incoming {
 impl Shelf {
     pub(crate) fn open(folder: PathBuf) -> Result<Self, StoreError> {
         let state = State::scan(&folder).map_err(StoreError::at(&folder))?;
-        Ok(Self { folder: Some(folder), state: Mutex::new(state) })
+        Ok(Self { folder: Some(folder), state: Mutex::new(state), pinning: Mutex::default() })
     }
 
     /// Names the shelf in a failure of its files.
     pub(crate) fn error(&self, cause: io::Error) -> StoreError {
-        StoreError::at(self.folder.as_deref().unwrap_or(Path::new("memory")))(cause)
+        let folder = self.folder.as_deref().unwrap_or(Path::new("memory"));
+        cause.downcast().unwrap_or_else(StoreError::at(folder))
     }
 
     pub(crate) fn has(&self, id: ObjectId) -> bool {
@@ -90,15 +94,20 @@ impl Shelf {
     /// Makes an object durable under the hash that it proves to have, and holds it once.
     pub(crate) fn finish(&self, incoming: Incoming) -> io::Result<ObjectId> {
         let (id, path, bytes) = match incoming {
-            Incoming::File(mut file, path) => (seal(&mut file)?, Some(path), Bytes::new()),
+            // Its file goes on any failure: after a failed sync, the next one may report success
+            // for bytes that never reached the disk.
+            Incoming::File(mut file, path) => {
+                let path = TempPath::try_from_path(path)?;
+                (seal(&mut file)?, Some(path), Bytes::new())
+            }
             Incoming::Unnamed(mut file) => {
-                (seal(file.as_file_mut())?, Some(file.keep()?.1), Bytes::new())
+                (seal(file.as_file_mut())?, Some(file.into_temp_path()), Bytes::new())
             }
             Incoming::Memory(mut file) => (add_tree(&mut file)?, None, file.into_inner().into()),
         };
         self.hold(id);
         if let Some((from, to)) = path.zip(self.path(id, WHOLE)) {
-            let moved = fs::rename(from, to).and_then(|()| self.sync_folder());
+            let moved = from.persist(to).map_err(io::Error::from).and_then(|()| self.sync_folder());
             moved.inspect_err(|_| self.release(id))?;
         }
         self.state().whole.insert(id, bytes);
@@ -122,17 +131,11 @@ impl Shelf {
 
     /// Keeps `id` across restarts, until it is unpinned.
     pub(crate) fn pin(&self, id: ObjectId) -> io::Result<()> {
-        self.path(id, PINNED).map(File::create).transpose()?;
-        self.state().pins.insert(id);
-        self.sync_folder()
+        self.set_pinned(id, true)
     }
 
     pub(crate) fn unpin(&self, id: ObjectId) -> io::Result<()> {
-        self.remove_file(id, PINNED)?;
-        let mut state = self.state();
-        state.pins.remove(&id);
-        state.loose.insert(id);
-        Ok(())
+        self.set_pinned(id, false)
     }
 
     /// Deletes the objects that are neither held nor pinned.
@@ -149,6 +152,34 @@ impl Shelf {
             }
         }
         Ok(())
+    }
+
+    fn set_pinned(&self, id: ObjectId, pinned: bool) -> io::Result<()> {
+        let _pinning = self.pinning.lock().unwrap_or_else(PoisonError::into_inner);
+        self.write_pin(id, pinned)?;
+        if let Err(cause) = self.sync_folder() {
+            let was_pinned = self.state().pins.contains(&id);
+            return Err(match self.write_pin(id, was_pinned).and_then(|()| self.sync_folder()) {
+                Ok(()) => cause,
+                Err(_) => io::Error::other(StoreError::OutcomeUnknown(self.error(cause).into())),
+            });
+        }
+        let mut state = self.state();
+        if pinned {
+            state.pins.insert(id);
+        } else {
+            state.pins.remove(&id);
+            state.loose.insert(id);
+        }
+        Ok(())
+    }
+
+    fn write_pin(&self, id: ObjectId, pinned: bool) -> io::Result<()> {
+        if pinned {
+            self.path(id, PINNED).map(File::create).transpose().map(drop)
+        } else {
+            self.remove_file(id, PINNED)
+        }
     }
 
     fn state(&self) -> MutexGuard<'_, State> {

@@ -96,10 +96,12 @@ fn a_full_disk_fails_the_write_and_not_the_store() {
     let put = |path: &str, len| collection(home, &["put", "notes", path, &"x".repeat(len)]);
     let has = |path: &str| collection(home, &["get", "notes", path]).status.success();
 
+    assert!(collection(home, &["put", "spare", "key", "value"]).status.success());
     let attempts = (0..1000).map(|n| (n.to_string(), put(&n.to_string(), 8000)));
     let (refused, output) = attempts.into_iter().find(|(_, it)| !it.status.success()).unwrap();
     assert!(String::from_utf8_lossy(&output.stderr).contains("free some space"), "{output:?}");
     assert!(has("0") && !has(&refused));
+    assert!(collection(home, &["leave", "spare"]).status.success());
 
     let lift = ["--fsize=unlimited", "--pid", &daemon.id().to_string()];
     assert!(Command::new("prlimit").args(lift).status().unwrap().success());

@@ -1,5 +1,7 @@
 //! Collections and objects on real nodes, with real stores.
 
+#[cfg(target_os = "linux")]
+mod bad_disks;
 mod collections;
 #[cfg(unix)]
 mod disasters;

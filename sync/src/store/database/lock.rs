@@ -43,10 +43,11 @@ impl Lock {
         let same_file = meta.get(FILE_KEY)?.is_some_and(|known| known.value() == file);
         let same_stamp = meta.remove(STAMP_KEY)?.is_none_or(|known| known.value() == stamp);
         if !(same_file && same_stamp) {
-            debug!("the store is new, copied or restored; none of its writes counts as unseen");
             meta.insert(FILE_KEY, file)?;
             for slice in tables::kept(store)? {
-                tables::records_mut(store, &slice)?.remove(&b""[..])?;
+                if tables::records_mut(store, &slice)?.remove(&b""[..])?.is_some() {
+                    debug!("the store was copied or restored; dropping a mark on unseen writes");
+                }
             }
         }
         Ok(())

@@ -1,6 +1,7 @@
 //! The collections that a node keeps, in one `redb` file.
 
 mod change;
+mod file;
 mod lock;
 mod migration;
 mod overlay;
@@ -8,7 +9,6 @@ mod reserve;
 mod tables;
 
 use std::collections::BTreeMap;
-use std::fs::{self, File};
 use std::mem;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
@@ -18,16 +18,12 @@ use redb::{CompactionMode, ReadTransaction, ReadableDatabase, ReadableTable, Wri
 use tracing::{debug, warn};
 
 use self::change::Change;
+use self::file::{builder, open_overlay, transact};
 use self::lock::Lock;
-use self::migration::{FORMAT, FORMAT_KEY};
-use self::overlay::Overlay;
 use self::reserve::Reserve;
-use self::tables::{DEFINITIONS, META, Slice};
+use self::tables::{DEFINITIONS, Slice};
 use super::error::StoreError;
 use super::shelf::sync_folder;
-
-/// Replicas answer from memory, so the cache only has to serve writes.
-const CACHE_BYTES: usize = 32 << 20;
 
 /// Changes to one collection: for each key, its new record or its deletion.
 ///
@@ -59,7 +55,7 @@ enum State {
     #[default]
     Closed,
     Writable(redb::Database),
-    /// The file cannot be written, so it is read through an [`Overlay`].
+    /// The file cannot be written, so it is read through an [`overlay`].
     ReadOnly(redb::Database),
 }
 
@@ -73,9 +69,9 @@ impl Database {
         let lock = Lock::acquire(home)?;
         let path = home.join("store.redb");
         if !path.try_exists().map_err(StoreError::at(&path))? {
-            create(home, &path).map_err(|error| StoreError::from_redb(&path, error))?;
+            file::create(&path, |_| Ok(())).map_err(|error| StoreError::from_redb(&path, error))?;
         }
-        check(&path)?;
+        file::check(&path)?;
         let reserve = Reserve::new(home);
         let mut database = Self { path, opener, state: State::Closed, undo: None, reserve, lock };
         match database.reopen() {
@@ -132,14 +128,25 @@ impl Database {
         self.reserve.release();
         // Only the definition goes here, which is small to undo. Opening deletes the records.
         let change = Change { slice: *slice, definition: Some(None), records: Vec::new() };
-        let result = self.commit(&change);
-        if result.is_ok()
-            && let Err(error) = self.reopen()
+        let mut forgotten = self.commit(&change);
+        let mut freed = forgotten.clone().and_then(|()| self.reopen());
+        if freed.as_ref().is_err_and(StoreError::is_full_disk)
+            && self.rewrite_without(slice).is_ok()
         {
-            warn!("the space of a forgotten collection is not free yet: {error}");
+            (forgotten, freed) = (Ok(()), self.reopen());
+        }
+        if let (Ok(()), Err(error)) = (&forgotten, freed) {
+            warn!("a collection is forgotten, but the store cannot be written yet: {error}");
         }
         self.reserve.fill();
-        result
+        forgotten
+    }
+
+    /// The reserve is no help to a file that has reached a limit on its size. A new file is.
+    fn rewrite_without(&mut self, slice: &Slice) -> Result<(), StoreError> {
+        debug!("no room to delete within the store; writing a new one");
+        let path = self.path.clone();
+        self.read(|old| file::create(&path, |new| tables::copy_except(slice, old, new)))
     }
 
     fn read<T>(
@@ -204,6 +211,8 @@ impl Database {
             return Ok(database);
         }
         let mut database = (self.opener)(&self.path)?;
+        // The file may be new, and no commit is durable before its name is.
+        self.path.parent().map_or(Ok(()), sync_folder)?;
         let freed_pages = transact(&database, |store| self.prepare(store))?;
         self.undo = None;
         transact(&database, |store| self.lock.stamp(store))?;
@@ -236,58 +245,6 @@ impl Drop for Database {
             warn!("a change that failed may appear at the next start: {error}");
         }
     }
-}
-
-/// The store appears complete or not at all, so a file without a format is a damaged one.
-fn create(home: &Path, path: &Path) -> Result<(), redb::Error> {
-    let draft = path.with_extension("new");
-    File::create(&draft)?;
-    let database = builder().create(&draft)?;
-    transact(&database, |store| {
-        store.open_table(META)?.insert(FORMAT_KEY, FORMAT)?;
-        Ok(store.open_table(DEFINITIONS).map(drop)?)
-    })?;
-    database.close()?;
-    fs::rename(draft, path)?;
-    Ok(sync_folder(home)?)
-}
-
-/// Checks every page of the store, and that this version can read its format.
-fn check(path: &Path) -> Result<(), StoreError> {
-    let read_format = || {
-        let mut builder = builder();
-        builder.set_check_integrity_on_open(true);
-        let database = open_overlay(path, builder)?;
-        let meta = database.begin_read()?.open_table(META)?;
-        Ok(meta.get(FORMAT_KEY)?.map_or(0, |format| format.value()))
-    };
-    match read_format().map_err(|error| StoreError::from_redb(path, error))? {
-        0 => Err(StoreError::Damaged { path: path.into(), reason: "it declares no format".into() }),
-        1..=FORMAT => Ok(()),
-        format => Err(StoreError::Newer { path: path.into(), format }),
-    }
-}
-
-fn open_overlay(path: &Path, builder: redb::Builder) -> Result<redb::Database, redb::Error> {
-    Ok(builder.create_with_backend(Overlay::new(File::open(path)?)?)?)
-}
-
-fn transact<T>(
-    database: &redb::Database,
-    change: impl FnOnce(&WriteTransaction) -> Result<T, redb::Error>,
-) -> Result<T, redb::Error> {
-    let mut transaction = database.begin_write()?;
-    // With one phase, damage to the last commit looks like a torn write, and is silently undone.
-    transaction.set_two_phase_commit(true);
-    let result = change(&transaction)?;
-    transaction.commit()?;
-    Ok(result)
-}
-
-fn builder() -> redb::Builder {
-    let mut builder = redb::Builder::new();
-    builder.set_cache_size(CACHE_BYTES);
-    builder
 }
 
 fn unix_millis() -> u64 {

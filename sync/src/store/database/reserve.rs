@@ -6,8 +6,8 @@ use std::path::{Path, PathBuf};
 
 use tracing::debug;
 
-/// Deleting writes 8 bytes for each page that it frees, so this is enough for about 500 MB.
-const BYTES: u64 = 1 << 20;
+/// Deleting writes 8 bytes for each page that it frees, so this is enough for about 1 GB.
+const BYTES: u64 = 2 << 20;
 
 /// A file that only takes up room. `redb` never overwrites a page in use, so it needs free space
 /// even to delete.

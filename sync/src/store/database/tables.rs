@@ -55,3 +55,31 @@ pub(super) fn delete_forgotten(store: &WriteTransaction) -> Result<bool, redb::E
     }
     Ok(deleted)
 }
+
+/// Copies a whole store, but for one collection.
+pub(super) fn copy_except(
+    unwanted: &Slice,
+    from: &ReadTransaction,
+    to: &WriteTransaction,
+) -> Result<(), redb::Error> {
+    copy(&from.open_table(META)?, to.open_table(META)?)?;
+    copy(&from.open_table(DEFINITIONS)?, to.open_table(DEFINITIONS)?)?;
+    to.open_table(DEFINITIONS)?.remove(unwanted)?;
+    for slice in kept(to)? {
+        if let Some(records) = records(from, &slice)? {
+            copy(&records, records_mut(to, &slice)?)?;
+        }
+    }
+    Ok(())
+}
+
+fn copy<K: redb::Key, V: redb::Value>(
+    from: &ReadOnlyTable<K, V>,
+    mut to: Table<'_, K, V>,
+) -> Result<(), redb::Error> {
+    for row in from.iter()? {
+        let (key, value) = row?;
+        to.insert(key.value(), value.value())?;
+    }
+    Ok(())
+}

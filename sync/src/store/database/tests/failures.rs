@@ -80,3 +80,17 @@ fn a_change_that_cannot_be_undone_has_an_unknown_outcome() {
         assert!((1..=2).contains(&fail_everywhere(attempt, usize::MAX)));
     }
 }
+
+#[test]
+fn a_store_that_takes_no_write_at_all_is_rewritten_to_forget() {
+    let (home, faults) = (TempDir::new().unwrap(), Faults::default());
+    let mut database = faults.open(&home, io::ErrorKind::FileTooLarge).unwrap();
+    keep(&mut database, &[("", Some(b"mark")), ("key", Some(VALUE))]);
+    let before = contents(&mut database);
+    ATTEMPTS[3](&mut database).unwrap();
+    faults.fail(0..usize::MAX);
+    database.forget(OTHER).unwrap();
+    assert_eq!(contents(&mut database), before);
+    drop(database);
+    assert_eq!(contents(&mut Database::open(home.path()).unwrap()), before);
+}

@@ -3,8 +3,12 @@ mod failures;
 mod faulty;
 mod migrations;
 
+use std::fs::{self, File};
+
 use tempfile::TempDir;
 
+use super::migration::{FORMAT, FORMAT_KEY};
+use super::tables::META;
 use super::*;
 
 const SLICE: &Slice = &[7; 32];
