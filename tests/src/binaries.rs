@@ -2,9 +2,32 @@
 //!
 //! Cargo builds a package's binaries only for that package's own tests, so we ask it ourselves.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::LazyLock;
+
+/// Which build of the binaries to run.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Version {
+    /// The release, as `tests/mixed/run` builds it.
+    Released,
+    /// This checkout.
+    Current,
+}
+
+impl Version {
+    /// A command that runs this version's `namecast`, with no home taken from the environment.
+    pub fn namecast(self) -> Command {
+        let mut command = if self == Self::Current { namecast() } else { released("namecast") };
+        command.env_remove("NAMECAST_HOME");
+        command
+    }
+
+    /// A command that runs this version's `petri`.
+    pub fn petri(self) -> Command {
+        if self == Self::Current { petri() } else { released("petri") }
+    }
+}
 
 /// A command that runs `namecast`, with no home taken from the environment.
 pub fn namecast() -> Command {
@@ -23,6 +46,11 @@ pub fn petri() -> Command {
 /// A command that runs one of the library's examples.
 pub fn example(name: &str) -> Command {
     Command::new(build("--example", name))
+}
+
+fn released(binary: &str) -> Command {
+    let folder = std::env::var_os("NAMECAST_RELEASED").expect("`tests/mixed/run` runs this test");
+    Command::new(Path::new(&folder).join(binary))
 }
 
 /// Builds `binary` in the profile of the running test or benchmark, and returns its path.

@@ -8,7 +8,7 @@ use std::sync::Mutex;
 
 use tempfile::TempDir;
 
-use crate::binaries::namecast;
+use crate::binaries::Version;
 use crate::process::Process;
 
 /// A daemon that has said it is ready. Dropping it kills it and removes its home.
@@ -16,6 +16,8 @@ use crate::process::Process;
 pub struct Daemon {
     /// The running process.
     pub process: Process,
+    /// What its commands run, and what it runs after a restart.
+    pub version: Version,
     home: TempDir,
     arguments: Vec<String>,
 }
@@ -23,15 +25,20 @@ pub struct Daemon {
 impl Daemon {
     /// Runs `namecast daemon` with `arguments` in a new home.
     pub fn start(arguments: &[&str]) -> Self {
+        Self::start_version(Version::Current, arguments)
+    }
+
+    /// The same, with the binary of `version`.
+    pub fn start_version(version: Version, arguments: &[&str]) -> Self {
         let home = tempfile::tempdir().expect("a temporary folder");
         let arguments: Vec<_> = arguments.iter().map(ToString::to_string).collect();
-        Self { process: run(home.path(), &arguments), home, arguments }
+        Self { process: run(version, home.path(), &arguments), version, home, arguments }
     }
 
     /// Kills the daemon if it still runs, and starts it again in the same home.
     pub fn restart(&mut self) {
         self.process.kill();
-        self.process = run(self.home(), &self.arguments);
+        self.process = run(self.version, self.home(), &self.arguments);
     }
 
     /// The daemon's home.
@@ -51,18 +58,18 @@ impl Daemon {
 
     /// A `namecast` command that talks to this daemon.
     pub fn command(&self) -> Command {
-        command_in(self.home())
+        command_in(self.version, self.home())
     }
 }
 
-fn command_in(home: &Path) -> Command {
-    let mut command = namecast();
+fn command_in(version: Version, home: &Path) -> Command {
+    let mut command = version.namecast();
     command.arg("--home").arg(home);
     command
 }
 
-fn run(home: &Path, arguments: &[String]) -> Process {
-    let mut process = Process::spawn(command_in(home).arg("daemon").args(arguments));
+fn run(version: Version, home: &Path, arguments: &[String]) -> Process {
+    let mut process = Process::spawn(command_in(version, home).arg("daemon").args(arguments));
     process.wait_for(|line| line.starts_with("ready"));
     process
 }

@@ -13,7 +13,7 @@ mod process;
 mod shell;
 mod waiting;
 
-pub use binaries::{example, namecast, petri};
+pub use binaries::{Version, example, namecast, petri};
 pub use daemon::{Daemon, free_port};
 pub use logs::warnings_of;
 pub use process::{Finished, Process};

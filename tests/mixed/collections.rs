@@ -1,0 +1,86 @@
+//! Replicas of open and owned collections.
+
+use namecast_tests::{Daemon, Shell, eventually};
+
+use crate::network::*;
+
+#[test]
+#[ignore = "needs the release"]
+fn replicas_catch_up_and_follow_each_other_across_a_relay() {
+    across_each_relay(|first, last| {
+        // Too many to ride in an advert, so the newcomer has to walk the trie.
+        let lines: String =
+            (0..300).map(|n| format!("{{\"path\":\"{n}\",\"value\":\"x\"}}\n")).collect();
+        first.ok(&format!("collection import notes {}", file(first, "lines", &lines)));
+        last.ok("collection join notes");
+        converge("notes", 300, &[first, last]);
+
+        last.ok("collection put notes 7 changed --wait 60");
+        last.ok("collection append notes log line --wait 60");
+        first.ok("collection rm notes 8");
+        converge("notes", 301, &[first, last]);
+        assert_eq!(first.ok("collection get notes 7"), "changed");
+        last.fails(1, "collection get notes 8");
+    });
+}
+
+#[test]
+#[ignore = "needs the release"]
+fn writes_made_apart_are_merged() {
+    each(PAIRS, |[listener, dialler]| {
+        let (mut listener, address) = relay(listener, &[]);
+        listener.ok("collection put notes here 1");
+        listener.process.terminate();
+        let dialler = Daemon::start_version(dialler, &["--peer", &address]);
+        dialler.ok("collection put notes there 2");
+        listener.restart();
+        converge("notes", 2, &[&listener, &dialler]);
+    });
+}
+
+#[test]
+#[ignore = "needs the release"]
+fn an_owner_invites_grants_and_revokes() {
+    each(TRIPLES, |[owner, writer, reader]| {
+        let (owner, _) = relay(owner, &[]);
+        let [writer, reader] = [writer, reader].map(|version| Daemon::start_version(version, &[]));
+        let slice = &owner.row("collection create team --owned --retention 86400")["slice"];
+
+        let join = |guest: &Daemon, invite: &str| {
+            let joined = guest.row(&format!("collection join {}", owner.ok(invite)));
+            assert_eq!(joined["slice"], *slice);
+        };
+        join(&writer, "collection invite team");
+        writer.ok("collection put team from writer --wait 60");
+        join(&reader, "collection invite team --read-only");
+        converge("team", 1, &[&owner, &writer, &reader]);
+        assert!(reader.fails(1, "collection put team from reader").contains("grant"));
+
+        owner.ok(&format!("collection grant team {}", reader.ok("key show")));
+        let put = || reader.run("collection put team from reader").status.success().then_some(());
+        eventually("the grant", put);
+        converge("team", 2, &[&owner, &writer, &reader]);
+        owner.ok(&format!("collection revoke team {}", writer.ok("key show")));
+        converge("team", 1, &[&owner, &reader]);
+        assert_eq!(reader.ok("collection get team from"), "reader");
+    });
+}
+
+#[test]
+#[ignore = "needs the release"]
+fn a_relay_keeps_an_owned_collection_for_a_guest_who_comes_later() {
+    each(TRIPLES, |[owner, keeper, guest]| {
+        let (keeper, address) = relay(keeper, &["--keep", "team"]);
+        let owner = dialling(owner, &address, &["--leaf"]);
+        owner.ok("collection create team/plan --owned");
+        let invite = owner.ok(&format!("collection invite team/plan --address {address}"));
+        owner.ok("collection put team/plan first owner --wait 60");
+        drop(owner);
+
+        let guest = Daemon::start_version(guest, &["--leaf"]);
+        guest.ok(&format!("collection join {invite}"));
+        guest.ok("collection put team/plan second guest --wait 60");
+        converge("team/plan", 2, &[&keeper, &guest]);
+        assert_eq!(guest.ok("collection get team/plan first"), "owner");
+    });
+}

@@ -1,0 +1,69 @@
+//! Headless games, in the smallest preset world so that the players meet.
+
+use namecast_tests::{Process, Version};
+use serde_json::Value;
+
+use crate::network::*;
+
+fn player(version: Version, arguments: &[&str]) -> Process {
+    Process::spawn(version.petri().args(["--headless", "--json"]).args(arguments))
+}
+
+fn bot(version: Version, kind: &str, link: &str, address: &str) -> Process {
+    player(version, &["--world", "drop", "--bot-kind", kind, link, address])
+}
+
+fn meet(players: [&mut Process; 2]) {
+    for player in players {
+        player.wait_for_log("remote players: 1");
+    }
+}
+
+/// Ends a player, who must have accepted all that the other sent.
+fn finish(mut player: Process) -> Value {
+    let finished = player.terminate();
+    assert!(finished.status.success(), "{finished:?}");
+    let report: Value = finished.stdout.parse().unwrap();
+    assert_eq!([&report["remote_players_seen"], &report["snapshots_rejected"]], [1, 0], "{report}");
+    assert!(report["snapshots_verified"].as_u64().unwrap() > 0, "{report}");
+    report
+}
+
+/// A meal takes a claim by one player and a grant by the other.
+fn hunt(mut hunter: Process, mut walker: Process) {
+    meet([&mut hunter, &mut walker]);
+    hunter.wait_for_log("cells eaten");
+    assert!(finish(hunter)["cells_eaten"].as_u64().unwrap() > 0);
+    finish(walker);
+}
+
+#[test]
+#[ignore = "needs the release"]
+fn a_host_eats_its_guest() {
+    each(PAIRS, |[host, guest]| {
+        let address = loopback();
+        hunt(bot(host, "hunter", "--listen", &address), bot(guest, "walker", "--peer", &address));
+    });
+}
+
+#[test]
+#[ignore = "needs the release"]
+fn one_player_eats_another_across_a_relay() {
+    each(TRIPLES, |[hunter, middle, walker]| {
+        let (_relay, address) = relay(middle, &[]);
+        hunt(bot(hunter, "hunter", "--peer", &address), bot(walker, "walker", "--peer", &address));
+    });
+}
+
+#[test]
+#[ignore = "needs the release"]
+fn an_invite_leads_into_a_private_world() {
+    each(PAIRS, |[host, guest]| {
+        let mut host = player(host, &["--world", "drop", "--private", "--listen", &loopback()]);
+        let announcement = host.wait_for_log("--invite");
+        let mut guest = player(guest, &["--invite", announcement.split(' ').next_back().unwrap()]);
+        meet([&mut host, &mut guest]);
+        finish(guest);
+        finish(host);
+    });
+}

@@ -1,0 +1,11 @@
+//! The release and this checkout, side by side. `tests/mixed/run` runs these.
+
+#![cfg(unix)]
+
+mod collections;
+mod game;
+mod links;
+mod network;
+mod objects;
+mod topics;
+mod upgrade;

@@ -1,0 +1,38 @@
+//! Members of a topic.
+
+use namecast_tests::{Process, Shell, Version};
+use tempfile::tempdir;
+
+use crate::network::*;
+
+fn is_heard(mut publisher: Process, mut subscriber: Process) {
+    for line in ["first", "second", &"large".repeat(1600)] {
+        publisher.write_line(line);
+        subscriber.wait_for_json(|event| event["value"] == line);
+    }
+    assert!(publisher.wait().status.success());
+    subscriber.wait_for_json(|event| event["event"] == "left");
+}
+
+#[test]
+#[ignore = "needs the release"]
+fn a_member_is_heard_and_seen_to_leave_across_a_relay() {
+    across_each_relay(|first, last| {
+        is_heard(first.spawn("pub chat"), last.spawn("sub chat --json"))
+    });
+}
+
+#[test]
+#[ignore = "needs the release"]
+fn commands_meet_without_a_daemon_over_each_transport() {
+    let cases = ["quic", "tcp"].into_iter().flat_map(|scheme| PAIRS.map(|pair| (scheme, pair)));
+    each(cases, |(scheme, [speaker, listener])| {
+        let (home, address) = (tempdir().unwrap(), format!("{scheme}://{}", loopback()));
+        let run = |version: Version, arguments: &[&str]| {
+            let mut command = version.namecast();
+            Process::spawn(command.arg("--home").arg(home.path()).args(arguments).arg(&address))
+        };
+        let subscriber = run(listener, &["sub", "chat", "--json", "--listen"]);
+        is_heard(run(speaker, &["pub", "chat", "--peer"]), subscriber);
+    });
+}
