@@ -36,7 +36,9 @@ pub use namecast_names::{
 };
 
 pub use self::collection::{Definition, Invite, SliceHash};
-pub use self::core::{App, CollectionInfo, Context, Event, Failure, Overview, Settings, TopicId};
+pub use self::core::{
+    App, CollectionInfo, Context, Event, Failure, KeyConflict, Overview, Settings, TopicId,
+};
 pub use self::error::Error;
 pub use self::feed::{MAX_VALUE, Update};
 pub use self::home::{Home, HomeError, generate_key};

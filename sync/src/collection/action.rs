@@ -40,6 +40,8 @@ pub struct WriteId {
     pub(super) author: PublicKey,
     /// None of the write's entries has a lower sequence.
     pub(super) sequence: u64,
+    /// How many entries it has.
+    pub(super) len: usize,
 }
 
 /// One author's entry at one path has come, changed or gone.

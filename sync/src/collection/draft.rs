@@ -73,6 +73,8 @@ pub(super) struct Terms {
     definition: Definition,
     /// The set's last record when the draft was made.
     pub(super) serial: Option<u64>,
+    /// The mark that is stored with it, if it is the first provisional write.
+    pub(super) mark: Option<u64>,
 }
 
 /// A write as the parts of an entry. A line's role has yet to name the line before it.
@@ -108,7 +110,7 @@ impl Draft {
         intents: Vec<Intent>,
     ) -> Result<Self, CollectionError> {
         set.definition.check()?;
-        let id = WriteId { author, sequence: set.clock + 1 };
+        let sequence = set.clock + 1;
         let mut drafted = BTreeMap::<Slot, (Header, Body)>::new();
         let mut log_ends = BTreeMap::<String, Stamp>::new();
         for Intent { path, mut role, body } in intents {
@@ -141,7 +143,9 @@ impl Draft {
         if drafted.keys().any(|slot| !slot.path.is_empty()) {
             set.usage.check(&set.limits, author, cost)?;
         }
-        let terms = Terms { id, definition: set.definition.clone(), serial: set.serial };
+        let id = WriteId { author, sequence, len: drafted.len() };
+        let mark = set.provisional.mark_for(sequence);
+        let terms = Terms { id, definition: set.definition.clone(), serial: set.serial, mark };
         let mut entries: Vec<_> = drafted.into_values().collect();
         entries.sort_by_key(|(header, _)| header.stamp);
         Ok(Self { terms, entries })
@@ -163,10 +167,11 @@ impl Draft {
 impl Batch {
     /// What to store before [`commit`](super::Replica::commit).
     pub fn records(&self) -> impl Iterator<Item = Record> {
-        self.entries.iter().map(|entry| {
+        let entries = self.entries.iter().map(|entry| {
             let carried = Carried::new(entry, full_life(&self.terms.definition, entry));
             Record::keep(&carried, Origin::Local, 0)
-        })
+        });
+        entries.chain(self.terms.mark.map(|from| Record::mark(Some(from), 0)))
     }
 }
 

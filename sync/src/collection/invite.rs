@@ -18,6 +18,9 @@ const PASS_ROLE: &str = "namecast pass";
 /// The bytes of hash that end an invite, to catch a bad paste.
 const CHECKSUM: usize = 4;
 
+/// The addresses of earlier invites to a collection are remembered until there are this many.
+const MAX_REMEMBERED: usize = 16;
+
 /// From version 2 on, an invite starts with this and its version. Version 1 starts with the
 /// length of the collection's name, which is never 0.
 const VERSIONED: u8 = 0;
@@ -129,6 +132,19 @@ impl Invite {
         self.ticket.extensions.check(&[])?;
         self.grant().map_or(Ok(()), |(_, grant)| grant.header().extensions().check(&[]))?;
         self.definition.check()
+    }
+
+    /// What to remember when this invite follows `earlier`: the grant and addresses of either.
+    pub(crate) fn following(mut self, earlier: Self) -> Self {
+        if self.ticket.value.is_none() {
+            self.ticket = earlier.ticket;
+        }
+        for address in earlier.addresses {
+            if self.addresses.len() < MAX_REMEMBERED && !self.addresses.contains(&address) {
+                self.addresses.push(address);
+            }
+        }
+        self
     }
 
     pub(super) fn with_grant(self, key: &Keypair, grant: &Entry) -> Self {

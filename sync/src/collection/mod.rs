@@ -14,6 +14,7 @@ mod error;
 mod fetch;
 mod hash;
 mod invite;
+pub(crate) mod lookup;
 mod prefix;
 mod quota;
 mod receipts;

@@ -13,9 +13,6 @@ const MAX_ASKS: usize = 64;
 /// The most receipts that a replica owes. Askers repeat what it forgets.
 const MAX_OWED: usize = 2 * MAX_ASKS;
 
-/// The most writes that await a receipt. One more forgets the first.
-const MAX_AWAITED: usize = 4096;
-
 #[derive(Debug, Default)]
 pub(super) struct Receipts {
     /// Writes, each with its slots that nobody has confirmed. Slots, since an entry that is
@@ -27,14 +24,21 @@ pub(super) struct Receipts {
 }
 
 impl Receipts {
-    pub(super) fn expect(&mut self, write: WriteId, set: &Set) {
-        let entries = set.local().map(|lease| &lease.entry);
-        let since =
-            entries.filter(|e| e.author() == write.author && e.sequence() >= write.sequence);
-        self.awaited.insert(write, since.map(Entry::slot).collect());
-        if self.awaited.len() > MAX_AWAITED {
-            self.awaited.pop_first();
+    /// Returns whether `write` has any entry left to wait for.
+    pub(super) fn expect(&mut self, write: WriteId, set: &Set) -> bool {
+        let WriteId { author, sequence, len } = write;
+        let slots_up_to = |end: u64| -> BTreeSet<Slot> {
+            let since = set.all().filter(|entry| (sequence..=end).contains(&entry.sequence()));
+            since.filter(|entry| entry.author() == author).map(Entry::slot).collect()
+        };
+        let mut slots = slots_up_to(sequence.saturating_add(len as u64).saturating_sub(1));
+        if slots.len() < len {
+            // Some have been replaced, and any later entry may be a successor.
+            slots = slots_up_to(u64::MAX);
         }
+        let waits = !slots.is_empty();
+        self.awaited.extend(waits.then_some((write, slots)));
+        waits
     }
 
     pub(super) fn asks(&self, set: &Set) -> Vec<Hash> {
@@ -51,20 +55,24 @@ impl Receipts {
         self.owed.truncate(MAX_OWED);
     }
 
-    /// Returns whether any was awaited, and the writes that are now confirmed in full.
-    pub(super) fn on_receipts(&mut self, receipts: &[Hash], set: &Set) -> (bool, Vec<WriteId>) {
+    /// Returns the awaited slots among them, and the writes that are now confirmed in full.
+    pub(super) fn on_receipts(
+        &mut self,
+        receipts: &[Hash],
+        set: &Set,
+    ) -> (Vec<Slot>, Vec<WriteId>) {
         self.owed.retain(|id| !receipts.contains(id));
-        let (mut progress, mut confirmed) = (false, Vec::new());
+        let (mut stored, mut confirmed) = (Vec::new(), Vec::new());
         for lease in receipts.iter().filter_map(|id| set.trie().get(id)) {
             let slot = lease.entry.slot();
             self.awaited.retain(|&write, slots| {
                 let awaited = slots.remove(&slot);
-                progress |= awaited;
+                stored.extend(awaited.then(|| slot.clone()));
                 confirmed.extend((awaited && slots.is_empty()).then_some(write));
                 !slots.is_empty()
             });
         }
-        (progress, confirmed)
+        (stored, confirmed)
     }
 
     pub(super) fn has_due(&self, set: &Set) -> bool {

@@ -36,11 +36,21 @@ pub(super) struct Carried {
     life_ms: Option<u64>,
 }
 
-/// Whether an entry was written on this replica, which then renews and defends it.
+/// Whether an entry was written on this replica, which then renews it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(super) enum Origin {
     Remote,
     Local,
+    /// Written here before the replica had caught up, but another has since stored it.
+    Confirmed,
+}
+
+/// What a record holds.
+#[expect(clippy::large_enum_variant, reason = "nearly every record is an entry")]
+pub(super) enum Stored {
+    Entry(Carried, Origin),
+    /// The sequence of the first provisional write.
+    Mark(u64),
 }
 
 impl Record {
@@ -53,8 +63,18 @@ impl Record {
         Self { key: payload::encode(slot), value: None, serial }
     }
 
-    pub(super) fn read(value: &[u8]) -> Result<(Carried, Origin), CollectionError> {
-        payload::decode(value).map_err(|_| CollectionError::Damaged)
+    /// No slot has an empty key, and no entry is as short as a sequence.
+    pub(super) fn mark(from: Option<u64>, serial: u64) -> Self {
+        let value = from.map(|from| Bytes::copy_from_slice(&from.to_be_bytes()));
+        Self { key: Bytes::new(), value, serial }
+    }
+
+    pub(super) fn read(value: &[u8]) -> Result<Stored, CollectionError> {
+        if let Ok(from) = value.try_into() {
+            return Ok(Stored::Mark(u64::from_be_bytes(from)));
+        }
+        let (carried, origin) = payload::decode(value).map_err(|_| CollectionError::Damaged)?;
+        Ok(Stored::Entry(carried, origin))
     }
 }
 

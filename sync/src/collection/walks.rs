@@ -77,6 +77,10 @@ impl Walks {
         self.walked.truncate(MAX_REMEMBERED);
     }
 
+    pub(super) fn is_idle(&self) -> bool {
+        self.active.is_empty() && self.queued.is_empty()
+    }
+
     /// Whether some holder is answering.
     pub(super) fn is_fetching(&self) -> bool {
         self.active.iter().any(Walk::is_answered)

@@ -2,6 +2,7 @@
 
 use std::any::Any;
 use std::collections::{BTreeMap, BTreeSet};
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 
 use namecast_forwarder::{FaceId, FaceSpec, Instant, NextHop, Origin};
 use namecast_names::{FeedName, Interest, Keypair, Name, PublicKey};
@@ -94,8 +95,18 @@ impl Core {
         id: ClientId,
         call: impl FnOnce(&mut dyn App, &mut Context<'_>) -> R,
     ) -> Option<R> {
+        self.try_run(id, call).map(|result| result.unwrap_or_else(|panic| resume_unwind(panic)))
+    }
+
+    /// An application that panics stays on the node, so that it can still be removed in good order.
+    pub(super) fn try_run<R>(
+        &mut self,
+        id: ClientId,
+        call: impl FnOnce(&mut dyn App, &mut Context<'_>) -> R,
+    ) -> Option<std::thread::Result<R>> {
         let mut app = self.clients.get_mut(&id)?.app.take()?;
-        let result = call(&mut *app, &mut Context { core: self, id });
+        let result =
+            catch_unwind(AssertUnwindSafe(|| call(&mut *app, &mut Context { core: self, id })));
         self.clients.get_mut(&id)?.app = Some(app);
         Some(result)
     }

@@ -10,11 +10,11 @@ use tracing::warn;
 
 use super::{ClientId, Context, Core, Event, Timer};
 use crate::collection::{
-    Action, Cause, Change, Channel, CollectionError, Definition, Invite, Replica, SliceHash, Write,
-    WriteId, slice_of,
+    Action, Advert, Cause, Change, Channel, CollectionError, Definition, Invite, Replica,
+    SliceHash, Write, WriteId, slice_of,
 };
 use crate::error::Error;
-use crate::routing::Pass;
+use crate::routing::{KeepPrefixes, Pass};
 
 /// A replica has one channel: its collection's tree.
 const TREE: Channel = Channel(0);
@@ -31,6 +31,8 @@ pub(super) struct Held {
     answered: Option<bool>,
     /// Its hello went up the tree right behind its join, so the first graft is no news.
     greeted: bool,
+    /// What routing was last told.
+    has_entries: bool,
 }
 
 impl Context<'_> {
@@ -162,6 +164,18 @@ impl Context<'_> {
         self.client_mut().watches_joins = true;
     }
 
+    /// Asks the other routers for the collections under `prefixes` too, wherever they are joined.
+    pub(crate) fn keep(&mut self, prefixes: KeepPrefixes) {
+        let now = self.now();
+        self.core.routing().keep(now, prefixes);
+        self.watch_joins();
+    }
+
+    /// Whether anyone but a node that keeps it for others is in a collection.
+    pub(crate) fn is_in_use(&self, slice: SliceHash) -> bool {
+        self.core.routing.is_in_use(slice)
+    }
+
     /// Asks for an [`Event::Store`] for each record of a joined collection.
     pub(crate) fn persist(&mut self, slice: SliceHash) {
         if let Some(held) = self.core.collections.get_mut(&slice) {
@@ -188,13 +202,17 @@ impl Core {
     /// Takes an advert, a fetch or its answer.
     pub(super) fn on_node_packet(&mut self, packet: Packet) {
         let (now, is_advert) = (self.now, packet.name().starts_with(&self.me.adverts()));
+        let news_of_twin = self.is_own_advert(&packet) && self.conflicts.notice(now);
         let replica = slice_of(&self.me.root, packet.name()).and_then(|slice| self.touch(slice));
         match (packet, replica) {
+            // By our hello the other node learns of it too.
+            (_, Some(replica)) if news_of_twin => replica.reconnected(now),
             (Packet::Interest(advert), Some(replica)) if is_advert => {
                 replica.on_advert(now, TREE, &advert);
             }
             (Packet::Interest(interest), replica) if !is_advert => {
                 let answer = replica.and_then(|replica| replica.on_fetch(now, &interest));
+                let answer = answer.or_else(|| self.on_lookup(&interest));
                 let answer =
                     answer.map_or(Packet::Nack(interest, NackReason::NoRoute), Packet::Data);
                 self.forwarder.submit(now, self.node_face, answer);
@@ -203,6 +221,16 @@ impl Core {
             (Packet::Nack(interest, _), Some(replica)) => replica.on_failure(now, interest.name()),
             _ => {}
         }
+    }
+
+    /// The forwarder drops an advert of ours that comes round, so this one is another node's.
+    fn is_own_advert(&self, packet: &Packet) -> bool {
+        let Packet::Interest(interest) = packet else { return false };
+        Advert::parse(&self.me.root, interest).is_some_and(|it| it.holder == self.me.node.public())
+    }
+
+    pub(super) fn on_disconnected(&mut self) {
+        self.collections.values_mut().for_each(|held| held.replica.disconnected());
     }
 
     pub(super) fn on_grafted(&mut self, slice: SliceHash) {
@@ -245,6 +273,10 @@ impl Core {
             self.events.extend(held.members.iter().map(|&member| (member, event.clone())));
         }
         self.timers.set(Timer::Replica(slice), held.replica.next_deadline());
+        let has_entries = held.replica.slots() > 0;
+        if std::mem::replace(&mut held.has_entries, has_entries) != has_entries {
+            self.routing().set_has_entries(slice, has_entries);
+        }
     }
 
     fn add_replica(&mut self, definition: Definition) {
@@ -262,8 +294,14 @@ impl Core {
             replica.add_channel(self.now, TREE);
         }
         let greeted = self.routing.has_uplink();
-        let held =
-            Held { replica, members: BTreeSet::new(), storer: None, answered: None, greeted };
+        let held = Held {
+            replica,
+            members: BTreeSet::new(),
+            storer: None,
+            answered: None,
+            greeted,
+            has_entries: false,
+        };
         self.collections.insert(slice, held);
     }
 

@@ -15,6 +15,8 @@ use super::{ClientId, Core, Event, Timer};
 /// real sockets and in the [simulator](crate::sim), where one seed gives one result.
 pub trait App: Any + Send {
     /// Reacts to one event. The node waits meanwhile, so this must not block.
+    ///
+    /// A panic here ends a simulation. A real node logs it, and goes on.
     fn handle(&mut self, cx: &mut Context<'_>, event: Event);
 }
 

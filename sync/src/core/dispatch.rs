@@ -3,7 +3,7 @@
 use namecast_forwarder::Output as Forwarded;
 use namecast_names::Packet;
 
-use super::{ClientId, Core, Event, Output};
+use super::{App, ClientId, Context, Core, Event, Output};
 use crate::feed::Update;
 use crate::routing::{Announcement, News, is_routable};
 
@@ -27,8 +27,10 @@ impl Core {
                 None
             } else {
                 let (client, event) = self.events.pop_front()?;
-                self.run(client, |app, cx| cx.wants(&event).then(|| app.handle(cx, event)));
-                None
+                let handle = |app: &mut dyn App, cx: &mut Context<'_>| {
+                    cx.wants(&event).then(|| app.handle(cx, event))
+                };
+                self.try_run(client, handle).and_then(Result::err).map(Output::Panic)
             };
             if output.is_some() {
                 return output;
@@ -90,7 +92,11 @@ impl Core {
                 self.events
                     .extend(watching.map(|(&id, _)| (id, Event::Offered(definition.clone()))));
             }
+            News::KeyConflict => _ = self.conflicts.notice(self.now),
             News::Connected(connected) => {
+                if !connected {
+                    self.on_disconnected();
+                }
                 let event = if connected { Event::Connected } else { Event::Disconnected };
                 self.events.extend(self.clients.keys().map(|&id| (id, event.clone())));
             }

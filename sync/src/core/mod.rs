@@ -5,14 +5,17 @@
 
 mod clients;
 mod collections;
+mod conflict;
 mod context;
 mod dispatch;
 mod event;
 mod feeds;
+mod lookup;
 mod overview;
 mod requests;
 mod topics;
 
+use std::any::Any;
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 
 use bytes::Bytes;
@@ -22,6 +25,8 @@ use namecast_names::{FeedName, Interest, Keypair, Name, Verifier};
 use self::clients::Client;
 pub(crate) use self::clients::ClientId;
 use self::collections::Held;
+use self::conflict::Conflicts;
+pub use self::conflict::KeyConflict;
 pub use self::context::{App, Context};
 pub use self::event::{Event, Failure, TopicId};
 pub use self::overview::{CollectionInfo, Overview};
@@ -54,6 +59,8 @@ pub(crate) enum Output {
     Close {
         face: FaceId,
     },
+    /// An application panicked over an event. The node is sound, and can go on.
+    Panic(Box<dyn Any + Send>),
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -87,6 +94,7 @@ pub(crate) struct Core {
     /// Their adverts and fetches, which wait until the routes have settled.
     outgoing: VecDeque<Interest>,
     collection_limits: Limits,
+    conflicts: Conflicts,
     timers: Timers<Timer>,
     events: VecDeque<(ClientId, Event)>,
 }
@@ -125,6 +133,7 @@ impl Core {
             touched: BTreeSet::new(),
             outgoing: VecDeque::new(),
             collection_limits: collections,
+            conflicts: Conflicts::default(),
             timers: Timers::default(),
             events: VecDeque::new(),
         };

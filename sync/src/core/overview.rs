@@ -6,7 +6,7 @@ use std::time::Duration;
 use namecast_forwarder::FaceId;
 use namecast_names::PublicKey;
 
-use super::Core;
+use super::{Core, KeyConflict};
 use crate::collection::{Definition, RootHash};
 
 /// A node's routing and collections at one moment.
@@ -19,6 +19,8 @@ pub struct Overview {
     pub shut_out_by: Vec<PublicKey>,
     /// The features that the node at the end of each native face has declared.
     pub features: BTreeMap<FaceId, Vec<String>>,
+    /// Set if another node with its key was noticed in the last five minutes.
+    pub key_conflict: Option<KeyConflict>,
     /// The entries of the routers' collection, anti-assets included.
     pub routing_entries: usize,
     /// The collections that it holds, or whose adverts it passes on.
@@ -54,6 +56,7 @@ impl Core {
             routers: self.routing.routers().collect(),
             shut_out_by: self.routing.shut_out_by().collect(),
             features: self.routing.features().collect(),
+            key_conflict: self.conflicts.current(self.now),
             routing_entries: self.routing.entries(),
             collections: self.routing.collections().map(describe).collect(),
         }

@@ -18,7 +18,7 @@ use crate::collection;
 use crate::core::{Core, Settings};
 use crate::error::Error;
 use crate::home::{Home, generate_key};
-use crate::routing::{Role, can_be_root};
+use crate::routing::{KeepPrefixes, Role, can_be_root};
 
 /// How a [`Node`] is to run. By default it opens no socket, and keeps everything in memory.
 #[derive(Clone, Debug, Default)]
@@ -75,14 +75,14 @@ impl NodeBuilder {
         self
     }
 
-    /// Keeps the author's key and the store in this folder, which is created if need be.
+    /// Keeps the author's key, the node's key and the store in this folder, which is created if need be.
     pub fn home(mut self, folder: impl Into<PathBuf>) -> Self {
         self.home = Some(folder.into());
         self
     }
 
-    /// Keeps a replica of each collection under the name `prefix` that a neighbour joins, up to
-    /// 256 collections. Whole steps count: `board` covers `board/shapes`, but not `boardgame`.
+    /// Keeps a replica of each collection under the name `prefix` that anyone joins, up to 256
+    /// collections. One that stays empty goes with its last member. Whole steps count: `board` covers `board/shapes`, but not `boardgame`.
     pub fn keep(mut self, prefix: &str) -> Self {
         self.keep.push(prefix.to_owned());
         self
@@ -100,7 +100,8 @@ impl NodeBuilder {
         self
     }
 
-    /// Names the node by this key, which others can then pin. By default each run makes a new one.
+    /// Names the node by this key, which others can then pin. By default it is the home's,
+    /// or new in each run.
     pub fn node_key(mut self, key: Keypair) -> Self {
         self.node_key = Some(key);
         self
@@ -153,7 +154,12 @@ impl NodeBuilder {
             (None, Some(home)) => home.author_key()?,
             (None, None) => generate_key(),
         };
-        let node_key = self.node_key.unwrap_or_else(generate_key);
+        // References to the home's objects name the node, so its key has to last.
+        let node_key = match (self.node_key, &home) {
+            (Some(node_key), _) => node_key,
+            (None, Some(home)) => home.node_key()?,
+            (None, None) => generate_key(),
+        };
         let key = node_key.public();
         let routes = !self.leaf && (self.lan || !listen.is_empty());
         self.settings.forwarder.wall_clock = true;
@@ -164,7 +170,7 @@ impl NodeBuilder {
         let engine = Arc::new(Engine::start(Driver::new(core)));
         let (storage, invites) =
             Storage::open(&engine, &node_key, &author, home.as_ref().map(Home::path)).await?;
-        storage.keep(self.keep)?;
+        storage.keep(KeepPrefixes(self.keep))?;
         let sockets = Sockets::new(&node_key, engine.driver.clone());
 
         let mut bound = Vec::new();

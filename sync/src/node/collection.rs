@@ -261,7 +261,7 @@ impl Collection {
 
 impl Receipt {
     /// Waits, for as long as it takes, until another replica has stored the write and its
-    /// objects.
+    /// objects. It fails if the author's grant is revoked first.
     pub async fn replicated(&self) -> Result<(), Error> {
         let Collection { node, member } = &self.collection;
         member.replicated(self.write).await?;

@@ -73,7 +73,8 @@ struct Request<'a> {
 
 impl Drop for Request<'_> {
     fn drop(&mut self) {
-        self.consumer.with(|consumer, _| consumer.waiting.remove(&self.key));
+        let key = std::mem::take(&mut self.key);
+        self.consumer.defer(move |consumer| drop(consumer.waiting.remove(&key)));
     }
 }
 

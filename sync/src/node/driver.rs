@@ -4,7 +4,7 @@
 //! read, forwarded and written without a hand-over between tasks.
 
 use std::collections::BTreeMap;
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Mutex, MutexGuard, PoisonError, TryLockError, mpsc};
 use std::time::Duration;
 
 use bytes::Bytes;
@@ -22,8 +22,11 @@ const IDLE: Duration = Duration::from_secs(3600);
 /// those while this one goes on; with many fewer, the writes would cost more than that gains.
 const BATCH: usize = 24;
 
+type Deferred = Box<dyn FnOnce(&mut Core, Instant) + Send>;
+
 pub(super) struct Driver {
     state: Mutex<State>,
+    defer: mpsc::Sender<Deferred>,
     /// The core's [`Instant::ZERO`].
     epoch: tokio::time::Instant,
     /// Tells the clock that the core now needs it sooner.
@@ -34,6 +37,8 @@ pub(super) struct Driver {
 
 struct State {
     core: Core,
+    /// What was left for whoever takes the lock next.
+    deferred: mpsc::Receiver<Deferred>,
     links: BTreeMap<FaceId, Link>,
     /// The links that were given frames since they were last flushed.
     unflushed: Vec<FaceId>,
@@ -52,8 +57,10 @@ struct Link {
 impl Driver {
     /// Drives a `core` that was made at [`Instant::ZERO`].
     pub(super) fn new(core: Core) -> Self {
+        let (defer, deferred) = mpsc::channel();
         let state = State {
             core,
+            deferred,
             links: BTreeMap::new(),
             unflushed: Vec::new(),
             alarm: Instant::ZERO,
@@ -61,6 +68,7 @@ impl Driver {
         };
         Self {
             state: Mutex::new(state),
+            defer,
             epoch: tokio::time::Instant::now(),
             sooner: Notify::new(),
             linked: Notify::new(),
@@ -72,11 +80,23 @@ impl Driver {
         self.step(|state, now| input(&mut state.core, now))
     }
 
+    /// Gives the core input without waiting for it: now if it is free, and else before any other.
+    /// Destructors use this, since they may run inside an application, on the lock's own thread.
+    pub(super) fn defer(&self, input: impl FnOnce(&mut Core, Instant) + Send + 'static) {
+        self.defer.send(Box::new(input)).expect("the state lives as long as its driver");
+        match self.state.try_lock() {
+            Ok(state) => self.step_locked(state, |_, _| ()),
+            Err(TryLockError::Poisoned(state)) => self.step_locked(state.into_inner(), |_, _| ()),
+            Err(TryLockError::WouldBlock) => self.sooner.notify_one(),
+        }
+    }
+
     /// Wakes the core at each of its deadlines, for ever.
     pub(super) async fn keep_time(&self) {
         loop {
             let alarm = {
-                let (mut state, now) = self.lock();
+                let (mut state, now) = (self.lock(), self.now());
+                state.catch_up(now);
                 if state.core.next_deadline().is_some_and(|deadline| deadline <= now) {
                     state.core.handle_timeout(now);
                     state.drain(now);
@@ -94,25 +114,35 @@ impl Driver {
     }
 
     pub(super) fn has_links(&self) -> bool {
-        !self.lock().0.links.is_empty()
+        !self.lock().links.is_empty()
     }
 
     /// How many links lead to the node that holds `key`.
     pub(super) fn links_to(&self, key: PublicKey) -> usize {
-        self.lock().0.links.values().filter(|link| link.peer == Some(key)).count()
+        self.lock().links.values().filter(|link| link.peer == Some(key)).count()
     }
 
     pub(super) fn traffic(&self) -> Traffic {
-        let (state, _) = self.lock();
+        let state = self.lock();
         let mut total = state.past;
         state.links.values().for_each(|link| total += link.outlet.traffic());
         total
     }
 
     fn step<R>(&self, input: impl FnOnce(&mut State, Instant) -> R) -> R {
-        let (mut state, now) = self.lock();
+        self.step_locked(self.lock(), input)
+    }
+
+    fn step_locked<R>(
+        &self,
+        mut state: MutexGuard<'_, State>,
+        input: impl FnOnce(&mut State, Instant) -> R,
+    ) -> R {
+        let now = self.now();
+        state.catch_up(now);
         let result = input(&mut state, now);
         state.drain(now);
+        state.catch_up(now);
         if let Some(deadline) = state.core.next_deadline().filter(|next| *next < state.alarm) {
             state.alarm = deadline;
             self.sooner.notify_one();
@@ -120,20 +150,31 @@ impl Driver {
         result
     }
 
-    /// Reads the clock under the lock, so that the core never sees time go back.
-    fn lock(&self) -> (MutexGuard<'_, State>, Instant) {
+    fn lock(&self) -> MutexGuard<'_, State> {
         // One application's panic is no reason to stop the others.
-        let state = self.state.lock().unwrap_or_else(PoisonError::into_inner);
-        (state, Instant::ZERO + self.epoch.elapsed())
+        self.state.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// Read it under the lock, so that the core never sees time go back.
+    fn now(&self) -> Instant {
+        Instant::ZERO + self.epoch.elapsed()
     }
 }
 
 impl State {
+    fn catch_up(&mut self, now: Instant) {
+        while let Ok(input) = self.deferred.try_recv() {
+            input(&mut self.core, now);
+            self.drain(now);
+        }
+    }
+
     fn drain(&mut self, now: Instant) {
         while let Some(output) = self.core.poll() {
             match output {
                 Output::Frame { face, frame } => self.send(face, frame),
                 Output::Close { face } => self.close(now, face),
+                Output::Panic(_) => tracing::error!("an application panicked; the node goes on"),
             }
         }
         for face in self.unflushed.drain(..) {

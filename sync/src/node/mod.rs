@@ -12,6 +12,7 @@ mod inbox;
 mod inspect;
 mod lan;
 mod library;
+mod lookup;
 mod object;
 mod serve;
 mod spawned;

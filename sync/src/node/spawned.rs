@@ -6,7 +6,7 @@ use std::sync::Arc;
 use namecast_names::Keypair;
 
 use super::engine::Engine;
-use crate::core::{App, ClientId, Context};
+use crate::core::{App, ClientId, Context, Core};
 use crate::error::Error;
 
 /// An [`App`] running on a node. Clones share it, and dropping the last one stops it.
@@ -28,12 +28,19 @@ impl<A: App> AppHandle<A> {
 
     /// Reads or steers the application, from any thread, and sends what it asked for.
     ///
-    /// The whole node waits for `visit`, so keep it short. Using or dropping any handle of the
-    /// same node inside it is a deadlock.
+    /// The whole node waits for `visit`, so keep it short. A handle of the same node may be
+    /// dropped inside it, but using one is a deadlock.
     pub fn with<R>(&self, visit: impl FnOnce(&mut A, &mut Context<'_>) -> R) -> R {
         let Running { engine, id } = &*self.running;
         let result = engine.driver.with_core(|core, now| core.with_app(now, *id, visit));
         result.expect("an application lives as long as its handle")
+    }
+
+    /// As [`with`](Self::with), for a destructor: it does not wait.
+    pub(super) fn defer(&self, visit: impl FnOnce(&mut A) + Send + 'static) {
+        let id = self.running.id;
+        let visit = move |core: &mut Core, now| _ = core.with_app(now, id, |app, _| visit(app));
+        self.running.engine.driver.defer(visit);
     }
 
     /// Awaits `work`, unless the node is shut down first.
@@ -50,6 +57,7 @@ impl<A> Clone for AppHandle<A> {
 
 impl Drop for Running {
     fn drop(&mut self) {
-        self.engine.driver.with_core(|core, now| core.remove_app(now, self.id));
+        let id = self.id;
+        self.engine.driver.defer(move |core, now| core.remove_app(now, id));
     }
 }

@@ -20,18 +20,19 @@ pub struct Tap {
     id: u64,
 }
 
-/// What each of a node's taps has yet to read.
+/// What each of a node's taps has yet to read. It is locked only under the driver's lock.
 #[derive(Default)]
 pub(super) struct Taps(Mutex<BTreeMap<u64, Capture>>);
 
 impl Tap {
     pub(super) fn open(engine: &Arc<Engine>, taps: &Arc<Taps>) -> Self {
-        let mut unread = taps.lock();
-        let id = unread.last_key_value().map_or(0, |(last, _)| last + 1);
-        if unread.is_empty() {
-            engine.driver.with_core(|core, _| core.forwarder_mut().set_tap(true));
-        }
-        unread.insert(id, Capture::default());
+        let id = engine.driver.with_core(|core, _| {
+            core.forwarder_mut().set_tap(true);
+            let mut unread = taps.lock();
+            let id = unread.last_key_value().map_or(0, |(last, _)| last + 1);
+            unread.insert(id, Capture::default());
+            id
+        });
         Self { engine: Arc::clone(engine), taps: Arc::clone(taps), id }
     }
 
@@ -48,8 +49,12 @@ impl Tap {
     }
 
     fn take(&self) -> Capture {
+        self.engine.driver.with_core(|core, _| self.share(&core.forwarder_mut().drain_tap()))
+    }
+
+    /// Adds `new` to what every tap has yet to read, and takes this one's.
+    fn share(&self, new: &Capture) -> Capture {
         let mut unread = self.taps.lock();
-        let new = self.engine.driver.with_core(|core, _| core.forwarder_mut().drain_tap());
         for capture in unread.values_mut() {
             let room = new.packets.len().min(BACKLOG - capture.packets.len());
             capture.packets.extend_from_slice(&new.packets[..room]);
@@ -61,11 +66,12 @@ impl Tap {
 
 impl Drop for Tap {
     fn drop(&mut self) {
-        let mut unread = self.taps.lock();
-        unread.remove(&self.id);
-        if unread.is_empty() {
-            self.engine.driver.with_core(|core, _| core.forwarder_mut().set_tap(false));
-        }
+        let (taps, id) = (Arc::clone(&self.taps), self.id);
+        self.engine.driver.defer(move |core, _| {
+            let mut unread = taps.lock();
+            unread.remove(&id);
+            core.forwarder_mut().set_tap(!unread.is_empty());
+        });
     }
 }
 

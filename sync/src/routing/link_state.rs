@@ -9,10 +9,12 @@ use namecast_names::{Keypair, Name, PublicKey, Verifier};
 
 use super::announcement::Announcement;
 use super::graph::{self, Links, Path, Paths};
-use crate::collection::{Definition, Limits, Replica};
+use super::keepers::{self, KEEP, KeepPrefixes, Keepers};
+use crate::collection::{Definition, Limits, Replica, SliceHash};
 use crate::payload;
+use crate::timers::Timers;
 
-/// The path of a router's links. Any other entry is a prefix.
+/// The path of a router's links. The path of a prefix is its hash.
 const LINKS: &str = "links";
 
 /// How long the entries of a router that has gone for good stay. They cause no routes meanwhile.
@@ -24,6 +26,23 @@ const MAX_LINKS: usize = 200;
 /// Changes come in bursts, so paths are computed at most this often.
 const PATHS_SPACING: Duration = Duration::from_millis(50);
 
+/// How long an entry stays as another router with our key wrote it. Rewriting it at once would
+/// have the two flood the network.
+const TRUCE: Duration = Duration::from_secs(5);
+
+/// What follows from a change to an entry.
+#[derive(Debug)]
+pub(super) enum Effect {
+    /// These prefixes have other origins.
+    Origins(Vec<Name>),
+    /// The routers that keep collections, or their prefixes, have changed.
+    Keepers,
+    /// This router should keep a collection.
+    Offered(Definition),
+    /// Another router with this one's key has replaced one of its entries.
+    KeyConflict,
+}
+
 /// The network as this router knows it.
 #[derive(Debug)]
 pub(super) struct LinkState {
@@ -33,6 +52,9 @@ pub(super) struct LinkState {
     verifier: Verifier,
     /// What this router's own entries should hold, by path.
     own: BTreeMap<String, Bytes>,
+    /// When to rewrite those that another router has replaced.
+    contested: Timers<String>,
+    keepers: Keepers,
     graph: BTreeMap<PublicKey, Links>,
     paths: Paths,
     paths_due: Option<Instant>,
@@ -52,6 +74,8 @@ impl LinkState {
             root,
             verifier: check,
             own: BTreeMap::new(),
+            contested: Timers::default(),
+            keepers: Keepers::default(),
             graph: BTreeMap::new(),
             paths: Paths::new(),
             paths_due: None,
@@ -77,24 +101,55 @@ impl LinkState {
         self.set_own(now, path_of(prefix), proof.map(payload::encode));
     }
 
-    /// Takes in a change to the entry at `path`. Returns the prefixes whose origins it changed.
-    pub(super) fn on_changed(&mut self, now: Instant, router: PublicKey, path: &str) -> Vec<Name> {
-        let is_own = router == self.node.public();
-        if is_own {
-            // Neighbours hand back what this router wrote before it restarted.
-            self.rewrite(now, path);
+    pub(super) fn keep(&mut self, now: Instant, prefixes: KeepPrefixes) {
+        self.set_own(now, KEEP.to_owned(), Some(payload::encode(&prefixes)));
+        self.keepers.own = prefixes;
+    }
+
+    /// Offers a collection to the routers that would keep it, for as long as it is in use here.
+    pub(super) fn set_in_use(&mut self, now: Instant, slice: SliceHash, of: Option<&Definition>) {
+        if let Some((path, value)) = self.keepers.set_in_use(slice, of) {
+            self.set_own(now, path, value);
+        }
+    }
+
+    /// Whether a router that can be reached offers `slice` to this one.
+    pub(super) fn is_offered(&self, slice: SliceHash) -> bool {
+        self.keepers.offering(slice).any(|router| self.paths.contains_key(&router))
+    }
+
+    /// Takes in a change to the entry at `path`.
+    pub(super) fn on_changed(
+        &mut self,
+        now: Instant,
+        router: PublicKey,
+        path: &str,
+    ) -> Option<Effect> {
+        if router == self.node.public() {
+            return self.on_own_changed(now, path);
         }
         let value = self.value(&router, path);
         if path == LINKS {
-            match value.and_then(|value| payload::decode(&value).ok()) {
-                Some(links) => self.graph.insert(router, links),
-                None => self.graph.remove(&router),
-            };
-            self.paths_due.get_or_insert(now.max(self.computed_at + PATHS_SPACING));
-            return Vec::new();
+            self.on_links(now, router);
+            None
+        } else if path == KEEP {
+            self.keepers.on_prefixes(router, value);
+            Some(Effect::Keepers)
+        } else if let Some(slice) = keepers::offer_at(path) {
+            self.keepers.on_offer(router, slice, value).map(Effect::Offered)
+        } else {
+            let prefix = value.and_then(|it| self.proven(router, path, &it));
+            Some(Effect::Origins(self.list(router, path, prefix)))
         }
-        let prefix = value.filter(|_| !is_own).and_then(|it| self.proven(router, path, &it));
-        self.list(router, path, prefix)
+    }
+
+    pub(super) fn handle_timeout(&mut self, now: Instant) {
+        for path in self.contested.take_due(now) {
+            self.rewrite(now, &path);
+        }
+        if self.replica.next_deadline().is_some_and(|due| due <= now) {
+            self.replica.handle_timeout(now);
+        }
     }
 
     /// Computes the paths if that is due. Returns the prefixes whose routes may have changed, or
@@ -130,7 +185,29 @@ impl LinkState {
     }
 
     pub(super) fn next_deadline(&self) -> Option<Instant> {
-        self.replica.next_deadline().into_iter().chain(self.paths_due).min()
+        let due = [self.replica.next_deadline(), self.paths_due, self.contested.next_deadline()];
+        due.into_iter().flatten().min()
+    }
+
+    fn on_own_changed(&mut self, now: Instant, path: &str) -> Option<Effect> {
+        if self.replica.was_replaced_elsewhere(self.node.public(), path) {
+            self.contested.set(path.to_owned(), Some(now + TRUCE));
+            return Some(Effect::KeyConflict);
+        }
+        // Neighbours hand back what this router wrote before it restarted.
+        self.rewrite(now, path);
+        if path == LINKS {
+            self.on_links(now, self.node.public());
+        }
+        None
+    }
+
+    fn on_links(&mut self, now: Instant, router: PublicKey) {
+        match self.value(&router, LINKS).and_then(|value| payload::decode(&value).ok()) {
+            Some(links) => self.graph.insert(router, links),
+            None => self.graph.remove(&router),
+        };
+        self.paths_due.get_or_insert(now.max(self.computed_at + PATHS_SPACING));
     }
 
     fn value(&self, router: &PublicKey, path: &str) -> Option<Bytes> {

@@ -63,8 +63,7 @@ impl Routing {
             return self.update(now, face, |neighbour| neighbour.up = true);
         }
         if key == self.me.node.public() {
-            tracing::warn!("a link leads back to this node, or to another with its key");
-            return self.news.push_back(News::Close(face));
+            return self.news.extend([News::KeyConflict, News::Close(face)]);
         }
         if self.plain_uplinks.remove(&face) {
             self.links_changed = true;

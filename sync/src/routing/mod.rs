@@ -8,6 +8,7 @@ mod announcement;
 mod dialogue;
 mod features;
 mod graph;
+mod keepers;
 mod link_state;
 mod links;
 mod neighbours;
@@ -26,10 +27,12 @@ use self::access::Relation;
 pub use self::access::{Access, Role};
 pub(crate) use self::announcement::{Announcement, can_be_root, is_routable};
 use self::dialogue::Notice;
+pub(crate) use self::keepers::KeepPrefixes;
 use self::link_state::LinkState;
 use self::neighbours::{Neighbour, Neighbours};
 use self::prefixes::Prefixes;
 use self::trees::{Branch, Trees};
+use crate::collection::lookup::{MAX_DEFINITIONS, Query};
 use crate::collection::{Channel, Definition, SliceHash, advert_prefix};
 use crate::timers::Timers;
 
@@ -43,8 +46,10 @@ pub(crate) enum News {
     Close(FaceId),
     /// The local replica of a collection has a new path to the other members.
     Grafted(SliceHash),
-    /// A neighbour has joined a collection through this node.
+    /// A neighbour has joined a collection through this node, or a router offers it for keeping.
     Offered(Definition),
+    /// Another running node has this node's key.
+    KeyConflict,
     /// The node has gained its first usable link, or lost its last.
     Connected(bool),
 }
@@ -146,6 +151,24 @@ impl Routing {
         self.trees.leave(slice, Branch::Local);
     }
 
+    /// Says whether the local replica of a collection holds anything.
+    pub(crate) fn set_has_entries(&mut self, slice: SliceHash, has_entries: bool) {
+        self.trees.set_has_entries(slice, has_entries);
+    }
+
+    /// Asks the other routers to offer this one the collections under `prefixes`.
+    pub(crate) fn keep(&mut self, now: Instant, prefixes: KeepPrefixes) {
+        if let Some(link_state) = &mut self.link_state {
+            link_state.keep(now, prefixes);
+        }
+    }
+
+    /// Whether a collection is in use here, or at a router that offers it to this one.
+    pub(crate) fn is_in_use(&self, slice: SliceHash) -> bool {
+        self.trees.in_use(slice, &self.neighbours).is_some()
+            || self.link_state.as_ref().is_some_and(|state| state.is_offered(slice))
+    }
+
     /// Shows `pass` to each closed node that this one dials.
     pub(crate) fn carry(&mut self, pass: Pass) {
         if self.passes.len() >= MAX_PASSES || !self.passes.insert(pass.clone()) {
@@ -185,10 +208,8 @@ impl Routing {
 
     pub(crate) fn handle_timeout(&mut self, now: Instant) {
         self.news.extend(self.admissions.take_due(now).into_iter().map(News::Close));
-        if let Some(LinkState { replica, .. }) = &mut self.link_state
-            && replica.next_deadline().is_some_and(|due| due <= now)
-        {
-            replica.handle_timeout(now);
+        if let Some(link_state) = &mut self.link_state {
+            link_state.handle_timeout(now);
         }
     }
 
@@ -213,6 +234,22 @@ impl Routing {
     /// The collections whose adverts pass through this node.
     pub(crate) fn collections(&self) -> impl Iterator<Item = &Definition> {
         self.trees.definitions()
+    }
+
+    /// The first few of them that match `query`.
+    pub(crate) fn find(&self, query: &Query) -> impl Iterator<Item = &Definition> {
+        let slices = match query {
+            Query::Name(name) => self.trees.named(name).take(MAX_DEFINITIONS).collect(),
+            Query::Slice(slice) => vec![*slice],
+        };
+        slices.into_iter().filter_map(|slice| self.trees.definition(&slice))
+    }
+
+    /// The uplinks and peers that are in use.
+    pub(crate) fn routing_neighbours(&self) -> impl Iterator<Item = PublicKey> {
+        let routes =
+            |it: &Neighbour| matches!(it.in_use(), Some(Relation::Uplink | Relation::Peer));
+        self.neighbours.iter().filter(move |(_, it)| routes(it)).map(|(_, it)| it.key)
     }
 
     /// The other routers that this one can reach, and the round trip to each.

@@ -75,6 +75,12 @@ impl Neighbour {
         self.relation.filter(|_| self.up && self.admitted)
     }
 
+    /// Whether this node has to tell the routers that keep collections of what it joins. A leaf
+    /// cannot, and a router of the first release does not.
+    pub(super) fn needs_offering_for(&self) -> bool {
+        self.in_use().is_some_and(|it| it == Relation::Downlink || !self.features.has(EXTENSIONS))
+    }
+
     /// The cost of a route through it: its round trip in microseconds.
     pub(super) fn cost(&self) -> u64 {
         self.rtt.unwrap_or(ASSUMED_RTT).as_micros() as u64

@@ -7,6 +7,7 @@ use namecast_names::Name;
 
 use super::access::Relation;
 use super::dialogue::Notice;
+use super::link_state::Effect;
 use super::neighbours::Neighbour;
 use super::prefixes::Standing;
 use super::{News, Routing, channel};
@@ -26,9 +27,9 @@ impl Routing {
         while let Some(standing) = self.prefixes.refresh(|face| self.neighbours.is_in_use(face)) {
             self.settle_prefix(now, standing, fw);
         }
-        // Passing prefixes on wrote entries, which have to be advertised.
-        self.drain_replica(now, fw);
         self.settle_trees(now, fw);
+        // Passing on prefixes and offers wrote entries, which have to be advertised.
+        self.drain_replica(now, fw);
         for (face, message) in self.neighbours.speak(now) {
             match message {
                 Some(message) => fw.send_message(now, face, message),
@@ -95,7 +96,13 @@ impl Routing {
                     }
                 }
                 Action::Changed(change) => {
-                    self.prefixes.disturb(link_state.on_changed(now, change.author, &change.path));
+                    match link_state.on_changed(now, change.author, &change.path) {
+                        Some(Effect::Origins(prefixes)) => self.prefixes.disturb(prefixes),
+                        Some(Effect::Keepers) => self.trees.disturb_all(),
+                        Some(Effect::Offered(it)) => self.news.push_back(News::Offered(it)),
+                        Some(Effect::KeyConflict) => self.news.push_back(News::KeyConflict),
+                        None => {}
+                    }
                 }
                 Action::Full => tracing::warn!("the routing table is full, so routes are missing"),
                 _ => {}
@@ -145,10 +152,16 @@ impl Routing {
             let via = self.link_state.as_ref().and_then(|state| state.toward(position));
             self.uplinks.iter().chain(via.and_then(|via| self.peers.get(&via))).copied().collect()
         };
+        let mut refreshed = Vec::new();
         while let Some((slice, shape)) = self.trees.refresh(&mut self.neighbours, toward) {
+            refreshed.push(slice);
             let hops: Vec<_> = shape.faces.iter().map(|&face| NextHop { face, cost: 1 }).collect();
             fw.set_routes(now, &self.me.adverts_of(slice), Origin::Routing, &hops);
             self.news.extend((shape.grafted && !hops.is_empty()).then_some(News::Grafted(slice)));
+        }
+        let Some(link_state) = &mut self.link_state else { return };
+        for slice in refreshed {
+            link_state.set_in_use(now, slice, self.trees.in_use(slice, &self.neighbours));
         }
     }
 }

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use namecast_forwarder::FaceId;
 
 use super::dialogue::Notice;
-use super::neighbours::Neighbours;
+use super::neighbours::{Neighbour, Neighbours};
 use crate::collection::{Definition, SliceHash};
 
 /// The most trees that pass through one node.
@@ -22,6 +22,7 @@ pub(super) enum Branch {
 #[derive(Debug, Default)]
 pub(super) struct Trees {
     by_slice: BTreeMap<SliceHash, Tree>,
+    by_name: BTreeSet<(String, SliceHash)>,
     stale: BTreeSet<SliceHash>,
 }
 
@@ -36,6 +37,8 @@ struct Tree {
     branches: BTreeMap<Branch, bool>,
     /// Each parent, and whether it has a path to the root.
     parents: BTreeMap<FaceId, bool>,
+    /// Whether the local replica holds anything.
+    has_entries: bool,
 }
 
 /// A tree as it stands after a change.
@@ -59,14 +62,38 @@ impl Trees {
             definition: definition.clone(),
             branches: BTreeMap::new(),
             parents: BTreeMap::new(),
+            has_entries: false,
         });
+        self.by_name.insert((definition.name().to_owned(), slice));
         tree.branches.insert(branch, false);
         self.stale.insert(slice);
         true
     }
 
     pub(super) fn leave(&mut self, slice: SliceHash, branch: Branch) {
-        self.change(slice, |tree| _ = tree.branches.remove(&branch));
+        self.change(slice, |tree| {
+            tree.branches.remove(&branch);
+            tree.has_entries &= branch != Branch::Local;
+        });
+    }
+
+    pub(super) fn set_has_entries(&mut self, slice: SliceHash, has_entries: bool) {
+        self.change(slice, |tree| tree.has_entries = has_entries);
+    }
+
+    /// The collection, if the local replica holds anything, or a child that cannot offer it to
+    /// other routers has joined it. An empty replica may be a keeper's own, and if that counted,
+    /// two keepers would hold each other to a mistyped name for ever.
+    pub(super) fn in_use(&self, slice: SliceHash, neighbours: &Neighbours) -> Option<&Definition> {
+        let tree = self.by_slice.get(&slice)?;
+        let mut children = tree.branches.keys().filter_map(|it| neighbours.get(it.face()?));
+        let in_use = tree.has_entries || children.any(Neighbour::needs_offering_for);
+        in_use.then_some(&tree.definition)
+    }
+
+    pub(super) fn named(&self, name: &str) -> impl Iterator<Item = SliceHash> {
+        let from = self.by_name.range((name.to_owned(), SliceHash::from_bytes([0; 32]))..);
+        from.take_while(move |(known, _)| known == name).map(|&(_, slice)| slice)
     }
 
     /// The link to a child has gone down or come up.
@@ -125,6 +152,7 @@ impl Trees {
             }
         }
         if tree.branches.is_empty() {
+            self.by_name.remove(&(tree.definition.name().to_owned(), slice));
             self.by_slice.remove(&slice);
         }
         Some((slice, shape))

@@ -231,6 +231,7 @@ impl Engine {
                     }
                 }
                 Output::Close { face } => closed.extend(self.host(node).faces.get(&face).copied()),
+                Output::Panic(panic) => std::panic::resume_unwind(panic),
             }
         }
         let deadline = core.next_deadline();

@@ -9,6 +9,7 @@ mod inspect;
 mod interruptions;
 mod limits;
 mod manual;
+mod names;
 mod offline;
 mod shell;
 mod topics;

@@ -1,5 +1,6 @@
 //! Collections, as their replicas and the applications above them see them.
 
+mod devices;
 mod model;
 mod network;
 mod owners;

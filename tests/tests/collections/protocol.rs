@@ -197,3 +197,17 @@ fn a_drafted_write_is_invisible_until_committed_and_its_records_restore_it() {
     swarm.restart(0);
     assert!(swarm.agrees() && swarm.members[0].replica.len() == 1);
 }
+
+#[test]
+fn any_number_of_writes_can_await_their_receipts() {
+    let mut swarm = Swarm::new(1, "notes".into(), 2);
+    swarm.members[1].side = 1;
+    for path in 0..4200 {
+        let write = swarm.write(0, [Write::put(path.to_string(), "")]).unwrap();
+        swarm.call(0, |replica, now, _| replica.confirm(now, write));
+    }
+    swarm.settle();
+    swarm.run_for(Duration::from_secs(60));
+    let events = swarm.members[0].events.iter();
+    assert_eq!(events.filter(|event| matches!(event, Action::Replicated(_))).count(), 4200);
+}

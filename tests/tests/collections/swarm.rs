@@ -158,7 +158,19 @@ impl Swarm {
         number: usize,
         writes: impl IntoIterator<Item = Write>,
     ) -> Result<WriteId, CollectionError> {
-        self.call(number, |replica, now, key| replica.write(now, key, Vec::from_iter(writes)))
+        self.write_as(number, number, writes)
+    }
+
+    /// Writes on one member with `key(author)`.
+    pub(crate) fn write_as(
+        &mut self,
+        number: usize,
+        author: usize,
+        writes: impl IntoIterator<Item = Write>,
+    ) -> Result<WriteId, CollectionError> {
+        self.call(number, |replica, now, _| {
+            replica.write(now, &key(author), Vec::from_iter(writes))
+        })
     }
 
     /// Whether all members have one root.

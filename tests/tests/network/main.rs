@@ -7,6 +7,7 @@ mod hostile;
 mod maps;
 mod scale;
 mod topics;
+mod twins;
 
 use std::collections::BTreeMap;
 use std::time::Duration;

@@ -2,6 +2,7 @@
 
 #[cfg(target_os = "linux")]
 mod abuse;
+mod apps;
 mod handles;
 #[cfg(unix)]
 mod restart;

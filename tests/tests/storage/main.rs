@@ -4,9 +4,12 @@
 mod bad_disks;
 mod collections;
 #[cfg(unix)]
+mod devices;
+#[cfg(unix)]
 mod disasters;
 mod examples;
 mod fixture;
+mod keeping;
 mod objects;
 mod support;
 mod watches;

@@ -4,10 +4,13 @@ use std::time::Duration;
 
 use anyhow::{Result, bail};
 use namecast::collection::{Definition, Invite};
-use namecast::{Collection, Node, NodeBuilder};
+use namecast::{Collection, Node, NodeBuilder, PeerState, SliceHash};
 
 /// The longest that a command waits for a replica to catch up, which a large one may not have.
 const CATCHING_UP: Duration = Duration::from_secs(10);
+
+/// The longest that a search waits for the first link of a daemon that has just started.
+const CONNECTING: Duration = Duration::from_secs(2);
 
 /// The kept collection that a name, slice hash or invite stands for.
 pub(super) fn kept(node: &Node, name: &str) -> Result<Option<Definition>> {
@@ -32,9 +35,37 @@ fn parse_invite(name: &str) -> Result<Option<Invite>> {
 pub(super) async fn join(node: &Node, name: &str) -> Result<Collection> {
     let collection = match parse_invite(name)? {
         Some(invite) => node.accept(&invite).await?,
-        None => node.collection(kept(node, name)?.unwrap_or_else(|| name.into())).await?,
+        None => match kept(node, name)? {
+            Some(definition) => node.collection(definition).await?,
+            None => node.collection(find(node, name).await?).await?,
+        },
     };
     Ok(caught_up(node, collection).await)
+}
+
+/// The one collection that the network knows by a name or slice hash. A name that nobody uses
+/// means a new, open collection.
+async fn find(node: &Node, name: &str) -> Result<Definition> {
+    if node.peers().iter().any(|peer| matches!(peer.state, PeerState::Connecting)) {
+        _ = tokio::time::timeout(CONNECTING, node.connected()).await;
+    }
+    let describe = |definition: &Definition| {
+        let owner = definition.owner().map_or("open".to_owned(), |key| format!("owned by {key}"));
+        let retention = definition.retention().map(|span| format!(", retention {span:?}"));
+        format!("{} ({owner}{})", definition.slice(), retention.unwrap_or_default())
+    };
+    match &node.find_collections(name).await[..] {
+        [] if name.parse::<SliceHash>().is_ok() => bail!(
+            "nobody within reach has the collection with the slice hash {name}; check the peers \
+             in `namecast status`, or use an invite"
+        ),
+        [] => Ok(name.into()),
+        [definition] => Ok(definition.clone()),
+        several => bail!(
+            "several collections are called {name}; use the slice hash of one: {}",
+            several.iter().map(describe).collect::<Vec<_>>().join(", ")
+        ),
+    }
 }
 
 /// Lets a new replica fetch what others hold, or reads would miss it and writes would lose to it.
@@ -59,7 +90,7 @@ pub(super) async fn visitor(node: &Node, name: &str) -> Result<(Node, Collection
                 .accept(&Invite::new(invite.definition().clone(), invite.addresses().to_vec()))
                 .await?
         }
-        None => visitor.collection(name).await?,
+        None => visitor.collection(find(node, name).await?).await?,
     };
     Ok((visitor, collection))
 }

@@ -11,6 +11,7 @@ use crate::args::Source;
 use crate::report::{Face, Item, Listing, Peer, Status};
 
 pub(super) fn status(node: &Node, leaf: bool, started: Instant) -> Status {
+    let conflict = node.inspect(|it| it.overview().key_conflict);
     Status {
         node: node.key(),
         author: node.author().public(),
@@ -21,6 +22,7 @@ pub(super) fn status(node: &Node, leaf: bool, started: Instant) -> Status {
         listen: node.listeners(),
         peers: peers(node),
         collections: node.stored_collections().len(),
+        warnings: conflict.iter().map(ToString::to_string).collect(),
         forwarder: node.inspect(|it| it.forwarder.status()),
     }
 }

@@ -17,6 +17,9 @@ pub(crate) struct Status {
     pub(crate) listen: Vec<Address>,
     pub(crate) peers: Vec<Peer>,
     pub(crate) collections: usize,
+    /// What is wrong, and what to do about it.
+    #[serde(default)]
+    pub(crate) warnings: Vec<String>,
     #[serde(flatten)]
     pub(crate) forwarder: forwarder::Status,
 }
@@ -61,6 +64,7 @@ impl Status {
         ];
         fields.extend(self.listen.iter().map(|address| ("listen", address.to_string())));
         fields.extend(self.peers.iter().map(|peer| ("peer", peer.describe())));
+        fields.extend(self.warnings.iter().map(|warning| ("warning", warning.clone())));
         fields.extend([
             ("faces", faces.to_string()),
             ("routes", routes.to_string()),

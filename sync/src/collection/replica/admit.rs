@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use namecast_forwarder::Instant;
-use tracing::warn;
+use tracing::{debug, warn};
 
 use super::Replica;
 use crate::collection::action::Action;
@@ -64,25 +64,28 @@ impl Replica {
         Ok(true)
     }
 
-    /// Writes our entry again if `rival`, which beats it, is not its author's later word.
+    /// Writes our entry again if `rival`, which beats it, is a false report of its author's end, or
+    /// an earlier word that a provisional write did not know of.
     pub(super) fn defend(&mut self, now: Instant, rival: &Entry) -> bool {
-        let held = self.set.held(&rival.slot()).filter(|held| held.origin == Origin::Local);
-        let Some(own) = held.map(|held| held.lease.entry.clone()) else { return false };
-        let (ours, theirs) = (own.header().stamp, rival.header());
-        let same_write = theirs.stamp == ours;
-        let later_word = theirs.stamp.run == ours.run || theirs.after.value == Some(ours.run);
-        if !self.authors.contains_key(&own.author()) || (later_word && !same_write) {
-            return false;
-        }
-        if same_write && rival.witness().is_none() {
+        let held = self.set.held(&rival.slot()).filter(|held| held.origin != Origin::Remote);
+        let held = held.filter(|held| self.authors.contains_key(&held.lease.entry.author()));
+        let Some(held) = held.cloned() else { return false };
+        let (own, theirs) = (&held.lease.entry, rival.header());
+        let ours = own.header().stamp;
+        if theirs.stamp == ours && rival.witness().is_none() {
             // Our own renewal, which a crash kept from the store.
-            let lease = Lease { entry: rival.clone(), expires: held.and_then(|h| h.lease.expires) };
+            let lease = Lease { entry: rival.clone(), ..held.lease };
             self.plan_renewal(now, &lease);
-            self.set.insert(now, lease, Origin::Local);
-        } else {
-            self.write_above(now, &own, rival);
+            self.set.insert(now, lease, held.origin);
+            return true;
         }
-        true
+        let successor = theirs.stamp.run == ours.run || theirs.after.value == Some(ours.run);
+        let defended = theirs.stamp == ours || (self.set.provisional.covers(&held) && !successor);
+        if defended {
+            debug!("writing {:?} again, above an entry from elsewhere", own.path());
+            self.write_above(now, own, rival);
+        }
+        defended
     }
 
     pub(super) fn write_above(&mut self, now: Instant, own: &Entry, rival: &Entry) {

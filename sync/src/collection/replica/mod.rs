@@ -4,6 +4,7 @@ mod admit;
 #[cfg(test)]
 mod hostile;
 mod read;
+mod restore;
 mod sync;
 mod write;
 
@@ -118,6 +119,7 @@ impl Replica {
 
     /// Says that adverts may reach other members than before, so that it asks them at once.
     pub fn reconnected(&mut self, now: Instant) {
+        self.disconnected();
         if self.progress != Progress::Alone {
             self.progress = Progress::Waiting { until: now + ALONE_AFTER };
         }
@@ -125,6 +127,11 @@ impl Replica {
             announcer.greet(now, &mut self.rng);
         }
         self.advance(now);
+    }
+
+    /// Says that others may now write without this replica hearing of it.
+    pub fn disconnected(&mut self) {
+        self.set.provisional.lose_touch();
     }
 
     /// When to call [`handle_timeout`](Self::handle_timeout).

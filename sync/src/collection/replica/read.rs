@@ -50,6 +50,13 @@ impl Replica {
         self.set.entry(&Slot::new(path, Place::Value, author)).filter(|entry| entry.is_live())
     }
 
+    /// Whether another replica, knowing what this one wrote at `path`, replaced it under the same
+    /// key. That replica has run since this one started.
+    pub(crate) fn was_replaced_elsewhere(&self, author: PublicKey, path: &str) -> bool {
+        let entry = self.set.entry(&Slot::new(path, Place::Value, author));
+        entry.is_some_and(|entry| entry.header().after.value == Some(self.run))
+    }
+
     /// The latest value at `path` from any author, unless one removed it later.
     pub fn merged(&self, path: &str) -> Option<&Entry> {
         self.set.merged(path)

@@ -140,6 +140,9 @@ impl Replica {
             let Some(ended) = self.walks.next_ended() else { break };
             self.on_walk_ended(now, ended);
         }
+        if self.walks.is_idle() {
+            self.set.on_idle();
+        }
         self.advertise(now);
     }
 
@@ -176,9 +179,10 @@ impl Replica {
     }
 
     fn on_receipts(&mut self, now: Instant, receipts: &[Hash]) {
-        let (progress, confirmed) = self.receipts.on_receipts(receipts, &self.set);
+        let (stored, confirmed) = self.receipts.on_receipts(receipts, &self.set);
+        stored.iter().for_each(|slot| self.set.confirm(now, slot));
         self.set.actions.extend(confirmed.into_iter().map(Action::Replicated));
-        if progress && !self.receipts.asks(&self.set).is_empty() {
+        if !stored.is_empty() && !self.receipts.asks(&self.set).is_empty() {
             self.channels.values_mut().for_each(|announcer| announcer.hurry(now));
         }
     }
@@ -223,6 +227,7 @@ impl Replica {
         // Another newcomer's hello says nothing of what older members hold.
         if !advert.hello {
             announcer.caught_up();
+            self.set.provisional.compared();
             if std::mem::replace(&mut self.progress, Progress::CaughtUp) != Progress::CaughtUp {
                 self.set.actions.push_back(Action::Synced { answered: true });
             }

@@ -7,12 +7,12 @@ use namecast_forwarder::Instant;
 use namecast_names::{Keypair, PublicKey};
 
 use super::Replica;
-use crate::collection::action::WriteId;
+use crate::collection::action::{Action, WriteId};
 use crate::collection::draft::{Batch, Draft, Intent, Write};
 use crate::collection::entry::{Body, Entry, Header, Place, Slot};
 use crate::collection::error::CollectionError;
 use crate::collection::invite::Invite;
-use crate::collection::record::{Lease, Origin, Record};
+use crate::collection::record::{Lease, Origin};
 use crate::collection::trickle::{SHORTEST, between};
 
 type Result<T> = std::result::Result<T, CollectionError>;
@@ -74,7 +74,7 @@ impl Replica {
         }
         let target = self.get(author, path).ok_or(CollectionError::NoSuchEntry)?;
         let anti_asset = target.witnessed(self.slice(), key);
-        let id = WriteId { author, sequence: anti_asset.sequence() };
+        let id = WriteId { author, sequence: anti_asset.sequence(), len: 1 };
         if !self.defend(now, &anti_asset) {
             self.publish(now, anti_asset, Origin::Remote, SHORTEST);
         }
@@ -112,7 +112,7 @@ impl Replica {
         if !self.set.is_ticket(author) {
             return Err(CollectionError::NoGrant);
         }
-        let mut write = WriteId { author, sequence: 0 };
+        let mut write = WriteId { author, sequence: 0, len: 1 };
         if self.set.entry(&Slot::new("", Place::Grant(key.public()), author)).is_none() {
             let intents = vec![Intent::grant(key.public(), Body::Writer)];
             let batch = Draft::new(&mut self.set, self.run, author, intents)?.sign(&ticket);
@@ -136,61 +136,14 @@ impl Replica {
         self.authors.remove(&author);
     }
 
-    /// Takes back the values of stored records, each with the time since it was stored, and
-    /// gives out records from now on. Call it first, even with nothing.
-    ///
-    /// The store is trusted: signatures are not checked again.
-    pub fn restore(
-        &mut self,
-        now: Instant,
-        records: impl IntoIterator<Item = (Bytes, Duration)>,
-    ) -> Result<()> {
-        let read = |(value, age): (Bytes, Duration)| {
-            let (carried, origin) = Record::read(&value)?;
-            let (entry, life) = carried.open(self.slice());
-            let lease = Lease { entry, expires: life.map(|life| now + life.saturating_sub(age)) };
-            lease.entry.header().extensions().check(&[])?;
-            self.set.allows(&lease.entry).then_some((lease, origin)).ok_or(CollectionError::Damaged)
-        };
-        let mut stored = records.into_iter().map(read).collect::<Result<Vec<_>>>()?;
-        // The owner's grants come first, and then those that rest on them.
-        let owner = self.definition().owner();
-        stored.sort_by_key(|(Lease { entry, .. }, _)| {
-            (!entry.is_grant(), Some(entry.author()) != owner)
-        });
-
-        let had_store = self.set.serial.is_some();
-        let unstored: Vec<Slot> = self.set.slots().take_while(|_| !had_store).cloned().collect();
-        let (serial, mut stale) = (self.set.serial.take(), Vec::new());
-        for (lease, origin) in stored {
-            let (entry, slot) = (&lease.entry, lease.entry.slot());
-            let current = self.set.entry(&slot).is_none_or(|held| entry.beats(held));
-            if current && self.set.authorises(entry) && lease.expires.is_none_or(|at| now < at) {
-                self.set.insert(now, lease, origin);
-            } else {
-                stale.push(slot);
-            }
-        }
-        self.set.serial = serial.or(Some(0));
-        for slot in stale.iter().chain(&unstored) {
-            self.set.store_again(now, slot);
-        }
-        let authors = self.authors.clone();
-        self.plan_renewals(now, |author| authors.contains_key(&author));
-        self.channels.values_mut().for_each(|announcer| announcer.hurry(now));
-        Ok(())
-    }
-
-    /// Says that every record up to this serial is durable.
-    pub fn stored(&mut self, now: Instant, serial: u64) {
-        self.receipts.durable = self.receipts.durable.max(serial);
-        self.advance(now);
-    }
-
     /// Asks other replicas to say when they have stored `write`, which
     /// [`Replicated`](crate::collection::Action::Replicated) then reports.
     pub fn confirm(&mut self, now: Instant, write: WriteId) {
-        self.receipts.expect(write, &self.set);
+        if !self.receipts.expect(write, &self.set) {
+            // What a revocation has removed will never be stored.
+            let void = write.len > 0 && !self.may_write(write.author);
+            return self.set.actions.extend((!void).then_some(Action::Replicated(write)));
+        }
         for announcer in self.channels.values_mut() {
             announcer.announce(now, SHORTEST, &mut self.rng);
         }
@@ -231,7 +184,7 @@ impl Replica {
         }
     }
 
-    fn plan_renewals(&mut self, now: Instant, of: impl Fn(PublicKey) -> bool) {
+    pub(super) fn plan_renewals(&mut self, now: Instant, of: impl Fn(PublicKey) -> bool) {
         let mortal = self.set.local().filter(|lease| lease.expires.is_some());
         for lease in mortal.filter(|lease| of(lease.entry.author())).cloned().collect::<Vec<_>>() {
             self.plan_renewal(now, &lease);
@@ -240,6 +193,12 @@ impl Replica {
 
     fn apply(&mut self, now: Instant, key: &Keypair, batch: Batch, stored: bool) -> WriteId {
         self.adopt(now, key);
+        // The replica may have caught up, or lost touch, since the draft.
+        let mark = self.set.provisional.mark_for(batch.terms.id.sequence);
+        self.set.provisional.mark(mark);
+        if mark != batch.terms.mark || (mark.is_some() && !stored) {
+            self.set.store_mark();
+        }
         let paused = self.set.serial.take_if(|_| stored);
         for entry in batch.entries {
             let slot = entry.slot();

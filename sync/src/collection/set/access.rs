@@ -72,8 +72,7 @@ impl Set {
         if only_adds || Some(grant.author()) != self.definition.owner() {
             return;
         }
-        let entries = self.slots.values().map(|held| &held.lease.entry);
-        let void: Vec<Slot> = entries.filter(|e| !self.authorises(e)).map(Entry::slot).collect();
+        let void: Vec<Slot> = self.all().filter(|e| !self.authorises(e)).map(Entry::slot).collect();
         for slot in void {
             self.evict(&slot, Cause::Revoked);
         }

@@ -3,6 +3,7 @@
 //! The set reports each change to readers and to the store. What may enter is its caller's choice.
 
 mod access;
+mod provisional;
 mod view;
 
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
@@ -10,6 +11,7 @@ use std::time::Duration;
 
 use namecast_forwarder::Instant;
 
+use self::provisional::Provisional;
 use super::action::{Action, Cause, Change};
 use super::definition::Definition;
 use super::entry::{Body, Entry, Slot};
@@ -31,6 +33,7 @@ pub(super) struct Set {
     pub(super) clock: u64,
     /// The serial of the last record, if there is a store.
     pub(super) serial: Option<u64>,
+    pub(super) provisional: Provisional,
     pub(super) actions: VecDeque<Action>,
     slots: BTreeMap<Slot, Held>,
     trie: Trie<Lease>,
@@ -61,6 +64,7 @@ impl Set {
             usage: Usage::default(),
             clock: 0,
             serial: None,
+            provisional: Provisional::default(),
             actions: VecDeque::new(),
             slots: BTreeMap::new(),
             trie: Trie::default(),
@@ -93,7 +97,12 @@ impl Set {
 
     /// The entries that were written on this replica.
     pub(super) fn local(&self) -> impl Iterator<Item = &Lease> {
-        self.slots.values().filter(|held| held.origin == Origin::Local).map(|held| &held.lease)
+        self.slots.values().filter(|held| held.origin != Origin::Remote).map(|held| &held.lease)
+    }
+
+    /// Every entry, anti-assets and grants included.
+    pub(super) fn all(&self) -> impl Iterator<Item = &Entry> {
+        self.slots.values().map(|held| &held.lease.entry)
     }
 
     /// Puts `lease` in its slot, whatever is there.

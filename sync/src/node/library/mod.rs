@@ -9,18 +9,21 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use namecast_names::{Keypair, PublicKey};
 use tokio::io::{AsyncRead, AsyncReadExt};
-use tokio::sync::Notify;
+use tokio::sync::{Notify, OwnedSemaphorePermit, Semaphore};
 use tracing::warn;
 
 pub(super) use self::transfer::Transfer;
 use crate::error::Error;
 use crate::node::blocking::blocking;
 use crate::node::engine::Engine;
-use crate::object::{DownloadError, ObjectId, ObjectRef, Tree};
+use crate::object::{DownloadError, ObjectId, ObjectRef, SEGMENT, Tree};
 use crate::store::{Incoming, Shelf, StoreError};
 
 /// How much of a new object is read before it is written.
 const CHUNK: u64 = 1 << 20;
+
+/// The most segments of other nodes' objects that a node without a home copies: 64 MiB.
+const MEMORY_SEGMENTS: usize = (64 << 20) / SEGMENT as usize;
 
 /// Clones share one shelf.
 #[derive(Clone)]
@@ -31,6 +34,13 @@ pub(super) struct Library {
     untidy: Arc<Notify>,
     /// The objects being copied here. Two copies would write one file.
     copying: Arc<Mutex<BTreeSet<ObjectId>>>,
+    /// The segments that may still be copied, if copies go to memory.
+    memory: Option<Arc<Semaphore>>,
+}
+
+/// Room for a copy of an object, until it is dropped.
+pub(super) struct Reservation {
+    _segments: Option<OwnedSemaphorePermit>,
 }
 
 /// Keeps an object on the shelf until something more lasting does.
@@ -43,9 +53,10 @@ pub(super) struct Held {
 struct Copying<'a>(&'a Library, ObjectId);
 
 impl Library {
-    pub(super) fn new(engine: &Arc<Engine>, node: Keypair, shelf: Shelf) -> Self {
+    pub(super) fn new(engine: &Arc<Engine>, node: Keypair, shelf: Shelf, on_disk: bool) -> Self {
         let (engine, shelf) = (Arc::clone(engine), Arc::new(shelf));
-        Self { engine, node, shelf, untidy: Arc::default(), copying: Arc::default() }
+        let memory = (!on_disk).then(|| Arc::new(Semaphore::new(MEMORY_SEGMENTS)));
+        Self { engine, node, shelf, untidy: Arc::default(), copying: Arc::default(), memory }
     }
 
     /// Starts serving objects, and deleting those that nothing holds. Both last as long as the
@@ -66,6 +77,13 @@ impl Library {
 
     pub(super) fn has(&self, id: ObjectId) -> bool {
         self.shelf.has(id)
+    }
+
+    /// On disk there is always room, since each collection has its quota.
+    pub(super) fn reserve(&self, id: ObjectId) -> Option<Reservation> {
+        let segments = Tree::new(id.len).segments().try_into().unwrap_or(u32::MAX);
+        let taken = self.memory.clone().map(|free| free.try_acquire_many_owned(segments));
+        Some(Reservation { _segments: taken.transpose().ok()? })
     }
 
     pub(super) fn hold(&self, id: ObjectId) {

@@ -6,11 +6,12 @@ use std::sync::Arc;
 
 use namecast_names::PublicKey;
 use tokio::sync::{Notify, watch};
+use tracing::debug;
 
 use super::watchers::Watchers;
-use crate::collection::{Change, Entry, Replica, SliceHash, WriteId};
+use crate::collection::{Cause, Change, Entry, Replica, SliceHash, WriteId};
 use crate::core::{App, Context, Event};
-use crate::node::library::Library;
+use crate::node::library::{Library, Reservation};
 use crate::object::{ObjectId, ObjectRef};
 use crate::store::Records;
 
@@ -39,10 +40,16 @@ pub(super) struct Unsaved {
 pub(super) struct Objects {
     library: Library,
     by_place: BTreeMap<(PublicKey, String), Vec<ObjectRef>>,
-    uses: BTreeMap<ObjectId, usize>,
+    uses: BTreeMap<ObjectId, Uses>,
     /// Those that may not be here yet, the most promising first.
     pub(super) missing: VecDeque<ObjectRef>,
     pub(super) more_missing: Arc<Notify>,
+}
+
+#[derive(Default)]
+struct Uses {
+    entries: usize,
+    room: Option<Reservation>,
 }
 
 impl Keeper {
@@ -88,7 +95,12 @@ impl App for Keeper {
     fn handle(&mut self, cx: &mut Context<'_>, event: Event) {
         let Some(replica) = cx.collection(self.slice) else { return };
         match event {
-            Event::Changed { change, .. } => self.on_change(replica, &change),
+            Event::Changed { change, .. } => {
+                if change.cause == Cause::Revoked && !replica.may_write(cx.key().public()) {
+                    self.awaited.clear();
+                }
+                self.on_change(replica, &change);
+            }
             Event::Synced { answered, .. } => drop(self.synced.send_replace(Some(answered))),
             Event::Replicated { write, .. } => {
                 self.awaited.remove(&write).map(|done| done.send_replace(true));
@@ -141,19 +153,25 @@ impl Objects {
 
     fn add_use(&mut self, object: &ObjectRef) {
         let uses = self.uses.entry(object.id()).or_default();
-        *uses += 1;
-        if *uses == 1 {
-            self.library.hold(object.id());
-            if !self.library.has(object.id()) {
-                self.missing.push_front(*object);
-                self.more_missing.notify_one();
-            }
+        uses.entries += 1;
+        if uses.entries > 1 {
+            return;
         }
+        self.library.hold(object.id());
+        if self.library.has(object.id()) {
+            return;
+        }
+        uses.room = self.library.reserve(object.id());
+        if uses.room.is_none() {
+            return debug!("no room in memory for {object:?}, so it is fetched at each read");
+        }
+        self.missing.push_front(*object);
+        self.more_missing.notify_one();
     }
 
     fn end_use(&mut self, id: ObjectId) {
-        if let Some(uses @ 2..) = self.uses.get_mut(&id) {
-            *uses -= 1;
+        if let Some(Uses { entries: entries @ 2.., .. }) = self.uses.get_mut(&id) {
+            *entries -= 1;
             return;
         }
         self.uses.remove(&id);

@@ -10,7 +10,8 @@ use super::keeper::Keeper;
 use super::mirror;
 use super::watchers::News;
 use super::writer::{BACKLOG, Job, Reply, Request, Writer};
-use crate::collection::{Definition, Invite, Replica, Write, WriteId};
+use crate::collection::{CollectionError, Definition, Invite, Replica, Write, WriteId};
+use crate::core::Context;
 use crate::error::Error;
 use crate::node::engine::Engine;
 use crate::node::library::{Held, Library};
@@ -21,26 +22,27 @@ use crate::object::ObjectId;
 pub(in crate::node) struct Member {
     pub(in crate::node) definition: Definition,
     keeper: AppHandle<Keeper>,
-    disk: Disk,
     requests: mpsc::Sender<Request>,
 }
 
 impl Member {
-    /// Joins with what `disk` has of a collection that it keeps.
+    /// Joins with what `disk` has of a collection. `is_stored` says whether it has `membership`.
     pub(super) async fn join(
         engine: &Arc<Engine>,
         author: &Keypair,
         library: &Library,
         disk: &Disk,
-        Membership { definition, invite }: Membership,
+        (membership, is_stored): (Membership, bool),
     ) -> Result<Self, Error> {
+        let definition = membership.definition.clone();
         let slice = definition.slice();
         let saved = disk.load(slice).await?;
         let keeper = AppHandle::spawn(engine, author.clone(), Keeper::new(slice, library.clone()))?;
         keeper.with(|_, cx| {
             let now = cx.now();
             cx.join(definition.clone());
-            invite.and_then(|text| text.parse().ok()).inspect(|invite| cx.present(invite));
+            let invite = membership.invite.as_ref().and_then(|text| text.parse().ok());
+            invite.inspect(|invite| cx.present(invite));
             if disk.is_durable() {
                 cx.persist(slice);
                 cx.replica_mut(slice)?.restore(now, saved)?;
@@ -50,18 +52,26 @@ impl Member {
 
         let (requests, queue) = mpsc::channel(BACKLOG);
         let (author, library) = (author.clone(), library.clone());
-        let writer = Writer { keeper: keeper.clone(), slice, author, disk: disk.clone() };
+        let mut writer = Writer {
+            keeper: keeper.clone(),
+            slice,
+            author,
+            disk: disk.clone(),
+            membership,
+            is_stored,
+        };
         engine.run(async move {
+            let keeper = writer.keeper.clone();
             tokio::select! {
                 () = writer.run(queue) => {}
-                () = mirror::run(&writer.keeper, &library) => {}
+                () = mirror::run(&keeper, &library) => {}
             }
             // Stored entries go on holding their objects.
             if !writer.disk.is_durable() {
-                writer.keeper.with(Keeper::leave);
+                keeper.with(Keeper::leave);
             }
         });
-        Ok(Self { definition, keeper, disk: disk.clone(), requests })
+        Ok(Self { definition, keeper, requests })
     }
 
     /// Looks at the replica, or at an empty one if it has been forgotten.
@@ -100,9 +110,22 @@ impl Member {
 
     pub(in crate::node) async fn accept(&self, invite: &Invite) -> Result<(), Error> {
         self.keeper.with(|_, cx| cx.accept(invite))?;
-        let (definition, invite) = (self.definition.clone(), Some(invite.to_string()));
-        self.disk.keep(&Membership { definition, invite }).await?;
+        self.ask(|reply| Request::Keep(Some(invite.clone().into()), reply)).await?;
         self.flush().await
+    }
+
+    /// Stores the collection even if it is empty.
+    pub(super) async fn keep(&self) -> Result<(), Error> {
+        self.ask(|reply| Request::Keep(None, reply)).await
+    }
+
+    pub(super) fn is_empty(&self) -> bool {
+        self.read(|replica| replica.slots() == 0)
+    }
+
+    /// Whether it has entries, or anyone else is in it.
+    pub(super) fn is_in_use(&self) -> bool {
+        self.keeper.with(|keeper, cx| cx.is_in_use(keeper.slice))
     }
 
     /// Waits until all that the replica holds is stored.
@@ -122,12 +145,14 @@ impl Member {
 
     pub(in crate::node) async fn replicated(&self, write: WriteId) -> Result<(), Error> {
         let mut done = self.keeper.with(|keeper, cx| {
+            refuse_revoked(keeper, cx)?;
             cx.confirm(keeper.slice, write)?;
             keeper.awaited.retain(|_, done| !done.is_closed());
             Ok::<_, Error>(keeper.awaited.entry(write).or_default().subscribe())
         })?;
         let done = self.keeper.until_stopped(done.wait_for(|done| *done)).await;
-        done.ok_or(Error::Stopped)?.map(drop).map_err(|_| self.left())
+        let failed = |_| self.keeper.with(refuse_revoked).err().unwrap_or_else(|| self.left());
+        done.ok_or(Error::Stopped)?.map(drop).map_err(failed)
     }
 
     pub(in crate::node) fn refers_to(&self, object: ObjectId) -> bool {
@@ -151,4 +176,11 @@ impl Member {
         let joined = self.keeper.with(|_, cx| cx.collection(slice).is_some());
         if joined { Error::Stopped } else { Error::NotJoined(slice) }
     }
+}
+
+/// A revocation has removed the author's entries, so no replica will store them.
+fn refuse_revoked(keeper: &mut Keeper, cx: &mut Context<'_>) -> Result<(), Error> {
+    let author = cx.key().public();
+    let revoked = cx.collection(keeper.slice).is_some_and(|replica| !replica.may_write(author));
+    if revoked { Err(CollectionError::NotAWriter(author).into()) } else { Ok(()) }
 }

@@ -4,6 +4,7 @@ mod disk;
 mod keeper;
 mod member;
 mod mirror;
+mod offers;
 mod watchers;
 mod writer;
 
@@ -12,8 +13,7 @@ use std::path::Path;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
 
 use namecast_names::Keypair;
-use tokio::sync::mpsc;
-use tracing::{info, warn};
+use tracing::warn;
 
 use self::disk::{Disk, Membership};
 pub(super) use self::member::Member;
@@ -21,14 +21,9 @@ pub(super) use self::watchers::News;
 use super::blocking::blocking;
 use super::engine::Engine;
 use super::library::Library;
-use super::spawned::AppHandle;
 use crate::collection::{Definition, Invite, SliceHash};
-use crate::core::{App, Context, Event};
 use crate::error::Error;
 use crate::store::{Database, Shelf, StoreError};
-
-/// A node that has this many collections keeps no more on its peers' behalf.
-const MAX_KEPT: usize = 256;
 
 pub(super) struct Storage {
     engine: Arc<Engine>,
@@ -45,13 +40,16 @@ pub(super) struct Storage {
 struct Joined {
     member: Weak<Member>,
     /// Keeps the collection when it has no handle.
-    kept: Option<Arc<Member>>,
+    kept: Option<(Reason, Arc<Member>)>,
 }
 
-/// Passes on the collections under some prefixes that neighbours join.
-struct Lookout {
-    prefixes: Vec<String>,
-    offers: mpsc::Sender<Definition>,
+/// Why a collection is kept.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Reason {
+    /// It is in the store until it is forgotten.
+    Stored,
+    /// It lies under a prefix that the node keeps, and goes if it is empty and unused.
+    ForOthers,
 }
 
 impl Storage {
@@ -69,8 +67,8 @@ impl Storage {
         let storage = Arc::new(Self {
             engine: Arc::clone(engine),
             author: author.clone(),
+            library: Library::new(engine, node.clone(), shelf, disk.is_durable()),
             disk,
-            library: Library::new(engine, node.clone(), shelf),
             members: Mutex::default(),
             changing: Default::default(),
             services: Mutex::default(),
@@ -78,43 +76,28 @@ impl Storage {
         let mut invites = Vec::new();
         for membership in storage.disk.memberships().await? {
             invites.extend(membership.invite.as_ref().and_then(|text| text.parse::<Invite>().ok()));
-            storage.start(membership, true).await?;
+            storage.start(membership, Some(Reason::Stored)).await?;
         }
         lock(&storage.services).push(Box::new(storage.library.open()?));
         Ok((storage, invites))
-    }
-
-    /// Keeps every collection under `prefixes` that a neighbour joins through this node.
-    pub(super) fn keep(self: &Arc<Self>, prefixes: Vec<String>) -> Result<(), Error> {
-        if prefixes.is_empty() {
-            return Ok(());
-        }
-        let (offers, mut queue) = mpsc::channel(MAX_KEPT);
-        let lookout = Lookout { prefixes, offers };
-        let lookout = AppHandle::spawn(&self.engine, self.author.clone(), lookout)?;
-        lookout.with(|_, cx| cx.watch_joins());
-        lock(&self.services).push(Box::new(lookout));
-        let storage = Arc::downgrade(self);
-        self.engine.run(async move {
-            while let Some(definition) = queue.recv().await
-                && let Some(storage) = storage.upgrade()
-            {
-                storage.on_offer(definition).await;
-            }
-        });
-        Ok(())
     }
 
     pub(super) async fn join(&self, definition: Definition) -> Result<Arc<Member>, Error> {
         definition.check()?;
         let _changing = self.changing.lock().await;
         let slice = definition.slice();
-        if let Some(member) = self.members().get(&slice).and_then(|it| it.member.upgrade()) {
-            return Ok(member);
+        let joined = self.members().get(&slice).and_then(|it| it.member.upgrade());
+        let Some(member) = joined else {
+            let membership = Membership { definition, invite: None };
+            self.disk.keep(&membership).await?;
+            return self.start(membership, self.disk.is_durable().then_some(Reason::Stored)).await;
+        };
+        if self.disk.is_durable() && self.reason(slice) == Some(Reason::ForOthers) {
+            member.keep().await?;
+            let kept = Some((Reason::Stored, Arc::clone(&member)));
+            self.members().entry(slice).and_modify(|joined| joined.kept = kept);
         }
-        let membership = Membership { definition, invite: None };
-        self.disk.keep(&membership).await?;
-        self.start(membership, self.disk.is_durable()).await
+        Ok(member)
     }
 
     pub(super) async fn forget(&self, member: &Member) -> Result<(), Error> {
@@ -125,7 +108,12 @@ impl Storage {
     }
 
     pub(super) fn definitions(&self) -> Vec<Definition> {
-        self.joined().iter().map(|member| member.definition.clone()).collect()
+        let mut joined = self.joined();
+        // An empty collection that only others have named may be a slip of the keys.
+        joined.retain(|it| {
+            self.reason(it.definition.slice()) != Some(Reason::ForOthers) || !it.is_empty()
+        });
+        joined.iter().map(|member| member.definition.clone()).collect()
     }
 
     /// Stores what is still in memory, and frees the home.
@@ -139,30 +127,22 @@ impl Storage {
         blocking(move || disk.close()).await;
     }
 
-    async fn start(&self, membership: Membership, keep: bool) -> Result<Arc<Member>, Error> {
+    async fn start(
+        &self,
+        membership: Membership,
+        keep: Option<Reason>,
+    ) -> Result<Arc<Member>, Error> {
         let Self { engine, author, library, disk, .. } = self;
+        let membership = (membership, keep != Some(Reason::ForOthers));
         let member = Arc::new(Member::join(engine, author, library, disk, membership).await?);
-        let kept = keep.then(|| Arc::clone(&member));
+        let kept = keep.map(|reason| (reason, Arc::clone(&member)));
         let joined = Joined { member: Arc::downgrade(&member), kept };
         self.members().insert(member.definition.slice(), joined);
         Ok(member)
     }
 
-    async fn on_offer(&self, definition: Definition) {
-        let (slice, name) = (definition.slice(), definition.name().to_owned());
-        if self.members().get(&slice).is_some_and(|joined| joined.kept.is_some()) {
-            return;
-        }
-        if self.members().len() >= MAX_KEPT {
-            return warn!("not keeping {name:?}: this node already has {MAX_KEPT} collections");
-        }
-        match self.join(definition).await {
-            Ok(member) => {
-                info!("keeping the collection {name:?}");
-                self.members().entry(slice).and_modify(|joined| joined.kept = Some(member));
-            }
-            Err(error) => warn!("cannot keep {name:?}: {error}"),
-        }
+    fn reason(&self, slice: SliceHash) -> Option<Reason> {
+        self.members().get(&slice)?.kept.as_ref().map(|&(reason, _)| reason)
     }
 
     fn joined(&self) -> Vec<Arc<Member>> {
@@ -183,24 +163,8 @@ impl Drop for Storage {
     }
 }
 
-impl App for Lookout {
-    fn handle(&mut self, _: &mut Context<'_>, event: Event) {
-        if let Event::Offered(definition) = event
-            && self.prefixes.iter().any(|prefix| is_under(definition.name(), prefix))
-        {
-            let _ = self.offers.try_send(definition);
-        }
-    }
-}
-
 fn open_home(home: &Path) -> Result<(Disk, Shelf), StoreError> {
     Ok((Disk::new(Database::open(home)?), Shelf::open(home.join("objects"))?))
-}
-
-/// Whole steps count, as in an NDN prefix: `board/shapes` is under `board`, `boardgame` is not.
-fn is_under(name: &str, prefix: &str) -> bool {
-    let mut steps = name.split('/').filter(|step| !step.is_empty());
-    prefix.split('/').filter(|step| !step.is_empty()).all(|step| steps.next() == Some(step))
 }
 
 fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {

@@ -12,9 +12,9 @@ use tokio::sync::{mpsc, oneshot};
 use tokio::time::{Instant, sleep_until};
 use tracing::warn;
 
-use super::disk::Disk;
+use super::disk::{Disk, Membership};
 use super::keeper::{Keeper, Unsaved};
-use crate::collection::{SliceHash, Write, WriteId};
+use crate::collection::{Invite, SliceHash, Write, WriteId};
 use crate::error::Error;
 use crate::node::blocking::blocking;
 use crate::node::library::Held;
@@ -34,6 +34,8 @@ pub(super) type Reply<T> = oneshot::Sender<Result<T, Error>>;
 pub(super) enum Request {
     Write(Job),
     Flush(Reply<()>),
+    /// Stores the collection even if it is empty, and remembers an invite to it.
+    Keep(Option<Box<Invite>>, Reply<()>),
     Forget(Reply<()>),
 }
 
@@ -49,11 +51,14 @@ pub(super) struct Writer {
     pub(super) slice: SliceHash,
     pub(super) author: Keypair,
     pub(super) disk: Disk,
+    pub(super) membership: Membership,
+    /// Whether the store has the membership. If not, it gets it with the first record.
+    pub(super) is_stored: bool,
 }
 
 impl Writer {
     /// Runs until the collection is forgotten, or has no handle left.
-    pub(super) async fn run(&self, mut queue: mpsc::Receiver<Request>) {
+    pub(super) async fn run(&mut self, mut queue: mpsc::Receiver<Request>) {
         let chores = self.keeper.with(|keeper, _| Arc::clone(&keeper.chores));
         let (mut requests, mut save_at, mut failing) = (Vec::new(), None, false);
         loop {
@@ -82,7 +87,7 @@ impl Writer {
     }
 
     /// Returns `None` once the collection is forgotten.
-    async fn serve(&self, requests: Vec<Request>) -> Option<()> {
+    async fn serve(&mut self, requests: Vec<Request>) -> Option<()> {
         let mut jobs = Vec::new();
         for request in requests {
             match request {
@@ -91,6 +96,7 @@ impl Writer {
                     self.write_together(mem::take(&mut jobs)).await;
                     let _ = reply.send(self.flush().await);
                 }
+                Request::Keep(invite, reply) => drop(reply.send(self.keep(invite).await)),
                 Request::Forget(reply) => {
                     let result = self.disk.forget(self.slice).await;
                     if result.is_ok() {
@@ -107,7 +113,7 @@ impl Writer {
     }
 
     /// One commit for all, or if that fails, one each: no write suffers for another's fault.
-    async fn write_together(&self, jobs: Vec<Job>) {
+    async fn write_together(&mut self, jobs: Vec<Job>) {
         if jobs.len() > 1 {
             let all = jobs.iter().flat_map(|job| job.writes.iter().cloned()).collect();
             if let Ok(id) = self.write(all).await {
@@ -119,7 +125,7 @@ impl Writer {
         }
     }
 
-    async fn write(&self, writes: Vec<Write>) -> Result<WriteId, Error> {
+    async fn write(&mut self, writes: Vec<Write>) -> Result<WriteId, Error> {
         let (author, durable) = (self.author.clone(), self.disk.is_durable());
         let (draft, unsaved) = self.keeper.with(|keeper, cx| {
             let draft = cx.replica_mut(self.slice)?.draft(author.public(), writes)?;
@@ -139,16 +145,31 @@ impl Writer {
         })
     }
 
-    async fn flush(&self) -> Result<(), Error> {
+    async fn keep(&mut self, invite: Option<Box<Invite>>) -> Result<(), Error> {
+        let earlier = self.membership.invite.as_deref().and_then(|text| Invite::parse(text).ok());
+        let invite =
+            invite.map(|new| earlier.into_iter().fold(*new, Invite::following).to_string());
+        let invite = invite.or_else(|| self.membership.invite.clone());
+        if !self.is_stored || invite != self.membership.invite {
+            let membership = Membership { definition: self.membership.definition.clone(), invite };
+            self.disk.keep(&membership).await?;
+            (self.membership, self.is_stored) = (membership, true);
+        }
+        Ok(())
+    }
+
+    async fn flush(&mut self) -> Result<(), Error> {
         let unsaved = self.keeper.with(|keeper, _| mem::take(&mut keeper.unsaved));
         self.save(unsaved, Records::new()).await
     }
 
     /// Stores what the replica gave out and then `own`, in one transaction.
-    async fn save(&self, unsaved: Unsaved, mut own: Records) -> Result<(), Error> {
+    async fn save(&mut self, unsaved: Unsaved, mut own: Records) -> Result<(), Error> {
         let mut records = unsaved.records.clone();
         records.append(&mut own);
-        let result = self.disk.write(self.slice, None, records).await;
+        let membership = (!self.is_stored && !records.is_empty()).then_some(&self.membership);
+        let result = self.disk.write(self.slice, membership, records).await;
+        self.is_stored |= membership.is_some() && result.is_ok();
         self.keeper.with(|keeper, cx| {
             let now = cx.now();
             if result.is_ok() {

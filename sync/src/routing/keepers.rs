@@ -1,0 +1,97 @@
+//! Telling the routers that keep collections for others of those that they would not see.
+//!
+//! A join travels only toward its rendezvous. So a router that keeps collections lists its
+//! prefixes in the routers' collection, and any router where a matching one is in use offers it
+//! there.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use bytes::Bytes;
+use namecast_names::PublicKey;
+use serde::{Deserialize, Serialize};
+
+use crate::collection::{Definition, SliceHash};
+use crate::payload;
+
+/// The path of a router's prefixes, and the start of the path of each of its offers.
+pub(super) const KEEP: &str = "keep";
+const OFFER: &str = "offer/";
+
+/// The most collections that one router offers.
+const MAX_OFFERS: usize = 4096;
+
+/// The names under which a node keeps collections for others.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub(crate) struct KeepPrefixes(pub(crate) Vec<String>);
+
+#[derive(Debug, Default)]
+pub(super) struct Keepers {
+    pub(super) own: KeepPrefixes,
+    others: BTreeMap<PublicKey, KeepPrefixes>,
+    offered: BTreeSet<SliceHash>,
+    /// Other routers' offers that lie under this one's prefixes.
+    offers: BTreeSet<(SliceHash, PublicKey)>,
+}
+
+impl KeepPrefixes {
+    /// Whole steps count, as in an NDN prefix: `board` covers `board/shapes`, but not `boardgame`.
+    pub(crate) fn cover(&self, definition: &Definition) -> bool {
+        self.0.iter().any(|prefix| {
+            let mut name = steps(definition.name());
+            steps(prefix).all(|step| name.next() == Some(step))
+        })
+    }
+}
+
+impl Keepers {
+    /// Another router's list of prefixes is now `value`.
+    pub(super) fn on_prefixes(&mut self, router: PublicKey, value: Option<Bytes>) {
+        match value.and_then(|value| payload::decode(&value).ok()) {
+            Some(prefixes) => self.others.insert(router, prefixes),
+            None => self.others.remove(&router),
+        };
+    }
+
+    /// Another router's offer of `slice` is now `value`. Returns it if this router should keep it.
+    pub(super) fn on_offer(
+        &mut self,
+        router: PublicKey,
+        slice: SliceHash,
+        value: Option<Bytes>,
+    ) -> Option<Definition> {
+        self.offers.remove(&(slice, router));
+        let definition: Definition = payload::decode(&value?).ok()?;
+        let wanted = definition.slice() == slice && self.own.cover(&definition);
+        (wanted && self.offers.insert((slice, router))).then_some(definition)
+    }
+
+    /// The routers that offer `slice` to this one.
+    pub(super) fn offering(&self, slice: SliceHash) -> impl Iterator<Item = PublicKey> {
+        let from = self.offers.range((slice, PublicKey::from_bytes([0; 32]))..);
+        from.take_while(move |(offered, _)| *offered == slice).map(|&(_, router)| router)
+    }
+
+    /// Notes whether a collection is in use here. Returns this router's entry for it, as its path
+    /// and value, if that has to change.
+    pub(super) fn set_in_use(
+        &mut self,
+        slice: SliceHash,
+        in_use: Option<&Definition>,
+    ) -> Option<(String, Option<Bytes>)> {
+        let offer = in_use.filter(|it| self.others.values().any(|prefixes| prefixes.cover(it)));
+        let changed = match offer {
+            Some(_) => self.offered.len() < MAX_OFFERS && self.offered.insert(slice),
+            None => self.offered.remove(&slice),
+        };
+        changed.then(|| (format!("{OFFER}{slice}"), offer.map(payload::encode)))
+    }
+}
+
+/// The collection whose offer lies at `path`.
+pub(super) fn offer_at(path: &str) -> Option<SliceHash> {
+    path.strip_prefix(OFFER)?.parse().ok()
+}
+
+fn steps(name: &str) -> impl Iterator<Item = &str> {
+    name.split('/').filter(|step| !step.is_empty())
+}
