@@ -70,8 +70,7 @@ fn an_owner_invites_grants_and_revokes() {
 #[ignore = "needs the release"]
 fn a_relay_keeps_an_owned_collection_for_a_guest_who_comes_later() {
     each(TRIPLES, |[owner, keeper, guest]| {
-        let (keeper, address) = relay(keeper, &["--keep", "team"]);
-        let owner = dialling(owner, &address, &["--leaf"]);
+        let (keeper, address, owner) = keeper_with_leaf(keeper, owner);
         owner.ok("collection create team/plan --owned");
         let invite = owner.ok(&format!("collection invite team/plan --address {address}"));
         owner.ok("collection put team/plan first owner --wait 60");

@@ -57,6 +57,13 @@ pub(crate) fn dialling(version: Version, address: &str, arguments: &[&str]) -> D
     daemon
 }
 
+/// A relay that keeps all under `team`, its address, and a leaf of it.
+pub(crate) fn keeper_with_leaf(keeper: Version, leaf: Version) -> (Daemon, String, Daemon) {
+    let (keeper, address) = relay(keeper, &["--keep", "team"]);
+    let leaf = dialling(leaf, &address, &["--leaf"]);
+    (keeper, address, leaf)
+}
+
 /// Waits until the daemons hold the same entries of a collection, and this many.
 #[track_caller]
 pub(crate) fn converge(name: &str, entries: u64, daemons: &[&Daemon]) {

@@ -21,8 +21,7 @@ fn an_object_crosses_a_relay() {
 #[ignore = "needs the release"]
 fn a_relay_serves_a_large_value_after_its_author_is_gone() {
     each(TRIPLES, |[author, keeper, reader]| {
-        let (_keeper, address) = relay(keeper, &["--keep", "team"]);
-        let author = dialling(author, &address, &["--leaf"]);
+        let (_keeper, address, author) = keeper_with_leaf(keeper, author);
         let cover = file(&author, "cover", &large_text());
         author.ok(&format!("collection put team/album cover --file {cover} --wait 60"));
         drop(author);
