@@ -37,7 +37,8 @@ const NAMES: [&str; 24] = [
 ];
 
 /// How a bot plays.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "native", derive(clap::ValueEnum))]
 pub enum Kind {
     /// Wanders at random, as in the published region-size experiment.
     Walker,
@@ -48,11 +49,11 @@ pub enum Kind {
 /// A [`Player`] with something to steer it. It starts a new life as soon as it has none.
 pub struct Bot {
     player: Player,
-    mind: Mind,
+    strategy: Strategy,
     spawn: Spawn,
 }
 
-enum Mind {
+enum Strategy {
     Walker(Walker),
     Hunter(Hunter),
 }
@@ -61,11 +62,11 @@ impl Bot {
     /// Puts a bot in charge of `player`. The same `seed` makes the same choices.
     pub fn new(player: Player, kind: Kind, spawn: Spawn, seed: u64) -> Self {
         let rng = fastrand::Rng::with_seed(seed);
-        let mind = match kind {
-            Kind::Walker => Mind::Walker(Walker::new(rng)),
-            Kind::Hunter => Mind::Hunter(Hunter::new(rng)),
+        let strategy = match kind {
+            Kind::Walker => Strategy::Walker(Walker::new(rng)),
+            Kind::Hunter => Strategy::Hunter(Hunter::new(rng)),
         };
-        Self { player, mind, spawn }
+        Self { player, strategy, spawn }
     }
 
     /// A name and colour for the bot numbered `number`. Consecutive ones look unlike.
@@ -87,10 +88,10 @@ impl Bot {
 impl App for Bot {
     fn handle(&mut self, cx: &mut Context<'_>, event: Event) {
         if matches!(event, Event::Timer) {
-            match (self.player.phase(), &mut self.mind) {
+            match (self.player.phase(), &mut self.strategy) {
                 (Phase::Idle | Phase::Dead, _) => self.player.input(Input::Spawn(self.spawn)),
-                (Phase::Alive, Mind::Walker(walker)) => walker.play(cx.now(), &mut self.player),
-                (Phase::Alive, Mind::Hunter(hunter)) => hunter.play(cx.now(), &mut self.player),
+                (Phase::Alive, Strategy::Walker(walker)) => walker.play(cx.now(), &mut self.player),
+                (Phase::Alive, Strategy::Hunter(hunter)) => hunter.play(cx.now(), &mut self.player),
                 (Phase::Spawning | Phase::Spectating, _) => {}
             }
         }

@@ -2,13 +2,11 @@
 
 use std::time::Duration;
 
-use anyhow::anyhow;
 use clap::builder::RangedU64ValueParser;
 use namecast::{Address, Name};
 use petri::bots::Kind;
 use petri::rules::{World, WorldError};
 use petri::session::{Invite, Network, Session, world_called};
-use petri::views::{self, Client, PreferenceFile};
 use tracing::info;
 
 /// More than one thread can play for.
@@ -55,7 +53,15 @@ pub(super) struct Play {
 }
 
 impl Play {
+    #[cfg(not(feature = "window"))]
     pub(super) fn in_window(&self) -> anyhow::Result<()> {
+        anyhow::bail!("this petri was built without the `window` feature; use --headless")
+    }
+
+    #[cfg(feature = "window")]
+    pub(super) fn in_window(&self) -> anyhow::Result<()> {
+        use petri::views::{self, Client, PreferenceFile};
+
         let mut preferences = PreferenceFile::of_user();
         if let Some(name) = &self.name {
             preferences.chosen.nickname.clone_from(name);
@@ -66,7 +72,7 @@ impl Play {
             Client::in_lobby(preferences)
         };
         views::open_window(client).map_err(|error| {
-            anyhow!("cannot open a window ({error}); without a display, use --headless")
+            anyhow::anyhow!("cannot open a window ({error}); without a display, use --headless")
         })
     }
 
@@ -95,6 +101,7 @@ impl Play {
         Ok(session)
     }
 
+    #[cfg(feature = "window")]
     fn skips_lobby(&self) -> bool {
         let chosen = [self.name.is_some(), self.world.is_some(), self.invite.is_some()];
         let linked = self.lan || !self.listen.is_empty() || !self.peer.is_empty();

@@ -8,24 +8,24 @@ use namecast_names::{Brief, Interest, LinkPacket};
 use petri::netcode::Input;
 use petri::rules::Point;
 
-use crate::stage::{Actor, MIDDLE, Stage, link, peaceful};
+use super::harness::{Handle, MIDDLE, TestGame, link, peaceful};
 
 /// A keeper, three followers from near to far, and the feed of the region's state.
-fn cast() -> (Stage, Actor, [Actor; 3], FeedName) {
-    let mut stage = Stage::new(peaceful(), 1);
-    let keeper = stage.enter("Keeper", MIDDLE);
+fn set_up() -> (TestGame, Handle, [Handle; 3], FeedName) {
+    let mut game = TestGame::new(peaceful(), 1);
+    let keeper = game.enter("Keeper", MIDDLE);
     let followers = [5, 60, 150].map(|delay| {
-        let node = stage.sim.add_leaf();
-        stage.sim.link(node, stage.relay, link(delay));
-        stage.enter_on(node, stage.player("Follower"), MIDDLE)
+        let node = game.sim.add_leaf();
+        game.sim.link(node, game.relay, link(delay));
+        game.enter_on(node, game.player("Follower"), MIDDLE)
     });
-    stage.pass(3.0);
+    game.run(3.0);
     // A player's snapshots have the shorter name.
-    let feeds = stage.sim.forwarder(keeper.node()).feeds(&Name::EMPTY);
+    let feeds = game.sim.forwarder(keeper.node()).feeds(&Name::EMPTY);
     let written = feeds.into_iter().filter(|feed| feed.written_here);
     let state = written.max_by_key(|feed| feed.name.path().len()).unwrap().name;
-    stage.sim.capture(true);
-    (stage, keeper, followers, state)
+    game.sim.capture(true);
+    (game, keeper, followers, state)
 }
 
 /// The frames of `feed` from one node to another, with the version that each carries or is above.
@@ -47,46 +47,46 @@ fn passing<'a>(
 
 #[test]
 fn followers_with_different_floors_share_one_upstream_interest() {
-    let (mut stage, keeper, followers, state) = cast();
+    let (mut game, keeper, followers, state) = set_up();
     let mut most_floors = 0;
     for turn in 0..250 {
-        for (actor, offset) in followers.into_iter().zip([0.0, 2.0, 4.0]) {
-            stage.input(actor, Input::Steer(Point::angled(offset + f64::from(turn) / 9.0) * 500.0));
+        for (handle, offset) in followers.into_iter().zip([0.0, 2.0, 4.0]) {
+            game.input(handle, Input::Steer(Point::angled(offset + f64::from(turn) / 9.0) * 500.0));
         }
-        stage.pass(0.04);
-        let floors = followers.map(|actor| {
-            let feeds = stage.sim.with_app(actor, |player, cx| player.feeds(cx.now()));
+        game.run(0.04);
+        let floors = followers.map(|handle| {
+            let feeds = game.sim.with_app(handle, |player, cx| player.feeds(cx.now()));
             feeds.iter().find(|feed| feed.region.is_some()).unwrap().floor
         });
         most_floors = most_floors.max(BTreeSet::from(floors).len());
     }
     assert_eq!(most_floors, 3, "the floors never all differed");
 
-    let followers_at = |node| stage.sim.forwarder(node).feeds(state.name())[0].followers;
-    assert_eq!((followers_at(stage.relay), followers_at(keeper.node())), (3, 1));
-    let frames = stage.sim.captured();
+    let followers_at = |node| game.sim.forwarder(node).feeds(state.name())[0].followers;
+    assert_eq!((followers_at(game.relay), followers_at(keeper.node())), (3, 1));
+    let frames = game.sim.captured();
     let count = |from, to| passing(&frames, &state, (from, to)).len();
-    let versions = passing(&frames, &state, (keeper.node(), stage.relay));
+    let versions = passing(&frames, &state, (keeper.node(), game.relay));
     assert!(versions.len() > 20 && versions.is_sorted_by(|a, b| a.1 < b.1), "one crossed twice");
-    let asked = followers.map(|actor| count(actor.node(), stage.relay));
-    let asked_upstream = count(stage.relay, keeper.node());
+    let asked = followers.map(|handle| count(handle.node(), game.relay));
+    let asked_upstream = count(game.relay, keeper.node());
     assert!(asked_upstream < asked.iter().sum(), "{asked_upstream} for {asked:?}");
-    for actor in followers {
-        assert!(count(stage.relay, actor.node()).abs_diff(versions.len()) <= 1);
+    for handle in followers {
+        assert!(count(game.relay, handle.node()).abs_diff(versions.len()) <= 1);
     }
 }
 
 #[test]
 fn a_newcomer_gets_the_state_from_the_relay() {
-    let (mut stage, keeper, followers, state) = cast();
-    stage.graze(followers[0], 3);
-    let newcomer = stage.enter("Newcomer", MIDDLE);
+    let (mut game, keeper, followers, state) = set_up();
+    game.eat_pellets(followers[0], 3);
+    let newcomer = game.enter("Newcomer", MIDDLE);
 
-    let frames = stage.sim.captured();
-    let (question, floor) = passing(&frames, &state, (newcomer.node(), stage.relay))[0];
-    let (answer, version) = passing(&frames, &state, (stage.relay, newcomer.node()))[0];
+    let frames = game.sim.captured();
+    let (question, floor) = passing(&frames, &state, (newcomer.node(), game.relay))[0];
+    let (answer, version) = passing(&frames, &state, (game.relay, newcomer.node()))[0];
     assert_eq!((floor, Some(answer.sent)), (0, question.arrives), "the relay answers at once");
-    let mut from_keeper = passing(&frames, &state, (keeper.node(), stage.relay));
+    let mut from_keeper = passing(&frames, &state, (keeper.node(), game.relay));
     from_keeper.retain(|it| it.1 == version);
     assert!(matches!(from_keeper[..], [(only, _)] if only.arrives <= question.arrives));
 }

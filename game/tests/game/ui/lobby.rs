@@ -3,11 +3,11 @@ use std::net::UdpSocket;
 use eframe::egui::Key;
 use petri::bots::Kind;
 use petri::netcode::Colour;
-use petri::rules::World;
+use petri::rules::{World, WorldDefinition};
 use petri::session::{Invite, world_called};
 use petri::views::{Client, PreferenceFile};
 
-use crate::window::{Window, host};
+use super::window::{Window, host};
 
 #[test]
 fn the_nickname_colour_and_theme_are_remembered() {
@@ -35,6 +35,26 @@ fn an_address_leads_to_the_worlds_on_offer_there() {
     window.click("Join");
     window.click("ocean, endless");
     window.wait_until("the host's bot sees the guest", |_| host.remote_players() == 1);
+}
+
+#[test]
+fn a_later_versions_world_is_joined_with_its_parts_or_said_to_need_that_version() {
+    let plain = WorldDefinition::from(world_called("ocean")).to_bytes();
+    for (part, is_playable) in [(b"\x81\x00", false), (b"\x80\x00", true)] {
+        let world = WorldDefinition::from_bytes(&[&plain[..], part].concat()).unwrap();
+        let mut host = host(world.into());
+        let mut window = Window::lobby();
+        window.click("Join a game");
+        window.fill("Invite or address", &host.network().node().listeners()[0].to_string());
+        window.click("Join");
+        if is_playable {
+            host.add_bots(1, Kind::Walker).unwrap();
+            window.click("ocean, endless");
+            window.wait_until("the host's bot sees the guest", |_| host.remote_players() == 1);
+        } else {
+            window.wait_for("this needs a newer Namecast");
+        }
+    }
 }
 
 #[test]

@@ -4,17 +4,17 @@ use petri::netcode::{Input, Profile, SeenCell};
 use petri::rules::{Extent, Mass, World};
 use petri::session::Invite;
 
-use crate::window::{Window, alone, guest, host};
+use super::window::{Window, alone, guest, host};
 
 /// A world in which everyone sees everyone.
-fn saucer() -> World {
+fn tiny_world() -> World {
     World { region_size: 500, extent: Extent::Bounded(1), ..World::named("saucer") }
 }
 
 #[test]
 fn from_the_lobby_to_play_death_respawn_and_spectating() {
     // The hunter grows at once, and the player, who never moves, does not.
-    let mut world = World { region_size: 900, ..saucer() };
+    let mut world = World { region_size: 900, ..tiny_world() };
     (world.rules.pellet_area, world.rules.shield_seconds) = (4000.0, 0.5);
     let mut host = host(Invite::open(world));
     host.add_bots(1, Kind::Hunter).unwrap();
@@ -37,7 +37,7 @@ fn from_the_lobby_to_play_death_respawn_and_spectating() {
 
 #[test]
 fn the_mouse_steers_space_splits_and_w_ejects() {
-    let mut world = World { region_size: 5000, ..saucer() };
+    let mut world = World { region_size: 5000, ..tiny_world() };
     let rules = &mut world.rules;
     (rules.start_mass, rules.split_mass) = (Mass::new(10.0), Mass::new(20.0));
     (rules.eject_cost, rules.blob_mass) = (Mass::new(10.0), Mass::new(5.0));
@@ -64,7 +64,7 @@ fn the_mouse_steers_space_splits_and_w_ejects() {
 
 #[test]
 fn chat_reaches_a_neighbour_as_plain_text_and_so_does_any_nickname() {
-    let host = host(Invite::open(saucer()));
+    let host = host(Invite::open(tiny_world()));
     let mut bob = Window::playing("Bob", guest(&host));
     let mut ada = Window::playing(&format!("A\u{7}\n\u{202e}{}", "🦠".repeat(2500)), guest(&host));
     bob.wait_for(&format!(". A{}", "🦠".repeat(7)));
@@ -78,7 +78,7 @@ fn chat_reaches_a_neighbour_as_plain_text_and_so_does_any_nickname() {
 
 #[test]
 fn a_player_whose_window_is_hidden_plays_on_and_keeps_its_region() {
-    let host = host(Invite::open(saucer()));
+    let host = host(Invite::open(tiny_world()));
     let _hidden = Window::playing("Ada", guest(&host));
     // Ada's window draws no frame from here on.
     let mut newcomer = Window::playing("Bob", guest(&host));
@@ -89,7 +89,7 @@ fn a_player_whose_window_is_hidden_plays_on_and_keeps_its_region() {
 
 #[test]
 fn the_network_view_shows_regions_keepers_feeds_and_plots() {
-    let mut session = alone(saucer());
+    let mut session = alone(tiny_world());
     session.add_bots(1, Kind::Walker).unwrap();
     let mut window = Window::playing("Ada", session);
     assert!(!window.shows("Root hash"));
@@ -101,7 +101,7 @@ fn the_network_view_shows_regions_keepers_feeds_and_plots() {
 
 #[test]
 fn a_host_is_warned_before_leaving_its_guests_who_are_then_told() {
-    let host = host(Invite::open(saucer()));
+    let host = host(Invite::open(tiny_world()));
     let mut guest = Window::playing("Bob", guest(&host));
     let mut host = Window::playing("Ada", host);
     host.press(Key::Escape);

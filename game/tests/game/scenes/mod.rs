@@ -2,6 +2,6 @@
 
 mod borders;
 mod faults;
+mod harness;
 mod people;
 mod sharing;
-mod stage;

@@ -10,24 +10,24 @@ use petri::session::{Invite, Network, Reach, Session};
 use petri::views::{Client, PreferenceFile};
 
 /// Only a failing test waits this long.
-const PATIENCE: Duration = Duration::from_secs(90);
+const TIMEOUT: Duration = Duration::from_secs(90);
 const FRAME: Duration = Duration::from_millis(40);
 
-pub(crate) struct Window(pub(crate) Harness<'static, Client>);
+pub(super) struct Window(pub(super) Harness<'static, Client>);
 
 impl Window {
-    pub(crate) fn new(client: Client) -> Self {
+    pub(super) fn new(client: Client) -> Self {
         let builder = Harness::builder().with_size([1280.0, 720.0]).allow_missing_glyphs();
         let builder = builder.with_step_dt(FRAME.as_secs_f32());
         Self(builder.build_ui_state(|ui, client| client.ui(ui), client))
     }
 
-    pub(crate) fn lobby() -> Self {
+    pub(super) fn lobby() -> Self {
         Self::new(Client::in_lobby(PreferenceFile::default()))
     }
 
     /// A window in which `name` is alive in `session`.
-    pub(crate) fn playing(name: &str, session: Session) -> Self {
+    pub(super) fn playing(name: &str, session: Session) -> Self {
         let mut preferences = PreferenceFile::default();
         preferences.chosen.nickname = name.to_owned();
         let mut window = Self::new(Client::in_game(preferences, session).unwrap());
@@ -35,18 +35,18 @@ impl Window {
         window
     }
 
-    pub(crate) fn shows(&self, text: &str) -> bool {
+    pub(super) fn shows(&self, text: &str) -> bool {
         self.0.query_all_by_label_contains(text).next().is_some()
     }
 
     #[track_caller]
-    pub(crate) fn wait_for(&mut self, text: &str) {
+    pub(super) fn wait_for(&mut self, text: &str) {
         self.wait_until(text, |window| window.shows(text));
     }
 
     #[track_caller]
-    pub(crate) fn wait_until(&mut self, what: &str, done: impl Fn(&Self) -> bool) {
-        let deadline = Instant::now() + PATIENCE;
+    pub(super) fn wait_until(&mut self, what: &str, done: impl Fn(&Self) -> bool) {
+        let deadline = Instant::now() + TIMEOUT;
         while !done(self) {
             assert!(Instant::now() < deadline, "no `{what}` in {:#?}", self.0.root());
             std::thread::sleep(FRAME);
@@ -55,7 +55,7 @@ impl Window {
     }
 
     #[track_caller]
-    pub(crate) fn click(&mut self, label: &str) {
+    pub(super) fn click(&mut self, label: &str) {
         self.wait_until(label, |window| window.0.query_by_label(label).is_some());
         // A card finds its place in its first frames.
         self.0.run_steps(3);
@@ -64,7 +64,7 @@ impl Window {
     }
 
     #[track_caller]
-    pub(crate) fn fill(&mut self, label: &str, text: &str) {
+    pub(super) fn fill(&mut self, label: &str, text: &str) {
         self.wait_for(label);
         self.0.run_steps(3);
         self.0.get_by_role_and_label(Role::TextInput, label).focus();
@@ -73,13 +73,13 @@ impl Window {
         self.0.step();
     }
 
-    pub(crate) fn press(&mut self, key: Key) {
+    pub(super) fn press(&mut self, key: Key) {
         self.0.key_press(key);
         self.0.step();
     }
 
     /// What the last frame put on the clipboard.
-    pub(crate) fn copied(&self) -> Option<String> {
+    pub(super) fn copied(&self) -> Option<String> {
         self.0.output().platform_output.commands.iter().find_map(|command| match command {
             OutputCommand::CopyText(text) => Some(text.clone()),
             _ => None,
@@ -88,18 +88,18 @@ impl Window {
 }
 
 /// A session that listens on loopback, and has no players yet.
-pub(crate) fn host(invite: Invite) -> Session {
+pub(super) fn host(invite: Invite) -> Session {
     let reach = Reach { listen: vec!["127.0.0.1:0".parse().unwrap()], ..Reach::default() };
     let mut session = Session::new(Network::start(reach).unwrap(), invite);
     session.offer().unwrap();
     session
 }
 
-pub(crate) fn guest(host: &Session) -> Session {
+pub(super) fn guest(host: &Session) -> Session {
     let invite = host.invite().unwrap().clone();
     Session::new(Network::start(invite.reach()).unwrap(), invite)
 }
 
-pub(crate) fn alone(world: World) -> Session {
+pub(super) fn alone(world: World) -> Session {
     Session::new(Network::start(Reach::default()).unwrap(), Invite::open(world))
 }

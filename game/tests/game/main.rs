@@ -1,0 +1,5 @@
+//! The game through its public interface.
+
+mod scenes;
+#[cfg(feature = "window")]
+mod ui;
