@@ -10,5 +10,6 @@ pub mod rules;
 pub mod session;
 #[cfg(feature = "native")]
 pub mod sim;
+mod timer;
 #[cfg(feature = "window")]
 pub mod views;

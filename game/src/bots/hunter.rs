@@ -11,15 +11,16 @@ use namecast::Instant;
 
 use crate::netcode::{Input, Player, Scene, SeenCell};
 use crate::rules::{Mass, Point, Rect, Rules};
+use crate::timer::Timer;
 
-/// The time between two looks at the dish, which is also how fast it reacts.
-const GLANCE: Duration = Duration::from_millis(150);
+/// The time between two decisions, which is also how fast it reacts.
+const DECISION_INTERVAL: Duration = Duration::from_millis(150);
 /// The seconds ahead at which a heading is judged.
-const FORESIGHT: f64 = 0.5;
+const LOOKAHEAD: f64 = 0.5;
 /// The seconds that a thrown half takes to fly most of its way.
-const STRIKE_TIME: f64 = 0.45;
-/// The glances for which it follows prey before it goes back to grazing for half as long.
-const PATIENCE: i32 = 40;
+const SPLIT_TIME: f64 = 0.45;
+/// The decisions for which it follows prey before it goes back to pellets for half as long.
+const MAX_CHASE: i32 = 40;
 /// How far off it holds the cursor: enough for full speed.
 const CURSOR_DISTANCE: f64 = 700.0;
 const HEADINGS: u32 = 16;
@@ -29,11 +30,11 @@ pub(super) struct Hunter {
     /// Scales the distance that it keeps from danger, so that no two play alike.
     caution: f64,
     heading: Point,
-    /// Glances spent on the current chase; negative while it rests from one.
+    /// Decisions spent on the current chase; negative while it rests from one.
     chase: i32,
     /// Where it goes when there is nothing to eat in view.
     waypoint: Option<Point>,
-    due: Instant,
+    next_decision: Timer,
 }
 
 struct Move {
@@ -44,59 +45,59 @@ struct Move {
 impl Hunter {
     pub(super) fn new(mut rng: fastrand::Rng) -> Self {
         let (caution, heading) = (0.5 + 0.6 * rng.f64(), Point::angled(TAU * rng.f64()));
-        Self { rng, caution, heading, chase: 0, waypoint: None, due: Instant::ZERO }
+        Self { rng, caution, heading, chase: 0, waypoint: None, next_decision: Timer::default() }
     }
 
     pub(super) fn play(&mut self, now: Instant, player: &mut Player) {
-        if now < self.due {
+        if !self.next_decision.fire(now, DECISION_INTERVAL) {
             return;
         }
-        self.due = now + GLANCE;
         let (scene, world) = (player.scene(now), player.world());
-        let Some(sight) = Sight::new(&scene, &world.rules) else { return };
-        let Move { cursor, split } = self.decide(&sight, world.commons());
+        let Some(situation) = Situation::new(&scene, &world.rules) else { return };
+        let Move { cursor, split } = self.decide(&situation, world.commons());
         player.input(Input::Steer(cursor));
         if split {
             player.input(Input::Split);
         }
     }
 
-    fn decide(&mut self, sight: &Sight<'_>, commons: Rect) -> Move {
-        if let Some(target) = sight.strike(self.caution) {
+    fn decide(&mut self, situation: &Situation<'_>, commons: Rect) -> Move {
+        if let Some(target) = situation.split_target(self.caution) {
             self.chase = 0;
-            return Move { cursor: target - sight.scene.view.centre(), split: true };
+            return Move { cursor: target - situation.scene.view.centre(), split: true };
         }
-        let goal = self.meal(sight).unwrap_or_else(|| self.roam(sight.head.position, commons));
-        let wanted = (goal - sight.head.position).direction();
-        let merit = |heading: Point| {
+        let goal =
+            self.meal(situation).unwrap_or_else(|| self.roam(situation.largest.position, commons));
+        let wanted = (goal - situation.largest.position).direction();
+        let score = |heading: Point| {
             heading.dot(wanted) + 0.2 * heading.dot(self.heading)
-                - sight.risk(heading, self.caution)
+                - situation.risk(heading, self.caution)
         };
         let turns = (0..HEADINGS).map(|turn| TAU * f64::from(turn) / f64::from(HEADINGS));
         let headings = turns.map(|turn| Point::angled(wanted.y.atan2(wanted.x) + turn));
-        self.heading = best(headings.map(|it| (merit(it), it))).unwrap_or(wanted);
+        self.heading = best(headings.map(|it| (score(it), it))).unwrap_or(wanted);
         Move { cursor: self.heading * CURSOR_DISTANCE, split: false }
     }
 
     /// Where the meal is that pays best for the way there.
-    fn meal(&mut self, sight: &Sight<'_>) -> Option<Point> {
-        let Sight { scene, head, .. } = sight;
+    fn meal(&mut self, situation: &Situation<'_>) -> Option<Point> {
+        let Situation { scene, largest, .. } = situation;
         let worth = |mass: Mass, at: Point| {
-            let way = at - head.position;
+            let way = at - largest.position;
             // Favouring what lies ahead stops it from dithering between equal meals.
             let ahead = 1.0 + 0.3 * way.direction().dot(self.heading);
-            ahead * mass.units() / (100.0 + (way.length() - head.mass.radius()).max(0.0))
+            ahead * mass.units() / (100.0 + (way.length() - largest.mass.radius()).max(0.0))
         };
-        let food = scene.pellets.iter().chain(&scene.blobs).filter(|it| sight.edible(it.mass));
+        let food = scene.pellets.iter().chain(&scene.blobs).filter(|it| situation.edible(it.mass));
         let food = food.map(|it| (worth(it.mass, it.position), (it.position, false)));
-        let prey = sight.prey().filter(|_| self.chase >= 0).map(|prey| {
-            let odds = if sight.half_could_eat(head.mass, prey.mass) { 0.8 } else { 0.12 };
-            let ahead = sight.foreseen(prey, FORESIGHT);
+        let prey = situation.prey().filter(|_| self.chase >= 0).map(|prey| {
+            let odds = if situation.half_could_eat(largest.mass, prey.mass) { 0.8 } else { 0.12 };
+            let ahead = situation.predicted(prey, LOOKAHEAD);
             (odds * worth(prey.mass, ahead), (ahead, true))
         });
         let meal = best(food.chain(prey));
         self.chase = match meal {
-            Some((_, true)) if self.chase >= PATIENCE => -PATIENCE / 2,
+            Some((_, true)) if self.chase >= MAX_CHASE => -MAX_CHASE / 2,
             Some((_, true)) => self.chase + 1,
             _ => self.chase - self.chase.signum(),
         };
@@ -110,27 +111,33 @@ impl Hunter {
 }
 
 /// What a hunter makes of one scene.
-struct Sight<'a> {
+struct Situation<'a> {
     scene: &'a Scene,
     rules: &'a Rules,
     /// Its cells, lightest first.
     own: Vec<&'a SeenCell>,
     /// The heaviest of them.
-    head: &'a SeenCell,
+    largest: &'a SeenCell,
     /// Others' cells that could eat at least half of its lightest.
-    giants: Vec<&'a SeenCell>,
+    threats: Vec<&'a SeenCell>,
 }
 
-impl<'a> Sight<'a> {
+impl<'a> Situation<'a> {
     fn new(scene: &'a Scene, rules: &'a Rules) -> Option<Self> {
         let own: Vec<_> = scene.cells.iter().filter(|cell| cell.own).collect();
-        let (least, head) = (own.first()?.mass.scaled(0.5), *own.last()?);
-        let giant = |cell: &&SeenCell| !cell.own && rules.reach(cell.mass, least).is_some();
-        Some(Self { scene, rules, own, head, giants: scene.cells.iter().filter(giant).collect() })
+        let (least, largest) = (own.first()?.mass.scaled(0.5), *own.last()?);
+        let threat = |cell: &&SeenCell| !cell.own && rules.reach(cell.mass, least).is_some();
+        Some(Self {
+            scene,
+            rules,
+            own,
+            largest,
+            threats: scene.cells.iter().filter(threat).collect(),
+        })
     }
 
     fn edible(&self, mass: Mass) -> bool {
-        self.rules.reach(self.head.mass, mass).is_some()
+        self.rules.reach(self.largest.mass, mass).is_some()
     }
 
     fn prey(&self) -> impl Iterator<Item = &'a SeenCell> {
@@ -141,62 +148,64 @@ impl<'a> Sight<'a> {
         splitter >= self.rules.split_mass && self.rules.reach(splitter.scaled(0.5), prey).is_some()
     }
 
-    /// Nobody risks a split for a crumb.
+    /// Nobody risks a split for so small a prey.
     fn would_split(&self, splitter: Mass, prey: Mass) -> bool {
         self.half_could_eat(splitter, prey) && prey >= splitter.scaled(0.06)
     }
 
-    fn foreseen(&self, cell: &SeenCell, seconds: f64) -> Point {
+    fn predicted(&self, cell: &SeenCell, seconds: f64) -> Point {
         self.scene.walls.clamp(cell.position + cell.velocity * seconds)
     }
 
     /// Where to aim a split that would kill, and leave both halves safe.
-    fn strike(&self, caution: f64) -> Option<Point> {
-        let (from, half) = (self.head.position, self.head.mass.scaled(0.5));
+    fn split_target(&self, caution: f64) -> Option<Point> {
+        let (from, half) = (self.largest.position, self.largest.mass.scaled(0.5));
         // Only a large cell can afford to be in four pieces.
         let most_cells = if half > self.rules.split_mass.scaled(2.0) { 2 } else { 1 };
-        if self.own.len() > most_cells || self.head.shielded {
+        if self.own.len() > most_cells || self.largest.shielded {
             return None;
         }
         let range = 0.8 * self.rules.flight + half.radius();
-        let prey = self.prey().filter(|prey| self.would_split(self.head.mass, prey.mass));
-        let targets = prey.map(|prey| (prey.mass.units(), self.foreseen(prey, STRIKE_TIME)));
+        let prey = self.prey().filter(|prey| self.would_split(self.largest.mass, prey.mass));
+        let targets = prey.map(|prey| (prey.mass.units(), self.predicted(prey, SPLIT_TIME)));
         best(targets.filter(|&(_, target)| {
             let landing = from + (target - from).direction() * self.rules.flight;
             from.distance(target) < range
-                && self.peril(half, from, caution) + self.peril(half, landing, caution) < 0.05
+                && self.danger(half, from, caution) + self.danger(half, landing, caution) < 0.05
                 && !self.bursts(half, from, landing)
         }))
     }
 
     /// The cost of going along `heading`, where heading straight for a meal is worth 1.
     fn risk(&self, heading: Point, caution: f64) -> f64 {
-        let ticks = FORESIGHT * f64::from(self.rules.tick_rate);
-        // The crumbs left by a virus are not worth steering for.
+        let ticks = LOOKAHEAD * f64::from(self.rules.tick_rate);
+        // The small cells left by a virus are not worth steering for.
         let risks = self.own.iter().rev().take(4).map(|cell| {
             let stride = self.rules.speed_of(cell.mass) * ticks;
             let ahead = self.scene.walls.clamp(cell.position + heading * stride);
             let halfway = cell.position.lerp(ahead, 0.5);
-            let peril =
-                self.peril(cell.mass, ahead, caution) + self.peril(cell.mass, halfway, caution);
+            let danger =
+                self.danger(cell.mass, ahead, caution) + self.danger(cell.mass, halfway, caution);
             // A wall takes away half the ways out.
-            let hemmed = self.scene.walls.grown(-400.0).distance(ahead) / 400.0;
+            let cornered = self.scene.walls.grown(-400.0).distance(ahead) / 400.0;
             let burst = if self.bursts(cell.mass, cell.position, ahead) { 3.0 } else { 0.0 };
-            (peril * (8.0 + 4.0 * hemmed) + burst) * cell.mass.units() / self.head.mass.units()
+            (danger * (8.0 + 4.0 * cornered) + burst) * cell.mass.units()
+                / self.largest.mass.units()
         });
         risks.sum()
     }
 
-    /// The danger to a cell of `mass` at `place`: 1 for each eater whose mouth it is at.
-    fn peril(&self, mass: Mass, place: Point, caution: f64) -> f64 {
-        let perils = self.giants.iter().filter_map(|giant| {
-            let reach = self.rules.reach(giant.mass, mass)?;
-            let lunge = if self.would_split(giant.mass, mass) { self.rules.flight } else { 0.0 };
-            let path = (giant.position, self.foreseen(giant, FORESIGHT / 2.0));
+    /// The danger to a cell of `mass` at `place`: 1 for each eater that can reach it.
+    fn danger(&self, mass: Mass, place: Point, caution: f64) -> f64 {
+        let dangers = self.threats.iter().filter_map(|threat| {
+            let reach = self.rules.reach(threat.mass, mass)?;
+            let split_range =
+                if self.would_split(threat.mass, mass) { self.rules.flight } else { 0.0 };
+            let path = (threat.position, self.predicted(threat, LOOKAHEAD / 2.0));
             let gap = place.distance(place.nearest_on(path.0, path.1)) - reach;
-            Some((1.0 - gap / (caution * (350.0 + lunge))).max(0.0).powi(2))
+            Some((1.0 - gap / (caution * (350.0 + split_range))).max(0.0).powi(2))
         });
-        perils.sum()
+        dangers.sum()
     }
 
     /// Whether a cell of `mass` would run into a virus that bursts it.
@@ -258,11 +267,11 @@ mod tests {
     fn moves(scene: &Scene) -> impl Iterator<Item = Move> {
         (0..20).map(|seed| {
             let rules = Rules::default();
-            let sight = Sight::new(scene, &rules).unwrap();
+            let situation = Situation::new(scene, &rules).unwrap();
             let mut hunter = Hunter::new(fastrand::Rng::with_seed(seed));
-            // The first glance still leans to the heading that it was born with.
-            hunter.decide(&sight, scene.walls);
-            hunter.decide(&sight, scene.walls)
+            // The first decision still leans to the heading that it was born with.
+            hunter.decide(&situation, scene.walls);
+            hunter.decide(&situation, scene.walls)
         })
     }
 

@@ -6,6 +6,7 @@ use namecast::Instant;
 
 use crate::netcode::{Input, Player};
 use crate::rules::{Point, Rect, Rules};
+use crate::timer::Timer;
 
 const PERIOD: Duration = Duration::from_millis(150);
 const NUDGE: f64 = 100.0;
@@ -14,12 +15,12 @@ const MIRROR_ONE_IN: u32 = 20;
 pub(super) struct Walker {
     rng: fastrand::Rng,
     cursor: Point,
-    due: Option<Instant>,
+    next_nudge: Timer,
 }
 
 impl Walker {
     pub(super) fn new(rng: fastrand::Rng) -> Self {
-        Self { rng, cursor: Point::ZERO, due: None }
+        Self { rng, cursor: Point::ZERO, next_nudge: Timer::default() }
     }
 
     pub(super) fn play(&mut self, now: Instant, player: &mut Player) {
@@ -29,12 +30,9 @@ impl Walker {
     }
 
     fn steer(&mut self, now: Instant) -> Option<Point> {
-        // Counting from when a nudge was due keeps the period, though ticks do not divide it.
-        let due = self.due.filter(|&due| now < due + PERIOD).unwrap_or(now);
-        if now < due {
+        if !self.next_nudge.fire_at_fixed_rate(now, PERIOD) {
             return None;
         }
-        self.due = Some(due + PERIOD);
         let nudged = Rect::of_circle(self.cursor, NUDGE).random_point(&mut self.rng);
         let mirror = if self.rng.u32(..MIRROR_ONE_IN) == 0 { -1.0 } else { 1.0 };
         self.cursor = Rect::around(Point::ZERO, Rules::BASE_VIEW).clamp(nudged * mirror);

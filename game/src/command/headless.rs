@@ -8,7 +8,7 @@ use petri::session::{Report, Session};
 use tokio::{runtime, signal, time};
 use tracing::{info, warn};
 
-const ROLL_CALL: Duration = Duration::from_millis(250);
+const POLL_INTERVAL: Duration = Duration::from_millis(250);
 
 /// Plays for `limit`, or until the process is asked to stop.
 pub(super) fn run(session: &Session, limit: Option<Duration>) -> anyhow::Result<Report> {
@@ -24,13 +24,13 @@ pub(super) fn run(session: &Session, limit: Option<Duration>) -> anyhow::Result<
 
 /// Logs who comes and goes, and the kills each time that they double.
 async fn log_progress(session: &Session) {
-    let (mut company, mut kills, mut warned) = (0, 0, false);
+    let (mut last_count, mut kills, mut warned) = (0, 0, false);
     loop {
-        time::sleep(ROLL_CALL).await;
+        time::sleep(POLL_INTERVAL).await;
         let remote_players = session.remote_players();
-        if remote_players != company {
-            company = remote_players;
-            info!("remote players: {company}");
+        if remote_players != last_count {
+            last_count = remote_players;
+            info!("remote players: {last_count}");
         }
         if !warned && let Some(error) = session.needs_newer() {
             warned = true;

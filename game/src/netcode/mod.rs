@@ -1,39 +1,37 @@
 //! Petri over Namecast: one state machine, [`Player`], that runs unchanged on sockets and in the
-//! simulator. `docs/protocol/petri.md` describes what it says and why.
+//! simulator. `docs/protocol/petri.md` describes what it sends and why.
+//!
+//! Each module may use only those above it in this table, and a test checks that.
+//!
+//! | Module | Its job |
+//! |---|---|
+//! | `wire` | Messages, ids, and the names of feeds and collections |
+//! | `local` | This player's key, feed and clock |
+//! | `prediction` | Where a cell is between two messages |
+//! | `transfers` | Claims, the replies to them, and offers in flight |
+//! | `peers` | The players whose snapshots are followed |
+//! | `avatar` | This player's cells and snapshots |
+//! | `regions` | Rosters, keepers and contents |
+//! | `view` | The scene, collisions, the leaderboard, and whom to follow |
+//! | `fair_play` | Evidence, strikes, votes and convictions |
+//! | `player` | The public type, which passes each event to the others |
 
-mod attention;
 mod avatar;
-mod board;
-mod charter;
-mod clock;
-mod contents;
-mod court;
-mod dealings;
-mod evidence;
-mod flights;
-mod glimpses;
-mod identity;
-mod journal;
-mod keeper;
+mod fair_play;
+mod local;
 mod peers;
 mod player;
-mod roster;
-mod scene;
-mod seat;
-mod site;
-mod sites;
-mod stage;
-mod suspicion;
+mod prediction;
+mod regions;
 #[cfg(test)]
 mod tests;
-mod trail;
+mod transfers;
+mod view;
 mod wire;
 
-pub use identity::{Colour, PlayerId, Profile};
-pub use journal::Record;
-pub use player::Player;
-pub use scene::{
-    Counters, FeedStatus, Input, Life, Moment, Morsel, Notice, Phase, RegionStatus, Scene,
-    SeenCell, Spawn, Standing,
-};
-pub use wire::Item;
+pub use avatar::{Counters, Life, Record};
+pub use player::{Input, Notice, Player, Spawn};
+pub use prediction::Moment;
+pub use transfers::Morsel;
+pub use view::{FeedStatus, Phase, RegionStatus, Scene, SeenCell, Standing};
+pub use wire::{Colour, Item, PlayerId, Profile};

@@ -6,6 +6,7 @@ use std::time::Duration;
 use namecast::payload::NeedsNewer;
 use namecast::{FeedName, Topic, TopicEvent};
 use tokio::sync::watch;
+use tracing::{debug, warn};
 
 use super::error::SessionError;
 use super::network::Network;
@@ -15,7 +16,7 @@ const TOPIC: &str = "petri/worlds";
 /// More than anyone would read through.
 const MAX_OFFERS: usize = 64;
 /// Long enough for hosts to answer.
-const LOOK: Duration = Duration::from_secs(2);
+const ANSWER_TIME: Duration = Duration::from_secs(2);
 
 /// A live list of the worlds that hosts offer.
 #[derive(Debug)]
@@ -56,19 +57,17 @@ pub(super) fn mention_others(network: &Network, own: WorldDefinition) -> Result<
     let (directory, node) = (Directory::ask(network)?, network.node.clone());
     network.runtime.spawn(async move {
         node.connected().await;
-        tokio::time::sleep(LOOK).await;
+        tokio::time::sleep(ANSWER_TIME).await;
         let offers = directory.offers();
         match offers.first().filter(|_| !offers.contains(&Ok(own))) {
             Some(Ok(other)) if other.is_extended() => {
-                tracing::warn!("a host there plays in another world; to meet it, use its invite");
+                warn!("a host there plays in another world; to meet it, use its invite");
             }
             Some(Ok(other)) => {
                 let name = &other.world().name;
-                tracing::warn!(
-                    "a host there plays in another world; to meet it, add --world {name:?}"
-                );
+                warn!("a host there plays in another world; to meet it, add --world {name:?}");
             }
-            Some(Err(error)) => tracing::warn!("a host there plays in another world: {error}"),
+            Some(Err(error)) => warn!("a host there plays in another world: {error}"),
             None => {}
         }
     });
@@ -84,9 +83,11 @@ pub(super) fn offer(network: &Network, world: &WorldDefinition) -> Result<Topic,
 
 fn apply(offers: &mut Offers, event: TopicEvent) {
     match event {
-        TopicEvent::Update(update) if offers.len() < MAX_OFFERS => {
-            offers.extend(read(&update.value).map(|offer| (update.feed, offer)));
-        }
+        TopicEvent::Update(update) => match read(&update.value) {
+            Some(offer) if offers.len() < MAX_OFFERS => drop(offers.insert(update.feed, offer)),
+            Some(_) => debug!(host = %update.author(), "not listed: too many worlds are offered"),
+            None => debug!(host = %update.author(), "not listed: the world is private or invalid"),
+        },
         TopicEvent::Left(feed) => drop(offers.remove(&feed)),
         _ => {}
     }

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::Serialize;
 
-use super::arena::{Arena, Journal};
+use super::swarm::{Records, Swarm};
 use crate::netcode::{Item, PlayerId, Record};
 use crate::rules::Mass;
 
@@ -30,7 +30,7 @@ pub struct Ledger {
 }
 
 #[derive(Debug, Default)]
-pub(super) struct Bookkeeper {
+pub(super) struct Accounts {
     /// What each player should weigh.
     balances: BTreeMap<PlayerId, Mass>,
     /// Grants that have not been received.
@@ -45,23 +45,23 @@ pub(super) struct Bookkeeper {
     unaccounted: Mass,
 }
 
-impl Bookkeeper {
+impl Accounts {
     /// Enters one tick's records, and compares each balance with the true cells.
-    pub(super) fn post(&mut self, arena: &Arena, journals: &[Journal]) {
+    pub(super) fn record_tick(&mut self, swarm: &Swarm, journals: &[Records]) {
         for (_, record) in journals.iter().flatten() {
             if let Record::Granted { item, to, mass } = *record {
                 self.open.insert((item, to), mass);
             }
         }
-        for ((guest, player), journal) in arena.players().zip(journals) {
-            let before = self.balances.get(&guest.id).copied().unwrap_or_default();
+        for ((bot, player), journal) in swarm.players().zip(journals) {
+            let before = self.balances.get(&bot.id).copied().unwrap_or_default();
             let (mut credit, mut debit) = (before, player.mass());
             for (_, record) in journal {
-                let (gain, loss) = self.enter(guest.id, record);
+                let (gain, loss) = self.enter(bot.id, record);
                 (credit, debit) = (credit + gain, debit + loss);
             }
             self.unaccounted += credit.max(debit) - credit.min(debit);
-            self.balances.insert(guest.id, player.mass());
+            self.balances.insert(bot.id, player.mass());
         }
     }
 
@@ -88,8 +88,8 @@ impl Bookkeeper {
         (gain, loss)
     }
 
-    pub(super) fn depart(&mut self, arena: &Arena, place: usize) {
-        self.departed += self.balances.remove(&arena.guests[place].id).unwrap_or_default();
+    pub(super) fn depart(&mut self, swarm: &Swarm, slot: usize) {
+        self.departed += self.balances.remove(&swarm.slots[slot].id).unwrap_or_default();
     }
 
     pub(super) fn cells_eaten(&self) -> usize {
@@ -100,7 +100,7 @@ impl Bookkeeper {
         self.cells.values().filter(|&&grants| grants > 1).count()
     }
 
-    pub(super) fn close(&self, arena: &Arena) -> Ledger {
+    pub(super) fn close(&self, swarm: &Swarm) -> Ledger {
         let cells = self.open.iter().filter(|((item, _), _)| matches!(item, Item::Cell(..)));
         Ledger {
             spawned: self.spawned.units(),
@@ -109,7 +109,7 @@ impl Bookkeeper {
             decayed: self.decayed.units(),
             departed: self.departed.units(),
             undelivered: cells.map(|(_, &mass)| mass).sum::<Mass>().units(),
-            in_play: arena.players().map(|(_, player)| player.mass()).sum::<Mass>().units(),
+            in_play: swarm.players().map(|(_, player)| player.mass()).sum::<Mass>().units(),
             unaccounted: self.unaccounted.units(),
         }
     }

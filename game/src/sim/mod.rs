@@ -2,46 +2,46 @@
 //!
 //! The report compares what players draw with the true state, and counts bytes on the links.
 
-mod arena;
+mod accuracy;
 mod handovers;
 mod ledger;
 mod options;
 mod report;
 mod samples;
-mod sight;
+mod swarm;
 mod traffic;
 
-use self::arena::Arena;
+use self::accuracy::Accuracy;
 use self::handovers::Handovers;
-use self::ledger::Bookkeeper;
+use self::ledger::Accounts;
 pub use self::ledger::Ledger;
 pub use self::options::{Options, SimError, Start};
 pub use self::report::Report;
-use self::sight::Observer;
+use self::swarm::Swarm;
 pub use self::traffic::BytesByKind;
 use self::traffic::Traffic;
 use crate::netcode::Notice;
 
 /// Plays a world and reports on it. The same options give the same report.
 pub fn run(options: &Options) -> Result<Report, SimError> {
-    let mut arena = Arena::new(options)?;
-    arena.sim.capture(true);
-    let (mut traffic, mut observer) = (Traffic::new(options.players), Observer::default());
-    let (mut books, mut handovers) = (Bookkeeper::default(), Handovers::default());
+    let mut swarm = Swarm::new(options)?;
+    swarm.sim.capture(true);
+    let (mut traffic, mut accuracy) = (Traffic::new(options.players), Accuracy::default());
+    let (mut accounts, mut handovers) = (Accounts::default(), Handovers::default());
     let mut convictions = 0;
-    for _ in 0..arena.world.rules.ticks(options.seconds) {
-        arena.step();
-        let journals = arena.take_journals();
-        traffic.count(&mut arena);
-        books.post(&arena, &journals);
-        observer.observe(&arena, &journals);
-        handovers.observe(&arena);
-        let notices = arena.take_notices();
+    for _ in 0..swarm.world.rules.ticks(options.seconds) {
+        swarm.step();
+        let journals = swarm.take_journals();
+        traffic.count(&mut swarm);
+        accounts.record_tick(&swarm, &journals);
+        accuracy.observe(&swarm, &journals);
+        handovers.observe(&swarm);
+        let notices = swarm.take_notices();
         convictions += notices.iter().filter(|it| matches!(it, Notice::Removed { .. })).count();
-        for leaver in arena.leavers() {
-            books.depart(&arena, leaver);
-            handovers.crash(&arena, leaver);
-            arena.replace(leaver);
+        for leaver in swarm.leavers() {
+            accounts.depart(&swarm, leaver);
+            handovers.crash(&swarm, leaver);
+            swarm.replace(leaver);
         }
     }
     let rates = traffic.rates(options.seconds);
@@ -51,20 +51,20 @@ pub fn run(options: &Options) -> Result<Report, SimError> {
         kb_per_s_max: rates.quantile(1.0),
         kb_per_s_interior: traffic.interior(),
         bytes_by_kind: traffic.by_kind(options.seconds),
-        neighbours_mean: observer.neighbours.mean(),
-        delay_ms_p99: observer.delays.quantile(0.99),
-        position_error_p99: observer.errors.quantile(0.99),
-        position_error_near_p99: observer.near_errors.quantile(0.99),
-        render_delay_ms: observer.render_delays.mean(),
-        missing_in_view: observer.missing.mean(),
-        ghosts_in_view: observer.ghosts.mean(),
-        cells_eaten: books.cells_eaten(),
-        double_grants: books.double_grants(),
+        neighbours_mean: accuracy.neighbours.mean(),
+        delay_ms_p99: accuracy.delays.quantile(0.99),
+        position_error_p99: accuracy.errors.quantile(0.99),
+        position_error_near_p99: accuracy.near_errors.quantile(0.99),
+        render_delay_ms: accuracy.render_delays.mean(),
+        missing_in_view: accuracy.missing.mean(),
+        ghosts_in_view: accuracy.ghosts.mean(),
+        cells_eaten: accounts.cells_eaten(),
+        double_grants: accounts.double_grants(),
         handovers: handovers.times.count(),
         handover_ms_p99: handovers.times.quantile(0.99),
         convictions,
-        ledger: books.close(&arena),
-        trace: arena.sim.trace(),
+        ledger: accounts.close(&swarm),
+        trace: swarm.sim.trace(),
     })
 }
 

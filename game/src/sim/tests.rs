@@ -52,6 +52,7 @@ fn hunters_are_drawn_where_they_are() {
 #[test]
 fn a_crowd_that_arrives_at_once_sets_off_no_storm() {
     let report = play("--players 64 --spawn together --seconds 8 --loss 0.02");
+    assert!(report.neighbours_mean > 50.0, "{report:#?}");
     assert!(report.bytes_by_kind.sync < 40.0 && report.missing_in_view < 0.05, "{report:#?}");
 }
 
@@ -60,7 +61,7 @@ fn a_crowd_that_arrives_at_once_sets_off_no_storm() {
 fn walkers_keep_to_the_byte_budget() {
     for (regions, budget) in [(1, 4.0), (4, 4.0), (8, 3.3)] {
         let report = play(&format!("--regions {regions} --seconds 120 --tick 30 --spawn together"));
-        assert!(report.position_error_p99 <= 10.0, "{report:#?}");
+        assert!((1.0..=10.0).contains(&report.position_error_p99), "{report:#?}");
         assert!(report.kb_per_s_mean <= budget && report.missing_in_view < 0.01, "{report:#?}");
         let BytesByKind { snapshots, region_state, sync, routing, interests } =
             report.bytes_by_kind;
@@ -89,17 +90,17 @@ fn flags_out_of_range_are_refused_with_the_range() {
 
 /// The routes and collection entries that the router and all players hold, and the resident
 /// pages of this process, each as a mean over the last third of `span`.
-fn holdings(arena: &mut Arena, seconds: f64) -> [f64; 3] {
-    let (ticks, mut sums, mut looks) = (arena.world.rules.ticks(seconds), [0; 3], 0.0);
+fn table_sizes(swarm: &mut Swarm, seconds: f64) -> [f64; 3] {
+    let (ticks, mut sums, mut looks) = (swarm.world.rules.ticks(seconds), [0; 3], 0.0);
     for tick in 0..ticks {
-        arena.step();
-        arena.take_journals();
-        arena.leavers().into_iter().for_each(|place| arena.replace(place));
+        swarm.step();
+        swarm.take_journals();
+        swarm.leavers().into_iter().for_each(|slot| swarm.replace(slot));
         if 3 * tick > 2 * ticks && tick.is_multiple_of(25) {
-            let nodes = arena.guests.iter().map(|it| it.app.node()).chain(arena.routers.clone());
+            let nodes = swarm.slots.iter().map(|it| it.app.node()).chain(swarm.routers.clone());
             for node in nodes {
-                sums[0] += arena.sim.forwarder(node).routes().len();
-                sums[1] += arena
+                sums[0] += swarm.sim.forwarder(node).routes().len();
+                sums[1] += swarm
                     .sim
                     .overview(node)
                     .collections
@@ -118,11 +119,12 @@ fn holdings(arena: &mut Arena, seconds: f64) -> [f64; 3] {
 #[test]
 #[ignore = "six simulated hours"]
 fn nothing_grows_as_players_come_and_go() {
-    let mut arena = Arena::new(&options("--players 20 --churn 0.05")).unwrap();
+    let mut swarm = Swarm::new(&options("--players 20 --churn 0.05")).unwrap();
     let hours = [(); 6].map(|()| {
-        let held = holdings(&mut arena, 3600.0);
+        let held = table_sizes(&mut swarm, 3600.0);
         println!("routes, entries, resident pages: {held:.0?}");
         held
     });
+    assert!(hours[0][..2].iter().all(|&count| count > 0.0), "nothing was counted");
     assert!(hours[0].iter().zip(hours[5]).all(|(first, last)| last <= first * 1.1));
 }

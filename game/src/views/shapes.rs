@@ -10,13 +10,13 @@ use super::theme::bold;
 const VIRUS: Color32 = Color32::from_rgb(88, 226, 64);
 
 /// A cell's outline before it is painted.
-pub(super) struct Membrane {
+pub(super) struct Outline {
     centre: Pos2,
     radius: f32,
     points: Vec<Pos2>,
 }
 
-impl Membrane {
+impl Outline {
     /// A circle that ripples as `phase` advances.
     pub(super) fn new(centre: Pos2, radius: f32, phase: f32) -> Self {
         let corners = ((radius.sqrt() * 4.5) as usize).clamp(12, 120);

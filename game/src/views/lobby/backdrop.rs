@@ -3,7 +3,7 @@
 use eframe::egui::{Ui, Vec2, vec2};
 
 use crate::netcode::Colour;
-use crate::views::shapes::Membrane;
+use crate::views::shapes::Outline;
 use crate::views::theme::{Palette, paint};
 
 const PELLETS: usize = 140;
@@ -24,7 +24,7 @@ pub(super) fn show(ui: &Ui) {
             painter.circle_filled(home, 3.0 + 2.5 * size, colour);
         } else {
             let drift = Vec2::angled(phase + time * (0.16 - 0.1 * size)) * vec2(70.0, 45.0);
-            Membrane::new(home + drift, 20.0 + 85.0 * size * size, phase + time)
+            Outline::new(home + drift, 20.0 + 85.0 * size * size, phase + time)
                 .paint(painter, colour);
         }
     }

@@ -5,7 +5,7 @@ use eframe::egui::{Align2, Role, Sense, Slider, Ui, WidgetInfo, vec2};
 use super::worlds::WorldChoice;
 use crate::netcode::Colour;
 use crate::views::preferences::Preferences;
-use crate::views::shapes::{Membrane, lettering};
+use crate::views::shapes::{Outline, lettering};
 use crate::views::theme::{Palette, bold, paint};
 use crate::views::widgets::{caption, field, note, pair, primary, theme_switch};
 
@@ -24,13 +24,13 @@ const COLOURS: [(&str, u8); 10] = [
 ];
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Wish {
+pub(super) enum Action {
     Bots,
     Join,
     Host,
 }
 
-pub(super) fn ui(ui: &mut Ui, world: &mut WorldChoice, chosen: &mut Preferences) -> Option<Wish> {
+pub(super) fn ui(ui: &mut Ui, world: &mut WorldChoice, chosen: &mut Preferences) -> Option<Action> {
     masthead(ui, chosen);
     let entered = field(ui, "Nickname", "An unnamed cell", &mut chosen.nickname);
     swatches(ui, &mut chosen.colour);
@@ -42,8 +42,8 @@ pub(super) fn ui(ui: &mut Ui, world: &mut WorldChoice, chosen: &mut Preferences)
     ui.separator();
     theme_switch(ui, &mut chosen.dark);
     ui.vertical_centered(|ui| note(ui, "The mouse steers · Space splits · W ejects · Enter chats"));
-    let wishes = [(bots, Wish::Bots), (join, Wish::Join), (host, Wish::Host)];
-    wishes.into_iter().find_map(|(clicked, wish)| clicked.then_some(wish))
+    let actions = [(bots, Action::Bots), (join, Action::Join), (host, Action::Host)];
+    actions.into_iter().find_map(|(clicked, action)| clicked.then_some(action))
 }
 
 pub(super) fn bot_count(ui: &mut Ui, bots: &mut usize) {
@@ -64,7 +64,7 @@ fn masthead(ui: &mut Ui, chosen: &Preferences) {
     let motto = "Eat, grow, split. There is no server.";
     painter.text(left + vec2(2.0, 18.0), Align2::LEFT_TOP, motto, bold(14.0), palette.accent);
     let time = ui.input(|input| input.time) as f32;
-    Membrane::new(centre, 42.0, time).paint(painter, paint(chosen.colour));
+    Outline::new(centre, 42.0, time).paint(painter, paint(chosen.colour));
     lettering(painter, centre, chosen.profile().name(), 17.0, 88.0);
 }
 

@@ -13,7 +13,7 @@ use super::preferences::Preferences;
 use super::widgets::{card, problem, secondary};
 use crate::bots::Kind;
 use crate::session::{Invite, Network, Reach, Session};
-use home::Wish;
+use home::Action;
 use host::Host;
 use join::Join;
 use worlds::WorldChoice;
@@ -40,6 +40,7 @@ impl Lobby {
         backdrop::show(ui);
         card(ui, "lobby", 400.0, |ui| {
             let play = self.page(ui, preferences).unwrap_or_else(|error| {
+                tracing::debug!(%error, "a game did not start");
                 self.problem = Some(error.to_string());
                 None
             });
@@ -65,13 +66,14 @@ impl Lobby {
                 session.map(|session| play(session).map(Play::showing_invite))
             }
             Page::Home => {
-                let wish = home::ui(ui, &mut self.world, preferences);
-                match wish {
-                    Some(Wish::Join) => self.turn_to(Page::Join(Box::default())),
-                    Some(Wish::Host) => self.turn_to(Page::Host(Host::default())),
-                    Some(Wish::Bots) | None => {}
+                let action = home::ui(ui, &mut self.world, preferences);
+                match action {
+                    Some(Action::Join) => self.turn_to(Page::Join(Box::default())),
+                    Some(Action::Host) => self.turn_to(Page::Host(Host::default())),
+                    Some(Action::Bots) | None => {}
                 }
-                let bots = (wish == Some(Wish::Bots)).then(|| self.against_bots(preferences.bots));
+                let bots =
+                    (action == Some(Action::Bots)).then(|| self.against_bots(preferences.bots));
                 bots.transpose()?.map(|session| Play::new(session, preferences.profile()))
             }
         };

@@ -6,10 +6,10 @@ use std::mem;
 use eframe::egui::{Color32, Painter, StrokeKind, Ui};
 
 use super::camera::Camera;
-use super::speck::Speck;
+use super::pellets::PelletTexture;
 use crate::netcode::{PlayerId, Scene, SeenCell};
 use crate::rules::{Point, Rect};
-use crate::views::shapes::{self, Membrane, lettering};
+use crate::views::shapes::{self, Outline, lettering};
 use crate::views::theme::{Palette, paint};
 
 /// The share of the view that is shown. The rest is room for the camera to lag in.
@@ -24,7 +24,7 @@ const SWALLOW_TIME: f64 = 0.22;
 #[derive(Default)]
 pub(super) struct Arena {
     camera: Option<Camera>,
-    speck: Option<Speck>,
+    pellet_texture: Option<PelletTexture>,
     /// How far the player has zoomed in with the wheel, from 0 to 1.
     closeness: f64,
     drawn: BTreeMap<(PlayerId, u8), Disc>,
@@ -50,11 +50,13 @@ impl Arena {
             let radius = camera.length(pellet.mass.radius().max(8.0));
             (camera.place(pellet.position), radius, paint(pellet.colour))
         });
-        self.speck.get_or_insert_with(|| Speck::new(ui.ctx())).paint(painter, pellets);
+        self.pellet_texture
+            .get_or_insert_with(|| PelletTexture::new(ui.ctx()))
+            .paint(painter, pellets);
         // Phases wrap long before an `f32` loses its fraction.
         let phase = (time % 3600.0) as f32;
         for blob in &scene.blobs {
-            Membrane::new(camera.place(blob.position), camera.length(blob.mass.radius()), phase)
+            Outline::new(camera.place(blob.position), camera.length(blob.mass.radius()), phase)
                 .paint(painter, paint(blob.colour));
         }
         self.swallow(painter, &camera, scene, seconds);
@@ -110,7 +112,7 @@ impl Arena {
             };
             disc.centre = disc.centre.lerp(eater.position, (seconds / *left).min(1.0));
             let radius = camera.length(disc.radius * *left / SWALLOW_TIME);
-            Membrane::new(camera.place(disc.centre), radius, 0.0).paint(painter, disc.colour);
+            Outline::new(camera.place(disc.centre), radius, 0.0).paint(painter, disc.colour);
             true
         });
     }
@@ -121,7 +123,7 @@ impl Disc {
         let (painter, centre) = (ui.painter(), camera.place(self.centre));
         let radius = camera.length(self.radius);
         let own_phase = f32::from(cell.owner.bits() as u8) + f32::from(cell.id as u8);
-        Membrane::new(centre, radius, phase + own_phase).paint(painter, self.colour);
+        Outline::new(centre, radius, phase + own_phase).paint(painter, self.colour);
         if cell.shielded {
             let glow = Palette::of(ui).text.gamma_multiply(0.45 + 0.25 * (8.0 * phase).sin());
             painter.circle_stroke(centre, radius + 6.0, (2.0, glow));

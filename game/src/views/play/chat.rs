@@ -11,7 +11,7 @@ use crate::views::widgets::{called, glass, line_edit, note};
 
 const LINES: usize = 7;
 /// The seconds for which a line stays up while the chat is closed.
-const LINGER: f64 = 14.0;
+const SHOWN_FOR: f64 = 14.0;
 const WIDTH: f32 = 320.0;
 
 #[derive(Default)]
@@ -42,7 +42,7 @@ impl Chat {
         let (time, enter, escape) =
             ui.input(|it| (it.time, it.key_pressed(Key::Enter), it.key_pressed(Key::Escape)));
         ui.set_width(WIDTH);
-        let shown = |heard: f64| self.is_open() || time < heard + LINGER;
+        let shown = |heard: f64| self.is_open() || time < heard + SHOWN_FOR;
         if let Some((_, error)) = self.warning.filter(|it| shown(it.0)) {
             let text = format!("A player's message was ignored: {error}.");
             glass(ui, |ui| ui.colored_label(Palette::of(ui).warning, text));
@@ -107,7 +107,7 @@ mod tests {
 
     #[test]
     fn the_player_is_told_of_a_later_version_once() {
-        for (times, is_shown) in [([0.0, 0.0], true), ([-LINGER, 0.0], false)] {
+        for (times, is_shown) in [([0.0, 0.0], true), ([-SHOWN_FOR, 0.0], false)] {
             let mut chat = Chat::default();
             times.into_iter().for_each(|time| chat.warn_once(time, Some(NeedsNewer::default())));
             let harness = Harness::new_ui(|ui| drop(chat.ui(ui, true, true)));

@@ -1,4 +1,4 @@
-//! The story of a life that has ended.
+//! The summary of a life that has ended.
 
 use eframe::egui::{Key, RichText, Ui};
 use egui_plot::Line;

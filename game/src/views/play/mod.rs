@@ -9,8 +9,8 @@ mod hud;
 mod maps;
 mod menu;
 mod network;
+mod pellets;
 mod screen;
-mod speck;
 mod status;
 
 pub(super) use menu::Exit;

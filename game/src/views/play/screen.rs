@@ -22,7 +22,7 @@ pub(in crate::views) struct Play {
     status: Status,
     link: Link,
     /// When the status and the link are next looked at, in egui's time.
-    next_look: f64,
+    next_refresh: f64,
     arena: Arena,
     controls: Controls,
     chat: Chat,
@@ -41,7 +41,7 @@ impl Play {
             world,
             status,
             link: session.network().link(),
-            next_look: 0.0,
+            next_refresh: 0.0,
             arena: Arena::default(),
             controls: Controls::default(),
             chat: Chat::default(),
@@ -72,7 +72,7 @@ impl Play {
 
     /// Returns where to go, once the player leaves.
     pub(in crate::views) fn ui(&mut self, ui: &Ui, chosen: &mut Preferences) -> Option<Exit> {
-        let scene = self.look(ui.input(|input| input.time));
+        let scene = self.refresh(ui.input(|input| input.time));
         let camera = self.arena.show(ui, &scene);
         let typing = self.chat.is_open();
         let mut inputs = Vec::new();
@@ -95,9 +95,9 @@ impl Play {
         exit
     }
 
-    fn look(&mut self, time: f64) -> Scene {
-        if time >= self.next_look {
-            self.next_look = time + Status::LIFE;
+    fn refresh(&mut self, time: f64) -> Scene {
+        if time >= self.next_refresh {
+            self.next_refresh = time + Status::INTERVAL;
             self.link = self.session.network().link();
             self.history.sample(time, self.session.network());
             self.player.with(|player, cx| {

@@ -13,8 +13,8 @@ pub(super) struct Status {
 }
 
 impl Status {
-    /// The seconds for which one is good.
-    pub(super) const LIFE: f64 = 0.1;
+    /// The seconds between two refreshes.
+    pub(super) const INTERVAL: f64 = 0.1;
 
     pub(super) fn of(player: &Player, cx: &Context<'_>) -> Self {
         Self {

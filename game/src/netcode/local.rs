@@ -1,0 +1,78 @@
+//! This player's key, feed and clock, and the writing of its entries.
+
+use std::sync::Arc;
+
+use namecast::{Context, FeedName, Instant, Keypair, PublicKey, SliceHash};
+
+use crate::netcode::wire::{Card, FeedKind, Namespace, PlayerId, Profile};
+
+/// The player that runs here. All of it is fixed when its node starts it.
+#[derive(Debug)]
+pub(crate) struct Local {
+    pub world: Arc<Namespace>,
+    pub key: PublicKey,
+    pub id: PlayerId,
+    pub card: Card,
+    pub capacity: u8,
+    /// Its snapshots.
+    pub feed: FeedName,
+    /// The world's collection.
+    pub board: SliceHash,
+    /// When its tick 0 was.
+    pub began: Instant,
+}
+
+#[derive(Debug)]
+pub(crate) struct PlayerConfig {
+    pub profile: Profile,
+    pub gate: Option<Keypair>,
+    pub capacity: u8,
+}
+
+impl Local {
+    pub(crate) fn start(
+        cx: &mut Context<'_>,
+        world: Arc<Namespace>,
+        config: &PlayerConfig,
+    ) -> Self {
+        let (key, feed) = (cx.key().public(), cx.create_feed(&world.path(FeedKind::Snapshots)));
+        let card = Card {
+            run: feed.run(),
+            node: PlayerId::of(&cx.node()),
+            profile: config.profile.clone(),
+            pass: config.gate.as_ref().map(|gate| world.pass(gate, &key)),
+        };
+        let (id, board, capacity) = (PlayerId::of(&key), cx.join(world.board()), config.capacity);
+        Self { world, key, id, card, capacity, feed, board, began: cx.now() }
+    }
+
+    /// The player's clock at `now`, in ticks.
+    pub(crate) fn ticks(&self, now: Instant) -> f64 {
+        (now - self.began).as_micros() as f64 / self.world.rules.tick().as_micros() as f64
+    }
+
+    /// When `tick` is.
+    pub(crate) fn time_of(&self, tick: u64) -> Instant {
+        let tick_micros = self.world.rules.tick().as_micros() as u64;
+        Instant::from_micros(self.began.as_micros() + tick * tick_micros)
+    }
+}
+
+/// Writes one of the player's entries. A full collection refuses it, and the game goes on.
+pub(crate) fn put(
+    cx: &mut Context<'_>,
+    slice: SliceHash,
+    path: &str,
+    value: &impl serde::Serialize,
+) {
+    if let Err(error) = cx.put(slice, path, namecast::payload::encode(value)) {
+        tracing::debug!(%error, path, "an entry was not written");
+    }
+}
+
+/// Removes one of the player's entries, or leaves it to expire.
+pub(crate) fn remove(cx: &mut Context<'_>, slice: SliceHash, path: &str) {
+    if let Err(error) = cx.remove(slice, path) {
+        tracing::debug!(%error, path, "an entry was not removed");
+    }
+}

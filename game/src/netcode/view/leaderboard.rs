@@ -1,0 +1,196 @@
+//! The leaderboard. Only those who would be on it write, so its cost does not grow with the
+//! number of players.
+
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, BTreeSet};
+use std::time::Duration;
+
+use namecast::{Context, PublicKey};
+use tracing::debug;
+
+use super::View;
+use crate::netcode::local::{self, Local};
+use crate::netcode::wire::{PlayerId, Position, Profile, Score};
+use crate::rules::{Extent, Mass, Point};
+use crate::timer::Timer;
+
+/// The places on the leaderboard.
+pub(crate) const PLACES: usize = 10;
+/// Until this many are listed, even a player that has not grown is, so that newcomers find someone.
+const MIN_LISTED: usize = 4;
+/// The most scores held. Past it, the lowest goes.
+const MAX_SCORES: usize = 256;
+/// A score is rewritten when it is off by this factor, and a newcomer must beat the last by it.
+const STEP: f64 = 1.25;
+/// The least time between two writes.
+const WRITE_INTERVAL: Duration = Duration::from_secs(12);
+/// The mean time between checks of the own score. They are random, or all would write at once.
+const CHECK_INTERVAL: Duration = Duration::from_secs(1);
+
+/// A row of the leaderboard, or a dot on the minimap.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Standing {
+    /// Who.
+    pub player: PlayerId,
+    /// Whether it is the viewer.
+    pub own: bool,
+    /// Its name and colour.
+    pub profile: Profile,
+    /// Its mass when last heard of.
+    pub mass: Mass,
+    /// Where it was then.
+    pub position: Point,
+}
+
+/// The scores on the board.
+#[derive(Debug, Default)]
+pub(crate) struct Leaderboard {
+    scores: BTreeMap<PlayerId, (PublicKey, Score)>,
+    /// The mass in this player's score, if it has one.
+    written: Option<Mass>,
+    next_check: Timer,
+    next_write: Timer,
+    pub synced: bool,
+}
+
+impl Leaderboard {
+    /// Replaces or removes the score of the player with `key`.
+    pub(crate) fn set(
+        &mut self,
+        cx: &Context<'_>,
+        local: &Local,
+        key: PublicKey,
+        score: Option<Score>,
+    ) {
+        let (id, rules) = (PlayerId::of(&key), &local.world.rules);
+        self.scores.remove(&id);
+        let Some(score) = score else { return };
+        if score.mass > rules.max_mass.scaled(rules.max_cells.into()) {
+            debug!(player = ?id, "ignored an impossible score");
+        } else if key != local.key && local.world.admits(cx, &key, &score.card) {
+            self.scores.insert(id, (key, score));
+        }
+        if self.scores.len() > MAX_SCORES
+            && let Some(lowest) = self.ranking().last().map(|(key, _)| PlayerId::of(key))
+        {
+            debug!(player = ?lowest, "dropped the lowest of too many scores");
+            self.scores.remove(&lowest);
+        }
+    }
+
+    pub(crate) fn get(&self, id: PlayerId) -> Option<&(PublicKey, Score)> {
+        self.scores.get(&id)
+    }
+
+    pub(crate) fn remove(&mut self, id: PlayerId) {
+        self.scores.remove(&id);
+    }
+
+    /// The others' scores, highest first.
+    pub(crate) fn ranking(&self) -> Vec<&(PublicKey, Score)> {
+        let mut scores: Vec<_> = self.scores.values().collect();
+        scores.sort_by_key(|(_, score)| Reverse(score.mass));
+        scores
+    }
+
+    /// The other players, if the game is so small that all are listed.
+    pub(crate) fn all_if_few(&self) -> Vec<(PublicKey, Score)> {
+        let is_small = self.written.is_some() && self.scores.len() + 1 < MIN_LISTED;
+        self.scores.values().filter(|_| is_small).cloned().collect()
+    }
+
+    /// The heaviest, first to last.
+    pub(crate) fn top(&self, view: &View<'_>) -> Vec<Standing> {
+        let mut standings = self.standings(view);
+        standings.sort_by_key(|standing| Reverse(standing.mass));
+        standings.truncate(PLACES);
+        standings
+    }
+
+    /// Every player whose position is known: those nearby, and the leaders where they last wrote.
+    pub(crate) fn standings(&self, view: &View<'_>) -> Vec<Standing> {
+        let Some(local) = view.local else { return Vec::new() };
+        let mut known = BTreeMap::new();
+        for cell in view.cells_in(local.time_of(view.avatar.tick), view.world.bounds()) {
+            let (player, own, profile, position) =
+                (cell.owner, cell.own, cell.profile, cell.position);
+            let first = Standing { player, own, profile, mass: Mass::ZERO, position };
+            known.entry(player).or_insert(first).mass += cell.mass;
+        }
+        for (key, score) in self.ranking() {
+            let (player, profile) = (PlayerId::of(key), score.card.profile.clone());
+            // A snapshot is newer than a score, even when it is too old to draw.
+            let heard = view.peers.track(player).map(|track| &track.snapshot);
+            let (mass, at) = heard.map_or((score.mass, score.at), |it| (it.body().mass(), it.eye));
+            if mass > Mass::ZERO {
+                let listed = Standing { player, own: false, profile, mass, position: at.point() };
+                known.entry(player).or_insert(listed);
+            }
+        }
+        known.into_values().collect()
+    }
+
+    /// About how many are playing.
+    pub(crate) fn population(&self, view: &View<'_>) -> usize {
+        let known = self.standings(view).len();
+        let Extent::Bounded(side) = view.world.extent else { return known };
+        // A leaderboard with room on it lists everyone.
+        if known < PLACES {
+            return known;
+        }
+        let listed: BTreeSet<_> = view.regions.entries().map(|entry| entry.id()).collect();
+        let share = view.regions.iter().len().max(1) as f64 / f64::from(side).powi(2);
+        // The rosters still list those who have moved on, so dividing by `share` would overcount.
+        known.max(((listed.len() + 1) as f64 / share.sqrt()) as usize)
+    }
+
+    /// Removes the score of a player that has vanished, for everyone.
+    pub(crate) fn witness(&mut self, cx: &mut Context<'_>, local: &Local, id: PlayerId) {
+        let Some((key, _)) = self.scores.remove(&id) else { return };
+        match cx.witness(local.board, key, Score::PATH) {
+            Ok(_) => debug!(player = ?id, "removed a vanished player's score"),
+            Err(error) => debug!(%error, "a vanished player's score is left to expire"),
+        }
+    }
+
+    /// Now and then writes, corrects or removes this player's score. Returns whether it checked.
+    pub(crate) fn update_own(
+        &mut self,
+        cx: &mut Context<'_>,
+        local: &Local,
+        mass: Mass,
+        at: Point,
+    ) -> bool {
+        let now = cx.now();
+        if !self.next_check.is_due(now) || !self.synced {
+            return false;
+        }
+        let is_first = !self.next_check.is_set();
+        self.next_check = Timer::at(now + CHECK_INTERVAL.mul_f64(2.0 * cx.rng().f64()));
+        let above = |mass: Mass| self.scores.values().filter(|(_, it)| it.mass >= mass).count();
+        let has_grown = mass >= local.world.rules.start_mass.scaled(STEP);
+        match self.written {
+            Some(_) if mass == Mass::ZERO || above(mass.scaled(STEP)) >= PLACES => {
+                self.withdraw(cx, local)
+            }
+            _ if is_first || !self.next_write.is_due(now) || mass == Mass::ZERO => {}
+            Some(written) if mass.max(written) < mass.min(written).scaled(STEP) => {}
+            None if above(mass.scaled(1.0 / STEP)) >= PLACES => {}
+            None if !has_grown && self.scores.len() >= MIN_LISTED => {}
+            _ => {
+                debug!(mass = mass.units(), "wrote a score");
+                let score = Score { card: local.card.clone(), mass, at: Position::of(at) };
+                local::put(cx, local.board, Score::PATH, &score);
+                (self.written, self.next_write) = (Some(mass), Timer::at(now + WRITE_INTERVAL));
+            }
+        }
+        true
+    }
+
+    pub(crate) fn withdraw(&mut self, cx: &mut Context<'_>, local: &Local) {
+        if self.written.take().is_some() {
+            debug!("withdrew a score");
+            local::remove(cx, local.board, Score::PATH);
+        }
+    }
+}

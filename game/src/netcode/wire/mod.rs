@@ -1,0 +1,23 @@
+//! What players send each other, and under which names. `docs/protocol/petri.md` gives the bytes.
+//!
+//! Every number is an integer, so no packet can hold a NaN or an infinity.
+
+mod entries;
+mod identity;
+mod item;
+mod message;
+mod namespace;
+mod snapshot;
+mod state;
+
+pub(crate) use entries::{Accusation, Card, Charge, Presence, Score, Term};
+pub use identity::{Colour, PlayerId, Profile};
+pub(crate) use identity::{Tag, plain_text};
+pub use item::Item;
+pub(crate) use item::{Claim, Contact, Offer, Position, Reply};
+pub(crate) use message::{DecodeError, Message};
+pub(crate) use namespace::{FeedKind, Namespace, ROSTER_RETENTION};
+pub(crate) use snapshot::{
+    ChatLine, Echo, HEARTBEAT, MAX_CHAT, MAX_CURSOR, MAX_LISTED, PackedCell, Snapshot,
+};
+pub(crate) use state::{LONE_HEARTBEAT, MAX_STATE, RegionState, Resting, Sighting};

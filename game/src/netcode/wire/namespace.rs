@@ -1,0 +1,114 @@
+//! The names under which a world is played, and who may play it.
+
+use std::ops::Deref;
+use std::time::Duration;
+
+use namecast::{Context, Definition, FeedName, Keypair, Name, PublicKey, Signature};
+
+use super::entries::Card;
+use super::identity::PlayerId;
+use crate::rules::{Region, World, WorldDefinition, WorldError};
+
+/// How long a presence lasts after its player has left. Nobody removes one, since an anti-asset
+/// costs as much to spread and to fetch as the entry itself.
+pub(crate) const ROSTER_RETENTION: Duration = Duration::from_secs(30);
+const BOARD_RETENTION: Duration = Duration::from_secs(120);
+const PASS_ROLE: &str = "petri pass";
+
+/// A checked world with its id, which every name of that world carries.
+#[derive(Debug)]
+pub(crate) struct Namespace {
+    world: World,
+    id: [u8; 8],
+}
+
+/// What a feed of this world carries.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum FeedKind {
+    Snapshots,
+    State(Region),
+}
+
+impl Namespace {
+    pub(crate) fn new(definition: WorldDefinition) -> Result<Self, WorldError> {
+        definition.check()?;
+        let hash = blake3::derive_key("petri world 1", &definition.to_bytes());
+        Ok(Self { world: definition.world().clone(), id: std::array::from_fn(|index| hash[index]) })
+    }
+
+    /// The collection of the leaders and of accusations.
+    pub(crate) fn board(&self) -> Definition {
+        let name = format!("petri/{}/{}", self.name, self.label());
+        Definition::new(&name).with_retention(BOARD_RETENTION).with_witnesses()
+    }
+
+    /// The collection of who is in `region` and who keeps it.
+    pub(crate) fn roster(&self, region: Region) -> Definition {
+        let name = format!("{}/{:x}", self.board().name(), self.hilbert_index(region));
+        Definition::new(&name)
+            .with_retention(ROSTER_RETENTION)
+            .with_position(self.ring_position(region))
+    }
+
+    pub(crate) fn path(&self, kind: FeedKind) -> Name {
+        let world = self.label();
+        match kind {
+            FeedKind::Snapshots => Name::from_iter([&world[..], "player"]),
+            FeedKind::State(Region { x, y }) => {
+                Name::from_iter([&world[..], "region", &format!("{x}_{y}")])
+            }
+        }
+    }
+
+    fn label(&self) -> String {
+        format!("{:016x}", u64::from_be_bytes(self.id))
+    }
+
+    pub(crate) fn feed(&self, root: &Name, key: &PublicKey, kind: FeedKind, run: u32) -> FeedName {
+        FeedName::new(root, key, &self.path(kind), run)
+    }
+
+    /// What `feed` carries, if it is one of this world's.
+    pub(crate) fn kind_of(&self, feed: &FeedName) -> Option<FeedKind> {
+        let path = feed.path();
+        let kind = match path.get(2) {
+            None => FeedKind::Snapshots,
+            Some(region) => {
+                let (x, y) = str::from_utf8(region.value()).ok()?.split_once('_')?;
+                FeedKind::State(Region { x: x.parse().ok()?, y: y.parse().ok()? })
+            }
+        };
+        (path == self.path(kind)).then_some(kind)
+    }
+
+    /// The pass that `gate` gives to the player with `key`.
+    pub(crate) fn pass(&self, gate: &Keypair, key: &PublicKey) -> Signature {
+        gate.sign(PASS_ROLE, &[&self.id[..], key.as_bytes()].concat())
+    }
+
+    /// Whether the player with `key` and `card` may play.
+    pub(crate) fn admits(&self, cx: &Context<'_>, key: &PublicKey, card: &Card) -> bool {
+        let is_admitted = self.gate.is_none_or(|gate| {
+            let message = [&self.id[..], key.as_bytes()].concat();
+            card.pass
+                .is_some_and(|pass| cx.verifier().check(&gate, PASS_ROLE, &message, &pass).is_ok())
+        });
+        if !is_admitted {
+            tracing::debug!(%key, "ignored a player without a valid pass");
+        }
+        is_admitted
+    }
+
+    /// A number that all peers compute alike, to rank `who` for the job that `salt` stands for.
+    pub(crate) fn rank_hash(&self, salt: u64, who: PlayerId) -> [u8; 32] {
+        blake3::hash([self.id, salt.to_be_bytes(), who.bits().to_be_bytes()].as_flattened()).into()
+    }
+}
+
+impl Deref for Namespace {
+    type Target = World;
+
+    fn deref(&self) -> &World {
+        &self.world
+    }
+}
