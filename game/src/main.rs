@@ -13,8 +13,14 @@ use tracing_subscriber::{fmt, registry};
 
 fn main() -> ExitCode {
     let arguments = command::Arguments::parse();
+    let (game, library) = match arguments.verbose {
+        0 => (Level::INFO, Level::INFO),
+        1 => (Level::DEBUG, Level::INFO),
+        2 => (Level::DEBUG, Level::DEBUG),
+        _ => (Level::TRACE, Level::TRACE),
+    };
     // The window system's libraries have much to say that no player can act on.
-    let ours = Targets::new().with_targets([("petri", Level::INFO), ("namecast", Level::INFO)]);
+    let ours = Targets::new().with_targets([("petri", game), ("namecast", library)]);
     let lines = fmt::layer().with_writer(io::stderr).with_target(false).without_time();
     registry().with(lines).with(ours.with_default(Level::ERROR)).init();
     match arguments.run() {

@@ -27,6 +27,9 @@ pub(crate) struct Arguments {
     /// Print the report as one JSON object
     #[arg(long, global = true)]
     json: bool,
+    /// Log every drop, refusal and change of state to standard error; repeat for more still
+    #[arg(short, long, global = true, action = clap::ArgAction::Count)]
+    pub(crate) verbose: u8,
 }
 
 #[derive(Debug, Subcommand)]

@@ -30,6 +30,18 @@ fn one_seed_gives_one_simulation() {
 }
 
 #[test]
+fn changes_of_state_are_logged_only_when_asked_for() {
+    let log = |flags: &[&str]| {
+        let arguments = ["sim", "--players", "2", "--seconds", "3"];
+        Process::spawn(petri().args(arguments).args(flags)).wait().stderr
+    };
+    let (quiet, verbose) = (log(&[]), log(&["-v"]));
+    for line in ["joined a region", "became a region's keeper", "stage=Alive"] {
+        assert!(verbose.contains(line) && !quiet.contains(line), "{line} in {verbose}");
+    }
+}
+
+#[test]
 fn mistakes_get_a_reason_and_the_right_exit_status() {
     let taken = UdpSocket::bind("127.0.0.1:0").unwrap();
     let taken = taken.local_addr().unwrap().to_string();
