@@ -3,7 +3,7 @@
 use std::process::Command;
 
 use namecast::{LanBrowser, Node, lan_addresses};
-use namecast_tests::{Process, eventually, namecast};
+use namecast_tests::{PATIENCE, Process, eventually, namecast};
 
 use crate::hosts::Host;
 use crate::talk::{all_hear, listener, speaker, within};
@@ -41,16 +41,24 @@ fn sixteen_nodes_stay_connected_when_half_are_killed() {
     within(15, "the surviving half talks on", || all_hear("still", &mut speakers, &mut listeners));
 }
 
+/// Runs `test` again on a virtual host, unless this is that run. Says whether it did.
+fn passed_on_a_virtual_host(test: &str) -> bool {
+    const INSIDE: &str = "NAMECAST_TEST_ON_VIRTUAL_HOST";
+    if std::env::var_os(INSIDE).is_some() {
+        return false;
+    }
+    let mut again = Command::new(std::env::current_exe().unwrap());
+    again.args(["--ignored", test]).env(INSIDE, "1");
+    let switch = Host::switch();
+    let host = switch.plug("10.9.0.1");
+    host.run(&again).wait_for_line("ok. 1 passed");
+    true
+}
+
 #[test]
 #[ignore = "needs network namespaces"]
 fn a_browser_sees_an_offer_come_change_and_go() {
-    const INSIDE: &str = "NAMECAST_TEST_ON_VIRTUAL_HOST";
-    if std::env::var_os(INSIDE).is_none() {
-        let mut again = Command::new(std::env::current_exe().unwrap());
-        again.args(["--ignored", "a_browser_sees_an_offer"]).env(INSIDE, "1");
-        let switch = Host::switch();
-        let host = switch.plug("10.9.0.1");
-        host.run(&again).wait_for_line("ok. 1 passed");
+    if passed_on_a_virtual_host("a_browser_sees_an_offer") {
         return;
     }
     assert_eq!(lan_addresses(), [std::net::IpAddr::from([10, 9, 0, 1])]);
@@ -67,4 +75,29 @@ fn a_browser_sees_an_offer_come_change_and_go() {
     }
     runtime.block_on(node.shutdown());
     eventually("its withdrawal", || browser.offers().is_empty().then_some(()));
+}
+
+#[test]
+#[ignore = "needs network namespaces"]
+fn a_node_that_was_busy_while_the_lan_chattered_still_finds_a_newcomer() {
+    if passed_on_a_virtual_host("a_node_that_was_busy") {
+        return;
+    }
+    let runtime = tokio::runtime::Runtime::new().unwrap();
+    // This runtime works only inside `block_on`, and nobody dials a leaf.
+    let busy = tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap();
+    let leaf = busy.block_on(Node::builder().lan(true).leaf(true).start()).unwrap();
+
+    let elsewhere = Node::builder().lan(true).root("/elsewhere".parse().unwrap());
+    let elsewhere = runtime.block_on(elsewhere.start()).unwrap();
+    let browser = LanBrowser::start().unwrap();
+    // The mDNS library ends a browse that has 1,000 events unread.
+    for text in (0..1100).map(|number| number.to_string()) {
+        elsewhere.offer(&text).unwrap();
+        eventually("the offer", || browser.offers().pop().filter(|offer| offer.text == text));
+    }
+
+    let _newcomer = runtime.block_on(Node::builder().lan(true).start()).unwrap();
+    let linked = async { tokio::time::timeout(PATIENCE / 3, leaf.connected()).await };
+    busy.block_on(linked).expect("a link to the newcomer");
 }

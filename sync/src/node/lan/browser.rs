@@ -1,19 +1,17 @@
 //! Looking at what the LAN has on offer, without joining it.
 
 use std::net::IpAddr;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use namecast_forwarder::socket::Address;
 use namecast_names::PublicKey;
 
-use super::directory::{Directory, Mdns};
+use super::mdns::Mdns;
 use crate::error::Error;
 
 /// Watches the local network for [offers](crate::Node::offer). It needs no async runtime, and
 /// announces nothing.
 pub struct LanBrowser {
-    _mdns: Mdns,
-    directory: Arc<Mutex<Directory>>,
+    mdns: Mdns,
 }
 
 /// What a node on the local network says that it has. Anyone there can say anything.
@@ -31,18 +29,14 @@ pub struct Offer {
 impl LanBrowser {
     /// Starts asking. The first answers take a fraction of a second.
     pub fn start() -> Result<Self, Error> {
-        let (mdns, directory) = (Mdns::start()?, Arc::default());
-        let (events, record) = (mdns.events.clone(), Arc::clone(&directory));
-        // The events end when the browser is dropped.
-        std::thread::spawn(move || events.iter().for_each(|event| lock(&record).apply(event)));
-        Ok(Self { _mdns: mdns, directory })
+        Ok(Self { mdns: Mdns::start()? })
     }
 
     /// What is on offer now, in order of node key. It does not block, so a window may call it for
     /// every frame.
     pub fn offers(&self) -> Vec<Offer> {
-        let directory = lock(&self.directory);
-        let offering = directory.0.iter().filter(|(_, said)| !said.offer.is_empty());
+        let directory = self.mdns.directory();
+        let offering = directory.nodes.iter().filter(|(_, said)| !said.offer.is_empty());
         offering
             .map(|(&node, said)| Offer {
                 node,
@@ -51,10 +45,6 @@ impl LanBrowser {
             })
             .collect()
     }
-}
-
-fn lock(directory: &Mutex<Directory>) -> MutexGuard<'_, Directory> {
-    directory.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 /// The addresses at which other machines might reach this one, IPv4 first. Sends nothing.

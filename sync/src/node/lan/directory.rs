@@ -3,14 +3,11 @@
 use std::collections::BTreeMap;
 use std::net::SocketAddr;
 
-use mdns_sd::{IfKind, Receiver, ResolvedService, ServiceDaemon, ServiceEvent};
-use mdns_sd::{ServiceInfo, TxtProperty};
+use mdns_sd::{ResolvedService, ServiceEvent, TxtProperty};
 use namecast_forwarder::socket::Address;
 use namecast_names::{Name, PublicKey};
 
-use crate::error::Error;
-
-const SERVICE: &str = "_namecast._udp.local.";
+pub(super) const SERVICE: &str = "_namecast._udp.local.";
 /// The most nodes that are remembered, and the most addresses of each.
 const MAX_NODES: usize = 4096;
 const MAX_ADDRESSES: usize = 8;
@@ -19,55 +16,15 @@ const PIECE: usize = 225;
 const PIECES: [&str; 4] = ["offer0", "offer1", "offer2", "offer3"];
 /// The most bytes in an offer. With that many, an announcement still fits one Ethernet frame.
 pub(super) const MAX_OFFER: usize = PIECE * PIECES.len();
+/// By its third query, a second after it began, a browse has reported every node that is there.
+const QUERIES_TO_HEAR_ALL: u32 = 3;
 
-/// A running mDNS responder and browser. Dropping it withdraws what it announced.
-pub(super) struct Mdns {
-    daemon: ServiceDaemon,
-    pub(super) events: Receiver<ServiceEvent>,
-}
-
-impl Mdns {
-    pub(super) fn start() -> Result<Self, Error> {
-        let daemon = ServiceDaemon::new().map_err(failure)?;
-        daemon.disable_interface(IfKind::IPv6).map_err(failure)?;
-        let events = daemon.browse(SERVICE).map_err(failure)?;
-        Ok(Self { daemon, events })
-    }
-
-    /// Says that `node` listens on `port`. Saying it again replaces the offer.
-    pub(super) fn announce(
-        &self,
-        node: PublicKey,
-        port: u16,
-        root: &Name,
-        offer: &str,
-    ) -> Result<(), Error> {
-        let pieces = PIECES.into_iter().zip(offer.as_bytes().chunks(PIECE));
-        let mut text = vec![TxtProperty::from(&("root", fingerprint(root)))];
-        text.extend(pieces.map(TxtProperty::from));
-        let host = format!("{node:.16}.local.");
-        let service = ServiceInfo::new(SERVICE, &node.to_string(), &host, (), port, text);
-        let mut service = service.map_err(failure)?.enable_addr_auto();
-        // Probing for a clash of names takes a second, and keys do not clash.
-        service.set_requires_probe(false);
-        self.daemon.register(service).map_err(failure)
-    }
-
-    /// Asks whether `node` is still there. If it does not answer, it is reported gone.
-    pub(super) fn doubt(&self, node: PublicKey) {
-        // This fails only while the responder is busy, and we are asked again.
-        let _ = self.daemon.verify(format!("{node}.{SERVICE}"), mdns_sd::VERIFY_TIMEOUT_DEFAULT);
-    }
-}
-
-impl Drop for Mdns {
-    fn drop(&mut self) {
-        let _ = self.daemon.shutdown();
-    }
-}
-
-fn failure(error: mdns_sd::Error) -> Error {
-    Error::Lan(error.to_string())
+/// The TXT record of a node that works under `root`.
+pub(super) fn text(root: &Name, offer: &str) -> Vec<TxtProperty> {
+    let pieces = PIECES.into_iter().zip(offer.as_bytes().chunks(PIECE));
+    let mut text = vec![TxtProperty::from(&("root", fingerprint(root)))];
+    text.extend(pieces.map(TxtProperty::from));
+    text
 }
 
 /// Stands for a root, which may be longer than a TXT string.
@@ -77,7 +34,11 @@ fn fingerprint(root: &Name) -> String {
 
 /// The nodes that have announced themselves. Nothing here is proven until a link is made.
 #[derive(Debug, Default)]
-pub(super) struct Directory(pub(super) BTreeMap<PublicKey, Announcement>);
+pub(super) struct Directory {
+    pub(super) nodes: BTreeMap<PublicKey, Announcement>,
+    /// The queries that the current browse has made.
+    queries: u32,
+}
 
 #[derive(Debug)]
 pub(super) struct Announcement {
@@ -85,6 +46,8 @@ pub(super) struct Announcement {
     pub(super) addresses: Vec<Address>,
     pub(super) offer: String,
     root: String,
+    /// Whether the current browse has reported it.
+    current: bool,
 }
 
 impl Directory {
@@ -93,25 +56,38 @@ impl Directory {
         match event {
             ServiceEvent::ServiceResolved(service) => {
                 if let Some(node) = node_in(service.get_fullname())
-                    && (self.0.len() < MAX_NODES || self.0.contains_key(&node))
+                    && (self.nodes.len() < MAX_NODES || self.nodes.contains_key(&node))
                     && let Some(announcement) = Announcement::read(node, &service)
                 {
-                    self.0.insert(node, announcement);
+                    self.nodes.insert(node, announcement);
                 }
             }
             ServiceEvent::ServiceRemoved(_, name) => {
                 if let Some(node) = node_in(&name) {
-                    self.0.remove(&node);
+                    self.nodes.remove(&node);
+                }
+            }
+            ServiceEvent::SearchStarted(_) => {
+                self.queries = self.queries.saturating_add(1);
+                if self.queries == QUERIES_TO_HEAR_ALL {
+                    self.nodes.retain(|_, said| said.current);
                 }
             }
             _ => {}
         }
     }
 
+    /// Notes that a browse has ended, and may have missed departures. Each node stays until the
+    /// next browse has had time to report it, so that no good link is dropped meanwhile.
+    pub(super) fn doubt_all(&mut self) {
+        self.queries = 0;
+        self.nodes.values_mut().for_each(|said| said.current = false);
+    }
+
     /// The nodes that work under `root`, in order.
     pub(super) fn under(&self, root: &Name) -> impl Iterator<Item = PublicKey> {
         let root = fingerprint(root);
-        self.0.iter().filter(move |(_, said)| said.root == root).map(|(node, _)| *node)
+        self.nodes.iter().filter(move |(_, said)| said.root == root).map(|(node, _)| *node)
     }
 }
 
@@ -126,6 +102,7 @@ impl Announcement {
             addresses: ips.into_iter().map(address).collect(),
             offer: String::from_utf8(pieces.flatten().copied().collect()).ok()?,
             root: service.get_property_val_str("root")?.into(),
+            current: true,
         };
         (!announcement.addresses.is_empty()).then_some(announcement)
     }
@@ -133,6 +110,8 @@ impl Announcement {
 
 #[cfg(test)]
 mod tests {
+    use mdns_sd::ServiceInfo;
+
     use super::*;
 
     fn resolved(instance: &str, ips: &str, text: &[(&str, &str)]) -> ServiceEvent {
@@ -149,18 +128,36 @@ mod tests {
         directory.apply(resolved("a printer", "10.0.0.2", &text));
         directory.apply(resolved(&name, "fd00::2", &text));
         directory.apply(resolved(&name, "10.0.0.2", &text[1..]));
-        assert!(directory.0.is_empty());
+        assert!(directory.nodes.is_empty());
 
         directory.apply(resolved(&name, "127.0.0.1,192.168.0.2", &text));
-        assert_eq!(directory.0[&node].offer, "a world");
+        assert_eq!(directory.nodes[&node].offer, "a world");
         assert_eq!(
-            directory.0[&node].addresses[0].to_string(),
+            directory.nodes[&node].addresses[0].to_string(),
             format!("quic://{node}@192.168.0.2:7")
         );
         assert!(directory.under(&root).eq([node]));
         assert_eq!(directory.under(&"/other".parse().unwrap()).count(), 0);
 
         directory.apply(ServiceEvent::ServiceRemoved(SERVICE.into(), format!("{name}.{SERVICE}")));
-        assert!(directory.0.is_empty());
+        assert!(directory.nodes.is_empty());
+    }
+
+    #[test]
+    fn a_new_browse_forgets_only_the_nodes_that_it_does_not_find() {
+        let [stayed, left] = [1, 2].map(|byte| PublicKey::from_bytes([byte; 32]));
+        let found = |node: PublicKey| resolved(&node.to_string(), "10.0.0.2", &[("root", "any")]);
+        let query = || ServiceEvent::SearchStarted(SERVICE.into());
+        let mut directory = Directory::default();
+        for event in [query(), found(stayed), found(left), query(), query()] {
+            directory.apply(event);
+        }
+        directory.doubt_all();
+        for event in [query(), found(stayed), query()] {
+            directory.apply(event);
+            assert_eq!(directory.nodes.len(), 2);
+        }
+        directory.apply(query());
+        assert!(directory.nodes.keys().eq([&stayed]));
     }
 }

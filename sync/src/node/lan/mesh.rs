@@ -10,7 +10,8 @@ use tokio::sync::watch;
 use tokio::task::{AbortHandle, JoinSet};
 use tokio::time::Instant;
 
-use super::directory::{Directory, MAX_OFFER, Mdns};
+use super::directory::MAX_OFFER;
+use super::mdns::Mdns;
 use super::ring;
 use crate::error::Error;
 use crate::node::driver::Driver;
@@ -41,7 +42,6 @@ impl Lan {
             sockets,
             driver,
             mdns: Mdns::start()?,
-            directory: Directory::default(),
             neighbours: BTreeMap::new(),
             calls: JoinSet::new(),
         };
@@ -67,7 +67,6 @@ struct Mesh {
     sockets: Sockets,
     driver: Arc<Driver>,
     mdns: Mdns,
-    directory: Directory,
     neighbours: BTreeMap<PublicKey, Neighbour>,
     calls: JoinSet<()>,
 }
@@ -93,7 +92,6 @@ impl Mesh {
         review.set_missed_tick_behavior(tokio::time::MissedTickBehavior::Delay);
         loop {
             tokio::select! {
-                Ok(event) = self.mdns.events.recv_async() => self.directory.apply(event),
                 Ok(()) = offers.changed() => {
                     if let Err(error) = self.announce(&offers.borrow()) {
                         tracing::warn!("{error}");
@@ -110,7 +108,8 @@ impl Mesh {
 
     fn review(&mut self) {
         while self.calls.try_join_next().is_some() {}
-        let others: Vec<_> = self.directory.under(&self.root).filter(|n| *n != self.own).collect();
+        let others: Vec<_> =
+            self.mdns.directory().under(&self.root).filter(|n| *n != self.own).collect();
         let fails = |node| self.neighbours.get(&node).is_some_and(|known| known.failures > 0);
         let chosen = ring::neighbours(self.own, &others, fails);
         let mut known = std::mem::take(&mut self.neighbours);
@@ -124,11 +123,15 @@ impl Mesh {
 
     /// Works toward exactly one link with `node`.
     fn tend(&mut self, node: PublicKey, neighbour: &mut Neighbour) {
+        // It may have left since it was chosen.
+        let Some(addresses) = self.addresses(node) else { return };
+        // Each failure moves on to the node's next address.
+        let address = |failures: usize| addresses[failures % addresses.len()].clone();
         let links = self.driver.links_to(node);
         let defers = self.port.is_some() && node < self.own;
         let Some(call) = &mut neighbour.call else {
             if links == 0 && (!defers || neighbour.chosen.elapsed() >= DEFERENCE) {
-                neighbour.call = Some(self.call(self.address(node, neighbour.failures)));
+                neighbour.call = Some(self.call(address(neighbour.failures)));
             }
             return;
         };
@@ -145,7 +148,7 @@ impl Mesh {
                 neighbour.failures += 1;
                 self.mdns.doubt(node);
                 // A link that is only silent may come back, and is not given up for a guess.
-                if links == 0 && call.address != self.address(node, neighbour.failures) {
+                if links == 0 && call.address != address(neighbour.failures) {
                     neighbour.call = None;
                 }
             }
@@ -153,10 +156,8 @@ impl Mesh {
         }
     }
 
-    /// Each failure moves on to the node's next address.
-    fn address(&self, node: PublicKey, failures: usize) -> Address {
-        let addresses = &self.directory.0[&node].addresses;
-        addresses[failures % addresses.len()].clone()
+    fn addresses(&self, node: PublicKey) -> Option<Vec<Address>> {
+        Some(self.mdns.directory().nodes.get(&node)?.addresses.clone())
     }
 
     fn call(&mut self, address: Address) -> Call {

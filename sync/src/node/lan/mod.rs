@@ -2,6 +2,7 @@
 
 mod browser;
 mod directory;
+mod mdns;
 mod mesh;
 mod ring;
 
