@@ -25,12 +25,12 @@ impl Host {
     }
 
     /// A new host behind this one, which becomes its NAT. The NAT picks a random port for each
-    /// mapping, lets nothing in unasked, and drops IP fragments from a narrow link.
-    pub(crate) fn hide(&self) -> Self {
+    /// mapping, lets nothing in unasked, and drops IP fragments from a link of `mtu` bytes.
+    pub(crate) fn hide(&self, mtu: usize) -> Self {
         let (host, port) = self.cable("10.0.0.2");
         self.sh(&format!(
             "ip address add 10.0.0.1/24 dev {port}
-            ip link set {port} mtu 1300
+            ip link set {port} mtu {mtu}
             echo 1 >/proc/sys/net/ipv4/ip_forward
             nft add table ip box
             nft add chain ip box out '{{ type nat hook postrouting priority 100; }}'
@@ -71,7 +71,8 @@ impl Host {
         Self { holder }
     }
 
-    fn sh(&self, script: &str) {
+    /// Runs a shell script on this host.
+    pub(crate) fn sh(&self, script: &str) {
         let done = self.run(Command::new("sh").args(["-ec", script])).wait();
         assert!(done.status.success(), "{script}\n{}", done.stderr);
     }

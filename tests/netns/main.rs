@@ -4,5 +4,6 @@
 
 mod hosts;
 mod lan;
+mod mtu;
 mod nat;
 mod talk;

@@ -23,7 +23,7 @@ impl Internet {
         let switch = Host::switch();
         let (relay, home) = (switch.plug(RELAY), tempfile::tempdir().unwrap());
         let nats = ["192.0.2.11", "192.0.2.12"].map(|address| switch.plug(address));
-        let players = nats.each_ref().map(Host::hide);
+        let players = nats.each_ref().map(|nat| nat.hide(1300));
         Self { daemon: start_daemon(&relay, &home), home, players, nats, relay, _switch: switch }
     }
 

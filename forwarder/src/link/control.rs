@@ -1,8 +1,9 @@
 //! The words that two Namecast forwarders exchange in a link packet's control header.
 
 use bytes::Bytes;
-use namecast_names::{FeedTag, Signature};
+use namecast_names::{FeedTag, LinkPacket, Signature};
 
+const PADDING: u8 = 0;
 const PING: u8 = 1;
 const PONG: u8 = 2;
 const RECEIPT: u8 = 3;
@@ -33,8 +34,16 @@ pub(crate) struct Receipt {
     pub(crate) newest: u64,
 }
 
+/// A frame of `len` bytes that says nothing. Below 263 bytes it may be a few shorter.
+pub(crate) fn padding(len: usize) -> Bytes {
+    /// The types and lengths of the link packet and of its control header.
+    const OVERHEAD: usize = 4 + 6;
+    let control = Some(vec![PADDING; len.saturating_sub(OVERHEAD)].into());
+    LinkPacket { control, ..LinkPacket::default() }.encode()
+}
+
 impl Control {
-    /// `None` also for a word of a later release, which is skipped.
+    /// `None` also for padding and for a word of a later release, which are skipped.
     pub(super) fn decode(header: &[u8]) -> Option<Self> {
         let (&kind, body) = header.split_first()?;
         let stamp = || body.try_into().ok().map(u32::from_be_bytes);
@@ -67,5 +76,19 @@ impl Control {
             Self::Withdrawal(tag) => [&[WITHDRAWAL][..], &tag.0].concat(),
         }
         .into()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn padding_fills_its_size_and_is_skipped() {
+        for len in [263, 1414, 8962] {
+            let frame = padding(len);
+            assert_eq!(frame.len(), len);
+            assert_eq!(Control::decode(&LinkPacket::decode(frame).unwrap().control.unwrap()), None);
+        }
     }
 }

@@ -8,7 +8,7 @@ mod liveness;
 mod outbox;
 mod state;
 
-pub(crate) use control::Receipt;
+pub(crate) use control::{Receipt, padding};
 pub(crate) use links::{Arrival, Links};
 pub(crate) use outbox::Headers;
 pub(crate) use state::Face;

@@ -11,6 +11,7 @@ use quinn_proto::RttEstimator;
 /// Datagrams are never sent again, so only congestion control waits for acknowledgements. Asking
 /// for few of them saves a relay most of the packets that it would receive.
 const PACKETS_PER_ACK: u32 = 8;
+/// The longest wait. Quinn shortens it to the round trip, but to no less than 25 ms.
 const ACK_DELAY: Duration = Duration::from_millis(100);
 /// A window too small to draw an acknowledgement would wait out the delay at every round trip.
 const LEAST_PACKETS: u32 = PACKETS_PER_ACK + 2;

@@ -2,33 +2,38 @@
 
 use std::io;
 use std::net::SocketAddr;
-use std::pin::pin;
 use std::sync::Arc;
-use std::task::{Context, Poll, Waker};
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::time::{Duration, Instant};
 
 use bytes::Bytes;
 use namecast_names::{MAX_PACKET, PublicKey};
 use quinn::{
     ClientConfig, Connection, ConnectionError, Endpoint, EndpointConfig, MtuDiscoveryConfig,
-    ServerConfig, TokioRuntime, TransportConfig, TransportErrorCode, VarInt,
+    Runtime, ServerConfig, TokioRuntime, TransportConfig, TransportErrorCode, VarInt,
 };
+use tokio::time::MissedTickBehavior;
+use tracing::debug;
 
 use super::address::Address;
 use super::error::LinkError;
 use super::host::{Attached, Host, Outlet, Traffic};
+use super::intake::{self, Intake};
+use super::mtu::{EvenBatches, Prober};
 use super::tls::{self, Identity};
 use super::{congestion, udp};
 use crate::{FaceSpec, Transport};
 
 /// Room for the largest packet and QUIC's headers. Only loopback is probed for this much.
 const LARGEST_DATAGRAM: u16 = MAX_PACKET as u16 + 200;
-/// The most that waits to be sent on one link, and to be read from it.
+/// The most that waits to be sent on one link.
 const QUEUE: usize = 4 << 20;
 /// The bytes that are handed over at once. They may hold a hundred signatures to check.
 const BATCH: usize = 16 << 10;
 /// How long a busy link is read before the others get their turn.
 const TURN: Duration = Duration::from_millis(2);
+/// How often a link's losses are looked at.
+const CHECK: Duration = Duration::from_millis(250);
 const IDLE_TIMEOUT: VarInt = VarInt::from_u32(15_000);
 /// Shorter than any NAT remembers a mapping.
 const KEEP_ALIVE: Duration = Duration::from_secs(5);
@@ -100,7 +105,8 @@ impl Quic {
 fn endpoint(socket: std::net::UdpSocket, server: Option<ServerConfig>) -> io::Result<Endpoint> {
     let mut config = EndpointConfig::default();
     config.max_udp_payload_size(LARGEST_DATAGRAM).expect("within QUIC's range");
-    Endpoint::new(config, server, socket, Arc::new(TokioRuntime))
+    let socket = Arc::new(EvenBatches(TokioRuntime.wrap_udp_socket(socket)?));
+    Endpoint::new_with_abstract_socket(config, server, socket, Arc::new(TokioRuntime))
 }
 
 fn transport(peer: SocketAddr) -> Arc<TransportConfig> {
@@ -115,7 +121,7 @@ fn transport(peer: SocketAddr) -> Arc<TransportConfig> {
         .max_concurrent_bidi_streams(VarInt::from_u32(0))
         .max_concurrent_uni_streams(VarInt::from_u32(0))
         .datagram_send_buffer_size(QUEUE)
-        .datagram_receive_buffer_size(Some(QUEUE))
+        .datagram_receive_buffer_size(Some(intake::CAPACITY))
         .initial_rtt(Duration::from_millis(100))
         .max_idle_timeout(Some(IDLE_TIMEOUT.into()))
         .keep_alive_interval(Some(KEEP_ALIVE))
@@ -133,49 +139,57 @@ impl Link {
     /// Carries frames both ways until the link ends.
     pub(super) async fn carry(&self, host: &Arc<dyn Host>) -> LinkError {
         let connection = &self.connection;
-        let mut mtu = connection.max_datagram_size();
+        let mut mtu = connection.max_datagram_size().unwrap_or_default();
         let spec = FaceSpec {
             transport: Transport::Quic,
             local: false,
             dialled: connection.side().is_client(),
             peer: Some(self.key),
-            mtu: mtu.unwrap_or_default(),
+            mtu,
             uri: Address::quic(connection.remote_address()).to_string(),
         };
-        let outlet = QuicOutlet { connection: connection.clone(), dropped: 0 };
+        let unread = Arc::default();
+        let mut intake = Intake::new(connection, Arc::clone(&unread));
+        let outlet = QuicOutlet { connection: connection.clone(), unsent: 0, unread };
         let link = match Attached::new(host, spec, outlet) {
             Ok(link) => link,
             Err(error) => return error,
         };
         let _goodbye = Goodbye(connection);
+        let (mut prober, mut check) = (Prober::default(), tokio::time::interval(CHECK));
+        check.set_missed_tick_behavior(MissedTickBehavior::Delay);
         let mut yielded = Instant::now();
         loop {
-            let first = match connection.read_datagram().await {
-                Ok(frame) => frame,
-                Err(error) => return error.into(),
+            let first = tokio::select! {
+                biased;
+                _ = check.tick() => {
+                    let stats = connection.stats();
+                    prober.check(connection, &stats.path);
+                    intake.audit(stats.frame_rx.datagram);
+                    intake.try_read()
+                }
+                frame = intake.read() => match frame {
+                    Ok(frame) => Some(frame),
+                    Err(error) => return error.into(),
+                },
             };
-            let discovered = connection.max_datagram_size();
+            let discovered = connection.max_datagram_size().unwrap_or_default();
             if discovered != mtu {
                 mtu = discovered;
-                link.resize(mtu.unwrap_or_default());
+                debug!("the link to {} carries frames of {mtu} bytes", connection.remote_address());
+                link.resize(mtu);
             }
+            let Some(first) = first else { continue };
             let mut room = BATCH;
             link.receive(std::iter::successors(Some(first), |frame| {
                 // An empty frame costs something too.
                 room = room.saturating_sub(frame.len().max(64));
-                (room > 0).then(|| self.try_read())?
+                (room > 0).then(|| intake.try_read())?
             }));
             if room == 0 && yielded.elapsed() > TURN {
                 tokio::task::yield_now().await;
                 yielded = Instant::now();
             }
-        }
-    }
-
-    fn try_read(&self) -> Option<Bytes> {
-        match pin!(self.connection.read_datagram()).poll(&mut Context::from_waker(Waker::noop())) {
-            Poll::Ready(frame) => frame.ok(),
-            Poll::Pending => None,
         }
     }
 
@@ -198,19 +212,21 @@ impl Drop for Goodbye<'_> {
 
 struct QuicOutlet {
     connection: Connection,
-    dropped: u64,
+    unsent: u64,
+    unread: Arc<AtomicU64>,
 }
 
 impl Outlet for QuicOutlet {
     fn send(&mut self, frame: Bytes) {
         let displaces = self.connection.datagram_send_buffer_space() < frame.len();
         let failed = self.connection.send_datagram(frame).is_err();
-        self.dropped += u64::from(displaces || failed);
+        self.unsent += u64::from(displaces || failed);
     }
 
     fn traffic(&self) -> Traffic {
         let stats = self.connection.stats();
-        Traffic { sent: stats.udp_tx.bytes, received: stats.udp_rx.bytes, dropped: self.dropped }
+        let dropped = self.unsent + self.unread.load(Relaxed);
+        Traffic { sent: stats.udp_tx.bytes, received: stats.udp_rx.bytes, dropped }
     }
 }
 
