@@ -48,7 +48,8 @@ pub struct FaceSpec {
     pub dialled: bool,
     /// The far node's key, if the transport has proved it. The face is then native at once.
     pub peer: Option<PublicKey>,
-    /// The largest frame that it carries. Larger packets are fragmented.
+    /// The largest frame that it carries. Larger packets are fragmented. A plain face is sent at
+    /// most 8,800 bytes, whatever this says.
     pub mtu: usize,
     /// The far end, for people to read.
     pub uri: String,
@@ -66,6 +67,20 @@ impl FaceSpec {
             uri: "app://".to_owned(),
         }
     }
+}
+
+/// What the answers to a forwarder's commands show of the far end of a plain face.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum UplinkState {
+    /// It is reached by UDP, and has sent nothing yet.
+    Unheard,
+    /// Nothing is known to be wrong.
+    Up,
+    /// It has sent nothing in the 3 s since a command.
+    Silent,
+    /// It is a Namecast node, which takes routes from other machines only over QUIC.
+    NeedsQuic,
 }
 
 /// The forwarder already has this many faces, which is its limit.

@@ -240,7 +240,7 @@ impl Forwarder {
     }
 
     /// Registers `prefix` with the forwarder at the far end of a plain face, trying until it
-    /// agrees.
+    /// agrees. Over UDP, the registration is then renewed for as long as the face is open.
     pub fn register_upstream(&mut self, now: Instant, face: FaceId, prefix: &Name) {
         self.client.register(&mut self.plane, now, face, prefix, true);
     }
@@ -251,7 +251,7 @@ impl Forwarder {
     }
 
     /// Has the forwarder at the far end of a plain face multicast the names under `prefix`. If it
-    /// will not, the command that its operator can run is logged.
+    /// will not, or is on another machine, the command that its operator can run is logged.
     pub fn set_strategy_upstream(&mut self, now: Instant, face: FaceId, prefix: &Name) {
         self.client.set_multicast(&mut self.plane, now, face, prefix);
     }
@@ -274,8 +274,13 @@ impl Forwarder {
         }
         match packet {
             Packet::Interest(interest) => self.on_interest(now, from, interest, headers),
-            Packet::Data(data) => self.on_data(now, from, data, headers.token.as_ref()),
+            Packet::Data(data) => self.on_data(now, from, data, &headers),
             Packet::Nack(interest, reason) => {
+                if management::is_command(interest.name())
+                    && self.client.on_nack(from, &interest, reason)
+                {
+                    return;
+                }
                 match self.our_request(from, interest.name(), headers.token.as_ref()) {
                     Some((key, floor)) => {
                         self.feeds.on_failure(&mut self.plane, now, key, floor, None)
@@ -334,15 +339,19 @@ impl Forwarder {
         self.pipeline.on_interest(&mut self.plane, now, asker);
     }
 
-    fn on_data(&mut self, now: Instant, from: FaceId, data: Data, token: Option<&Bytes>) {
+    fn on_data(&mut self, now: Instant, from: FaceId, data: Data, headers: &Headers) {
         if let Some((feed, number)) = FeedName::parse_version(data.name())
             && self.plane.config.floors
         {
-            self.on_version(now, from, &feed, number, data, token);
-        } else if let Some((key, floor)) = self.our_request(from, data.name(), token) {
+            self.on_version(now, from, &feed, number, data, headers);
+        } else if let Some((key, floor)) =
+            self.our_request(from, data.name(), headers.token.as_ref())
+        {
             self.feeds.on_wrapper(&mut self.plane, now, key, floor, &data);
-        } else if !(management::is_command(data.name()) && self.client.on_reply(from, &data)) {
-            self.pipeline.on_data(&mut self.plane, now, from, data);
+        } else if !(management::is_command(data.name())
+            && self.client.on_reply(&mut self.plane, now, from, &data))
+        {
+            self.pipeline.on_data(&mut self.plane, now, from, data, headers.no_cache);
         }
     }
 
@@ -354,9 +363,9 @@ impl Forwarder {
         feed: &FeedName,
         number: u64,
         data: Data,
-        token: Option<&Bytes>,
+        headers: &Headers,
     ) {
-        let plane = &mut self.plane;
+        let (plane, token) = (&mut self.plane, headers.token.as_ref());
         let (followed, fetched) =
             (self.feeds.asked(from, feed, token), self.pipeline.expects(from, &data));
         if followed.is_none() && !fetched {
@@ -367,7 +376,7 @@ impl Forwarder {
             && let Some(data) = plane.verify(now, from, data)
         {
             if fetched {
-                self.pipeline.on_data(plane, now, from, (*data).clone());
+                self.pipeline.on_data(plane, now, from, (*data).clone(), headers.no_cache);
             }
             if let Some(key) = news {
                 self.feeds.accept(plane, now, key, number, data);

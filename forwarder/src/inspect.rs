@@ -2,7 +2,7 @@
 
 use namecast_names::{FeedName, Name};
 
-use crate::face::FaceId;
+use crate::face::{FaceId, UplinkState};
 use crate::feed::feed_of;
 use crate::forwarder::Forwarder;
 use crate::link::Face;
@@ -36,6 +36,11 @@ impl Forwarder {
     /// One face, if it is open.
     pub fn face(&self, face: FaceId) -> Option<FaceInfo> {
         self.plane.links.get(face).map(|it| it.info(face))
+    }
+
+    /// How a dialled face is doing, if it is open.
+    pub fn uplink_state(&self, now: Instant, face: FaceId) -> Option<UplinkState> {
+        self.plane.links.get(face).map(|it| it.uplink_state(now))
     }
 
     /// Its routes, by prefix and then by cost.

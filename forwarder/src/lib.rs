@@ -18,7 +18,7 @@ mod table;
 mod time;
 
 pub use config::{Config, Limits};
-pub use face::{FaceId, FaceSpec, TooManyFaces, Transport};
+pub use face::{FaceId, FaceSpec, TooManyFaces, Transport, UplinkState};
 pub use feed::Pace;
 pub use forwarder::{Forwarder, MAX_MESSAGE};
 pub use output::Output;

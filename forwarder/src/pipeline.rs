@@ -54,8 +54,9 @@ impl Pipeline {
             return refuse(plane, asker, NackReason::Duplicate);
         }
         let (strategy, hops) = route(plane, &asker);
-        if hops.is_empty() {
-            plane.counters().no_route += 1;
+        let routed = !hops.is_empty();
+        plane.counters().no_route += u64::from(!routed);
+        if !routed && !waits_for_route(plane, &asker) {
             return refuse(plane, asker, NackReason::NoRoute);
         }
         let Some((key, again)) = self.pit.wait(key, asker.clone()) else {
@@ -67,7 +68,7 @@ impl Pipeline {
         let retry = again && may_retry(entry, now);
         entry.retries += u32::from(retry);
         let targets = choose(entry, now, strategy, hops, retry || !plane.config.aggregation);
-        plane.counters().merged += u64::from(targets.is_empty());
+        plane.counters().merged += u64::from(routed && targets.is_empty());
         self.ask(plane, now, key, face, &asker.interest, &targets);
         self.settle(now, key);
     }
@@ -95,7 +96,14 @@ impl Pipeline {
         self.pit.matches(data).iter().any(|&key| self.pit[key].asked(from).is_some())
     }
 
-    pub(crate) fn on_data(&mut self, plane: &mut Plane, now: Instant, from: FaceId, data: Data) {
+    pub(crate) fn on_data(
+        &mut self,
+        plane: &mut Plane,
+        now: Instant,
+        from: FaceId,
+        data: Data,
+        no_cache: bool,
+    ) {
         let keys = self.pit.matches(&data);
         if !keys.iter().any(|&key| self.pit[key].asked(from).is_some()) {
             plane.counters().unsolicited += 1;
@@ -113,15 +121,17 @@ impl Pipeline {
             let Some(entry) = self.pit.settle(now, key) else { continue };
             // While the cache can answer it, an Interest that comes round again goes no further.
             let brief = entry.must_be_fresh && data.freshness() < DeadNonces::LIFETIME;
-            if brief || !plane.config.caching {
+            if brief || no_cache || !plane.config.caching {
                 self.bury(now, &entry);
             }
         }
         for (face, token) in served {
             plane.links.send(from, face, Packet::Data(data.clone()), Headers::echoing(token));
         }
-        let stale_at = now + data.freshness();
-        plane.store.insert(now, data, stale_at);
+        if !no_cache {
+            let stale_at = now + data.freshness();
+            plane.store.insert(now, data, stale_at);
+        }
     }
 
     pub(crate) fn on_nack(
@@ -164,13 +174,20 @@ impl Pipeline {
         let reason = tried.iter().filter_map(|it| it.nack).min().unwrap_or(NackReason::Unspecified);
         let was_tried =
             |asker: &Downstream| tried.iter().any(|it| it.nonce == nonce_of(&asker.interest));
-        for asker in self.pit.dismiss(key, |it| reason != NackReason::Duplicate || was_tried(it)) {
+        let is_refused = |asker: &Downstream| match reason {
+            NackReason::Duplicate => was_tried(asker),
+            NackReason::NoRoute => !waits_for_route(plane, asker),
+            _ => true,
+        };
+        for asker in self.pit.dismiss(key, is_refused) {
             refuse(plane, asker, reason);
         }
         for asked in &tried {
             self.dead_nonces.insert(now, &self.pit[key].name, asked.nonce);
         }
-        if let Some(asker) = self.pit[key].most_patient().cloned() {
+        if reason == NackReason::Duplicate
+            && let Some(asker) = self.pit[key].most_patient().cloned()
+        {
             let (strategy, hops) = route(plane, &asker);
             let targets = choose(&self.pit[key], now, strategy, hops, false);
             self.ask(plane, now, key, asker.face, &asker.interest, &targets);
@@ -269,6 +286,12 @@ fn route(plane: &Plane, asker: &Downstream) -> (Strategy, Faces) {
         Some(to) => (Strategy::Multicast, smallvec![to]),
         None => plane.route(asker.face, &asker.interest),
     }
+}
+
+/// Under multicast, an Interest with nowhere to go stays pending, as in NFD. The first member of a
+/// sync group has nobody to ask until the second registers.
+fn waits_for_route(plane: &Plane, asker: &Downstream) -> bool {
+    asker.direct.is_none() && plane.strategy(asker.interest.name()) == Strategy::Multicast
 }
 
 /// The faces to ask now. Unless the asker `insists`, one that may still answer is enough.

@@ -84,7 +84,8 @@ pub struct Counters {
     pub verified: u64,
     /// Versions of feeds whose signature was not.
     pub forged: u64,
-    /// Faces, Interests, subscriptions and registrations refused at a table's limit.
+    /// Faces, Interests, subscriptions and registrations refused at a table's limit, and Nacks
+    /// too large for a plain stream.
     pub over_limit: u64,
     /// Adverts and versions dropped because their face sent too many each second.
     pub over_budget: u64,

@@ -12,12 +12,17 @@ const FRAGMENT_COUNT: u64 = 83;
 const PIT_TOKEN: u64 = 98;
 const NACK: u64 = 800;
 const NACK_REASON: u64 = 801;
+const CACHE_POLICY: u64 = 820;
+const CACHE_POLICY_TYPE: u64 = 821;
 const CONTROL: u64 = 952;
 const CREDIT: u64 = 956;
 
-/// Standard headers that may not be skipped unknown, but that ask nothing of us: a next hop, an
-/// incoming face and a cache policy.
-const HARMLESS: [u64; 3] = [816, 817, 820];
+/// The one type of cache policy.
+const NO_CACHE: u64 = 1;
+
+/// An incoming face, as older software numbers it. Its type says that it may not be skipped, but
+/// it asks nothing of us.
+const OLD_INCOMING_FACE: u64 = 817;
 
 /// One frame on a link: headers, and a packet or a piece of one.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -110,7 +115,7 @@ impl LinkPacket {
                 NACK => packet.nack = Some(NackReason::read(field)?),
                 CONTROL => packet.control = Some(frame.slice_ref(field.value)),
                 CREDIT => packet.credit = Some(field.number()?),
-                kind @ 800..=959 if kind % 4 == 0 || HARMLESS.contains(&kind) => {}
+                kind @ 800..=959 if kind % 4 == 0 || kind == OLD_INCOMING_FACE => {}
                 kind => return Err(DecodeError::Unexpected(kind)),
             }
         }
@@ -122,6 +127,16 @@ impl LinkPacket {
             packet.fragmentation = Some(Fragmentation { sequence, index, count });
         }
         Ok(packet)
+    }
+
+    /// Whether `frame` has the CachePolicy NoCache, which [`Self::decode`] skips.
+    pub fn forbids_caching(frame: &[u8]) -> bool {
+        let Ok(packet) = Element::whole(frame, kind::LP_PACKET) else { return false };
+        let mut fields = Reader::new(packet.value).map_while(Result::ok);
+        fields.find(|field| field.kind == CACHE_POLICY).is_some_and(|policy| {
+            Element::whole(policy.value, CACHE_POLICY_TYPE).and_then(|it| it.number())
+                == Ok(NO_CACHE)
+        })
     }
 
     /// The frame. A packet with no header goes bare, and is not copied.

@@ -3,6 +3,7 @@
 use std::io::{Read, Write};
 use std::os::unix::net::UnixStream;
 use std::path::Path;
+use std::time::UNIX_EPOCH;
 
 use bytes::BytesMut;
 use namecast_names::tlv::{self, Writer};
@@ -11,6 +12,7 @@ use namecast_names::{Component, Interest, Keypair, LinkPacket, Name, Packet};
 use crate::waiting::PATIENCE;
 
 const CONTROL_PARAMETERS: u64 = 104;
+const STRATEGY: u64 = 107;
 
 /// A blocking connection to a forwarder's Unix socket.
 #[derive(Debug)]
@@ -50,15 +52,25 @@ impl PlainClient {
 
     /// Registers `prefix`, and waits for the answer.
     pub fn register(&mut self, prefix: &Name) {
-        let parameters = Writer::default().element(CONTROL_PARAMETERS, &prefix.encode()).finish();
-        let command = Name::from_iter(["localhost", "nfd", "rib", "register"]);
+        self.command(["rib", "register"], &prefix.encode());
+    }
+
+    /// Sets the multicast strategy on `prefix`, and waits for the answer.
+    pub fn set_multicast(&mut self, prefix: &Name) {
+        let strategy = Name::from_iter(["localhost", "nfd", "strategy", "multicast"]).encode();
+        let fields = Writer::default().raw(&prefix.encode()).element(STRATEGY, &strategy).finish();
+        self.command(["strategy-choice", "set"], &fields);
+    }
+
+    fn command(&mut self, [module, verb]: [&str; 2], fields: &[u8]) {
+        let parameters = Writer::default().element(CONTROL_PARAMETERS, fields).finish();
+        let command = Name::from_iter(["localhost", "nfd", module, verb]);
         let command = command.child(Component::generic(&parameters));
-        self.send(
-            Interest::builder(&command)
-                .build_signed(1, &Keypair::from_secret([1; 32]), 1)
-                .expect("it is small")
-                .wire(),
-        );
+        // NFD wants the real time, and a later one for each use of a key.
+        let key = Keypair::from_secret(std::array::from_fn(|_| fastrand::u8(..)));
+        let now = UNIX_EPOCH.elapsed().expect("the clock is set").as_millis() as u64;
+        let signed = Interest::builder(&command).build_signed(1, &key, now);
+        self.send(signed.expect("it is small").wire());
         let reply = self.receive();
         assert!(matches!(reply, Packet::Data(_)), "{reply:?}");
     }

@@ -161,7 +161,7 @@ impl Feeds {
         from: FaceId,
         FeedRequest { feed, floor, rest }: FeedRequest,
         interest: Interest,
-        Headers { token, credit }: Headers,
+        Headers { token, credit, .. }: Headers,
     ) {
         let credit = credit.filter(|_| plane.links.get(from).is_some_and(Face::is_native));
         let expires = now + interest.lifetime().min(MAX_LIFETIME);

@@ -230,7 +230,8 @@ impl Request<'_> {
         let token = self.token();
         let builder = Interest::builder(name).can_be_prefix(true).must_be_fresh(true);
         if let Ok(interest) = builder.lifetime(lifetime).build(nonce) {
-            plane.links.send(face, face, Packet::Interest(interest), Headers { token, credit });
+            let headers = Headers { token, credit, ..Headers::default() };
+            plane.links.send(face, face, Packet::Interest(interest), headers);
         }
     }
 }

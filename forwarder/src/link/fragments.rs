@@ -41,6 +41,13 @@ pub(super) fn split(packet: LinkPacket, mtu: usize, sequence: &mut u64) -> Vec<B
     frames.collect()
 }
 
+/// A link packet that arrived, with the header that [`LinkPacket`] does not hold.
+#[derive(Debug, Default)]
+pub(super) struct Received {
+    pub(super) packet: LinkPacket,
+    pub(super) no_cache: bool,
+}
+
 /// Packets of which some pieces have come, by face and by the sequence of their first piece.
 #[derive(Debug)]
 pub(super) struct Reassembly {
@@ -50,7 +57,7 @@ pub(super) struct Reassembly {
 #[derive(Debug)]
 struct Partial {
     started: Instant,
-    headers: LinkPacket,
+    headers: Received,
     pieces: Vec<Option<Bytes>>,
 }
 
@@ -80,30 +87,34 @@ impl Reassembly {
         now: Instant,
         face: FaceId,
         Fragmentation { sequence, index, count }: Fragmentation,
-        mut piece: LinkPacket,
-    ) -> Result<Option<LinkPacket>, BadPiece> {
+        mut piece: Received,
+    ) -> Result<Option<Received>, BadPiece> {
         let key = (face, sequence.wrapping_sub(index));
         if count > MAX_PIECES {
             return Err(BadPiece);
         }
         let mut partial = self.partial.pop(&key).unwrap_or_else(|| Partial {
             started: now,
-            headers: LinkPacket::default(),
+            headers: Received::default(),
             pieces: vec![None; count as usize],
         });
         if partial.pieces.len() as u64 != count {
             return Err(BadPiece);
         }
-        partial.pieces[index as usize] = Some(std::mem::take(&mut piece.fragment));
+        partial.pieces[index as usize] = Some(std::mem::take(&mut piece.packet.fragment));
         if index == 0 {
-            partial.headers = LinkPacket { fragmentation: None, ..piece };
+            piece.packet.fragmentation = None;
+            partial.headers = piece;
         }
         if partial.pieces.iter().flatten().map(Bytes::len).sum::<usize>() > MAX_PACKET {
             return Err(BadPiece);
         }
         let pieces: Option<Vec<&[u8]>> = partial.pieces.iter().map(Option::as_deref).collect();
         match pieces.map(|pieces| pieces.concat().into()) {
-            Some(fragment) => Ok(Some(LinkPacket { fragment, ..partial.headers })),
+            Some(fragment) => {
+                partial.headers.packet.fragment = fragment;
+                Ok(Some(partial.headers))
+            }
             None => {
                 self.partial.put(key, partial);
                 Ok(None)

@@ -7,7 +7,7 @@ use namecast_names::{
 };
 
 use super::control::{Control, Receipt};
-use super::fragments::Reassembly;
+use super::fragments::{Reassembly, Received};
 use super::hello::{self, Greeter};
 use super::liveness::Liveness;
 use super::outbox::{Headers, Outbox};
@@ -238,6 +238,7 @@ impl Links {
     ) -> Option<Arrival> {
         let face = self.faces.get_mut(&id)?;
         self.outbox.weigh(face, Direction::In, frame.len());
+        face.commanded = None;
         if let Peer::Native { key, liveness } = &mut face.peer
             && liveness.hear(now)
         {
@@ -246,8 +247,8 @@ impl Links {
             self.changed = true;
         }
         let is_native = face.is_native();
-        let LinkPacket { pit_token: token, nack, control, credit, fragment, .. } =
-            self.unframe(now, id, frame)?;
+        let Received { packet, no_cache } = self.unframe(now, id, frame)?;
+        let LinkPacket { pit_token: token, nack, control, credit, fragment, .. } = packet;
         if let Some(control) = control {
             return self.on_control(now, id, Control::decode(&control)?, fragment, token);
         }
@@ -265,19 +266,20 @@ impl Links {
         {
             return None;
         }
-        Some(Arrival::Packet(packet, Headers { token, credit }))
+        Some(Arrival::Packet(packet, Headers { token, credit, no_cache }))
     }
 
     /// The link packet that `frame` holds or completes.
-    fn unframe(&mut self, now: Instant, id: FaceId, frame: Bytes) -> Option<LinkPacket> {
-        let len = frame.len();
+    fn unframe(&mut self, now: Instant, id: FaceId, frame: Bytes) -> Option<Received> {
+        let (len, no_cache) = (frame.len(), LinkPacket::forbids_caching(&frame));
         let mut packet = self.well_formed(LinkPacket::decode(frame))?;
         if len > packet.fragment.len() + MAX_ENVELOPE {
             packet = self.well_formed(LinkPacket::decode(packet.encode().to_vec().into()))?;
         }
-        let Some(place) = packet.fragmentation else { return Some(packet) };
+        let received = Received { packet, no_cache };
+        let Some(place) = received.packet.fragmentation else { return Some(received) };
         self.outbox.counters.incomplete += self.reassembly.sweep(now);
-        let joined = self.reassembly.add(now, id, place, packet);
+        let joined = self.reassembly.add(now, id, place, received);
         self.well_formed(joined)?
     }
 

@@ -3,10 +3,11 @@
 use std::collections::VecDeque;
 
 use bytes::Bytes;
-use namecast_names::{LinkPacket, Packet};
+use namecast_names::{LinkPacket, MAX_PACKET, Packet};
+use tracing::debug;
 
 use super::control::Control;
-use super::fragments::{self, MIN_MTU};
+use super::fragments;
 use super::state::Face;
 use crate::face::FaceId;
 use crate::output::Output;
@@ -20,12 +21,14 @@ const TAP_PACKETS: usize = 4096;
 pub(crate) struct Headers {
     pub(crate) token: Option<Bytes>,
     pub(crate) credit: Option<u64>,
+    /// Whether the Data came with the CachePolicy NoCache. As in NFD, that is not passed on.
+    pub(crate) no_cache: bool,
 }
 
 impl Headers {
     /// Those of an answer to an Interest that came with `token`.
     pub(crate) fn echoing(token: Option<Bytes>) -> Self {
-        Self { token, credit: None }
+        Self { token, ..Self::default() }
     }
 }
 
@@ -84,7 +87,7 @@ impl Outbox {
         packet: &Packet,
         headers: Headers,
     ) {
-        let Headers { token: pit_token, credit } = headers;
+        let Headers { token: pit_token, credit, .. } = headers;
         self.note(id, Direction::Out, packet, credit);
         let nack = if let Packet::Nack(_, reason) = packet { Some(*reason) } else { None };
         let bare = LinkPacket::bare(packet.wire().clone());
@@ -97,12 +100,27 @@ impl Outbox {
     }
 
     pub(super) fn transmit(&mut self, id: FaceId, face: &mut Face, packet: LinkPacket) {
-        let (frame, mtu) = (packet.clone().encode(), face.spec.mtu.max(MIN_MTU));
+        let (frame, mtu) = (packet.clone().encode(), face.mtu());
         if frame.len() <= mtu {
             return self.frame(id, face, frame);
         }
+        if mtu == MAX_PACKET && !face.reassembles() {
+            return self.strip(id, face, packet);
+        }
         for frame in fragments::split(packet, mtu, &mut face.sequence) {
             self.frame(id, face, frame);
+        }
+    }
+
+    /// Sends a packet without the headers that do not fit beside it. Its name still matches it to
+    /// its Interest, but a Nack would become an Interest.
+    fn strip(&mut self, id: FaceId, face: &mut Face, packet: LinkPacket) {
+        if packet.nack.is_some() {
+            debug!("dropped a Nack that is too large for face {id}");
+            self.counters.over_limit += 1;
+        } else {
+            debug!("left out the link headers of a packet that fills a frame on face {id}");
+            self.frame(id, face, packet.fragment);
         }
     }
 

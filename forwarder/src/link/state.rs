@@ -2,15 +2,19 @@
 
 use std::time::Duration;
 
-use namecast_names::PublicKey;
+use namecast_names::{MAX_PACKET, PublicKey};
 
+use super::fragments::MIN_MTU;
 use super::hello::{Greeting, Transcript};
 use super::liveness::Liveness;
 use crate::config::Limits;
-use crate::face::{FaceId, FaceSpec, Transport};
+use crate::face::{FaceId, FaceSpec, Transport, UplinkState};
 use crate::report::{FaceInfo, Traffic};
 use crate::table::Budget;
 use crate::time::Instant;
+
+/// How long the far end of a plain face may leave a command unanswered.
+const COMMAND_PATIENCE: Duration = Duration::from_secs(3);
 
 #[derive(Debug)]
 pub(crate) struct Face {
@@ -21,6 +25,10 @@ pub(crate) struct Face {
     pub(crate) adverts: Budget,
     /// How often it has come up. Its far end may have forgotten what it was asked before.
     pub(crate) epoch: u32,
+    /// When it was sent the first command since its last frame.
+    pub(crate) commanded: Option<Instant>,
+    /// Whether its last reply to a command was a Namecast node's refusal.
+    pub(crate) needs_quic: bool,
     pub(super) peer: Peer,
     pub(super) traffic: Traffic,
     /// The number of the last piece sent.
@@ -54,6 +62,8 @@ impl Face {
             checks: Budget::per_second(limits.checks_per_second),
             adverts: Budget::per_second(limits.adverts_per_second),
             epoch: 0,
+            commanded: None,
+            needs_quic: false,
             peer: Peer::Plain,
             traffic: Traffic::default(),
             sequence,
@@ -76,6 +86,30 @@ impl Face {
 
     pub(crate) fn is_up(&self) -> bool {
         self.liveness().is_none_or(Liveness::is_up)
+    }
+
+    pub(crate) fn uplink_state(&self, now: Instant) -> UplinkState {
+        if self.commanded.is_some_and(|at| now - at >= COMMAND_PATIENCE) {
+            UplinkState::Silent
+        } else if self.needs_quic {
+            UplinkState::NeedsQuic
+        } else if self.spec.transport == Transport::Udp && self.traffic.packets_in == 0 {
+            UplinkState::Unheard
+        } else {
+            UplinkState::Up
+        }
+    }
+
+    /// The largest frame that it may be sent. Stock software closes a stream on one over
+    /// [`MAX_PACKET`], link headers included.
+    pub(super) fn mtu(&self) -> usize {
+        let mtu = self.spec.mtu.max(MIN_MTU);
+        if self.is_native() { mtu } else { mtu.min(MAX_PACKET) }
+    }
+
+    /// Whether its far end joins fragments. Stock software does so only on datagram links.
+    pub(super) fn reassembles(&self) -> bool {
+        self.is_native() || !matches!(self.spec.transport, Transport::Unix | Transport::Tcp)
     }
 
     /// How long a frame and its answer may fairly take, if the face is native.

@@ -1,13 +1,15 @@
-//! Sends commands to a forwarder that this one has dialled, until it answers them.
+//! Sends commands to a forwarder that this one has dialled, until it answers them, and renews
+//! the registrations that it may lose.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::time::{Duration, UNIX_EPOCH};
 
-use namecast_names::{Data, Interest, Keypair, Name, Packet};
+use namecast_names::{Data, Interest, Keypair, NackReason, Name, Packet};
+use tracing::{debug, warn};
 
 use super::codec::{Parameters, Status, Verb, strategy_name};
-use crate::face::FaceId;
-use crate::link::Headers;
+use crate::face::{FaceId, Transport, UplinkState};
+use crate::link::{Face, Headers};
 use crate::plane::Plane;
 use crate::route::Strategy;
 use crate::table::Timers;
@@ -16,6 +18,11 @@ use crate::time::Instant;
 /// How long a command waits for its reply. The wait doubles with each try, up to the longest.
 const FIRST_WAIT: Duration = Duration::from_secs(1);
 const LONGEST_WAIT: Duration = Duration::from_secs(32);
+
+/// Over UDP nothing tells us that NFD has restarted, or has closed our face for being idle.
+const RENEWAL: Duration = Duration::from_secs(15);
+/// Nor does anything tell NFD that we have gone, so a route over UDP expires unless renewed.
+const LEASE: Duration = Duration::from_secs(60);
 
 /// A command is known by its face and its name before signing, which its reply starts with.
 type Key = (FaceId, Name);
@@ -28,14 +35,19 @@ pub(crate) struct Client {
     /// NFD wants each signer's times to rise, so nodes cannot share the anonymous digest signature.
     key: Keypair,
     last_signed_ms: u64,
-    unanswered: BTreeMap<Key, Command>,
+    /// Those that await a reply or their renewal.
+    commands: BTreeMap<Key, Command>,
     timers: Timers<Key>,
+    /// The prefixes that only a remote forwarder's operator can make multicast. They are logged
+    /// once it has answered, and so is known to be there.
+    advice: BTreeSet<(FaceId, Name)>,
 }
 
 #[derive(Debug)]
 struct Command {
     verb: Verb,
     prefix: Name,
+    leased: bool,
     wait: Duration,
     deadline: Option<Instant>,
     reported: bool,
@@ -43,7 +55,13 @@ struct Command {
 
 impl Client {
     pub(crate) fn new(key: Keypair) -> Self {
-        Self { key, last_signed_ms: 0, unanswered: BTreeMap::new(), timers: Timers::default() }
+        Self {
+            key,
+            last_signed_ms: 0,
+            commands: BTreeMap::new(),
+            timers: Timers::default(),
+            advice: BTreeSet::new(),
+        }
     }
 
     /// Registers `prefix` on `face`, or unregisters it.
@@ -55,13 +73,14 @@ impl Client {
         prefix: &Name,
         on: bool,
     ) {
-        let parameters = Parameters { name: Some(prefix.clone()), ..Parameters::default() };
-        let (verb, opposite) = if on {
-            (Verb::Register, Verb::Unregister)
-        } else {
-            (Verb::Unregister, Verb::Register)
-        };
-        if let Some(overtaken) = key(plane, face, opposite, &parameters) {
+        let leased = plane.links.get(face).is_some_and(|it| it.spec.transport == Transport::Udp);
+        let named = Parameters { name: Some(prefix.clone()), ..Parameters::default() };
+        let expiration_ms = leased.then_some(LEASE.as_millis() as u64);
+        let register = (Verb::Register, Parameters { expiration_ms, ..named.clone() });
+        let unregister = (Verb::Unregister, named);
+        let ((verb, parameters), opposite) =
+            if on { (register, unregister) } else { (unregister, register) };
+        if let Some(overtaken) = key(plane, face, opposite.0, &opposite.1) {
             self.forget(overtaken);
         }
         self.start(plane, now, face, verb, parameters);
@@ -74,6 +93,11 @@ impl Client {
         face: FaceId,
         prefix: &Name,
     ) {
+        // Under `/localhop`, NFD takes only commands about routes.
+        if plane.links.get(face).is_some_and(|it| !it.spec.local) {
+            self.advice.insert((face, prefix.clone()));
+            return;
+        }
         let (name, strategy) = (Some(prefix.clone()), Some(strategy_name(Strategy::Multicast)));
         let parameters = Parameters { name, strategy, ..Parameters::default() };
         self.start(plane, now, face, Verb::SetStrategy, parameters);
@@ -81,16 +105,46 @@ impl Client {
 
     /// Says whether `reply` answers one of these commands. A refusal is reported once, and the
     /// command is tried again, because the operator may yet allow it.
-    pub(crate) fn on_reply(&mut self, from: FaceId, reply: &Data) -> bool {
+    pub(crate) fn on_reply(
+        &mut self,
+        plane: &mut Plane,
+        now: Instant,
+        from: FaceId,
+        reply: &Data,
+    ) -> bool {
         let key = (from, reply.name().prefix(UNSIGNED_LEN));
-        let Some(command) = self.unanswered.get_mut(&key) else { return false };
-        match Status::decode(&reply.content()) {
+        let (Some(command), Some(face)) = (self.commands.get_mut(&key), plane.links.get_mut(from))
+        else {
+            return false;
+        };
+        let status = Status::decode(&reply.content());
+        face.needs_quic = status == Some(Status::not_local());
+        if face.needs_quic {
+            debug!("the node on face {from} takes no route to {} from us", command.prefix);
+            return true;
+        }
+        match status {
+            Some(Status { code: Status::OK, .. }) if command.leased => {
+                (command.wait, command.reported) = (FIRST_WAIT, false);
+                self.timers.set(key, &mut command.deadline, Some(now + RENEWAL));
+            }
             Some(Status { code: Status::OK, .. }) => self.forget(key),
             Some(Status { code, text }) => {
                 command.report(&format!("{code} {}", text.escape_debug()))
             }
             None => command.report("its reply is malformed"),
         }
+        self.advise(from);
+        true
+    }
+
+    /// Says whether `interest` is one of these commands. NFD Nacks those from other machines
+    /// unless it is set up to take them.
+    pub(crate) fn on_nack(&mut self, from: FaceId, interest: &Interest, why: NackReason) -> bool {
+        let key = (from, interest.name().prefix(UNSIGNED_LEN));
+        let Some(command) = self.commands.get_mut(&key) else { return false };
+        command.report(&why.to_string());
+        self.advise(from);
         true
     }
 
@@ -100,17 +154,25 @@ impl Client {
 
     pub(crate) fn handle_timeout(&mut self, plane: &mut Plane, now: Instant) {
         while let Some(key) = self.timers.due(now) {
-            if let Some(command) =
-                self.unanswered.get_mut(&key).filter(|it| it.wait > FIRST_WAIT * 2)
-            {
+            let command = self.commands.get_mut(&key).expect("its timer is removed with it");
+            // A link that is wholly silent or of the wrong kind is reported as such.
+            let link_works = |face: &Face| face.uplink_state(now) == UplinkState::Up;
+            if command.wait > FIRST_WAIT * 2 && plane.links.get(key.0).is_some_and(link_works) {
                 command.report("no reply");
             }
-            self.send(plane, now, key);
+            if command.verb == Verb::Unregister && command.wait == LONGEST_WAIT {
+                // Or one would be kept for each prefix that ever came and went.
+                debug!("gave up unregistering {} on face {}", command.prefix, key.0);
+                self.forget(key);
+            } else {
+                self.send(plane, now, key);
+            }
         }
     }
 
     pub(crate) fn remove_face(&mut self, face: FaceId) {
-        for key in self.unanswered.keys().filter(|key| key.0 == face).cloned().collect::<Vec<_>>() {
+        self.advice.retain(|(of, _)| *of != face);
+        for key in self.commands.keys().filter(|key| key.0 == face).cloned().collect::<Vec<_>>() {
             self.forget(key);
         }
     }
@@ -124,8 +186,10 @@ impl Client {
         what: Parameters,
     ) {
         let Some((key, prefix)) = key(plane, face, verb, &what).zip(what.name) else { return };
-        let command = Command { verb, prefix, wait: FIRST_WAIT, deadline: None, reported: false };
-        self.unanswered.entry(key.clone()).or_insert(command);
+        let leased = what.expiration_ms.is_some();
+        let command =
+            Command { verb, prefix, leased, wait: FIRST_WAIT, deadline: None, reported: false };
+        self.commands.entry(key.clone()).or_insert(command);
         self.send(plane, now, key);
     }
 
@@ -135,16 +199,29 @@ impl Client {
         self.last_signed_ms = now_ms.max(self.last_signed_ms + 1);
         let command = Interest::builder(&key.1).must_be_fresh(true);
         let built = command.build_signed(plane.rng.u32(..), &self.key, self.last_signed_ms);
-        let (Some(command), Ok(interest)) = (self.unanswered.get_mut(&key), built) else {
+        let (Some(command), Ok(interest)) = (self.commands.get_mut(&key), built) else {
             return self.forget(key);
         };
+        if let Some(face) = plane.links.get_mut(key.0) {
+            face.commanded.get_or_insert(now);
+        }
         plane.links.send(key.0, key.0, Packet::Interest(interest), Headers::default());
         self.timers.set(key, &mut command.deadline, Some(now + command.wait));
         command.wait = (command.wait * 2).min(LONGEST_WAIT);
     }
 
+    fn advise(&mut self, face: FaceId) {
+        for (_, prefix) in self.advice.extract_if(.., |(of, _)| *of == face) {
+            warn!(
+                "a forwarder on another machine cannot be asked to multicast; unless it does \
+                 already, its operator must run: {}",
+                nfdc(Verb::SetStrategy, &prefix)
+            );
+        }
+    }
+
     fn forget(&mut self, key: Key) {
-        if let Some(mut command) = self.unanswered.remove(&key) {
+        if let Some(mut command) = self.commands.remove(&key) {
             self.timers.set(key, &mut command.deadline, None);
         }
     }
@@ -152,21 +229,23 @@ impl Client {
 
 impl Command {
     fn report(&mut self, why: &str) {
-        if std::mem::replace(&mut self.reported, true) {
-            return;
+        if !std::mem::replace(&mut self.reported, true) {
+            let remedy = nfdc(self.verb, &self.prefix);
+            warn!("the forwarder did not take a command ({why}); its operator can run: {remedy}");
         }
-        let prefix = self.prefix.uri();
-        let remedy = match self.verb {
-            Verb::Register => format!("nfdc route add {prefix} <this node's face>"),
-            Verb::Unregister => format!("nfdc route remove {prefix} <this node's face>"),
-            Verb::SetStrategy => {
-                format!("nfdc strategy set {prefix} {}", strategy_name(Strategy::Multicast))
-            }
-            Verb::UnsetStrategy => format!("nfdc strategy unset {prefix}"),
-        };
-        tracing::warn!(
-            "the forwarder did not take a command ({why}); its operator can run: {remedy}"
-        );
+    }
+}
+
+/// What NFD's operator types to do the same as a command.
+fn nfdc(verb: Verb, prefix: &Name) -> String {
+    let prefix = prefix.uri();
+    match verb {
+        Verb::Register => format!("nfdc route add {prefix} <this node's face>"),
+        Verb::Unregister => format!("nfdc route remove {prefix} <this node's face>"),
+        Verb::SetStrategy => {
+            format!("nfdc strategy set {prefix} {}", strategy_name(Strategy::Multicast))
+        }
+        Verb::UnsetStrategy => format!("nfdc strategy unset {prefix}"),
     }
 }
 

@@ -139,6 +139,11 @@ pub(super) struct Status {
 impl Status {
     pub(super) const OK: u64 = 200;
 
+    /// The refusal of a command from another machine. Nodes know each other by these exact words.
+    pub(super) fn not_local() -> Self {
+        Self::new(403, "only programs on this machine may manage it")
+    }
+
     pub(super) fn new(code: u64, text: &str) -> Self {
         Self { code, text: text.to_owned() }
     }

@@ -78,7 +78,8 @@ impl Server {
         command: &Name,
     ) -> Result<Parameters, Status> {
         if !plane.links.get(from).is_some_and(|face| face.is_client()) {
-            return Err(Status::new(403, "only programs on this machine may manage it"));
+            tracing::debug!("refused a command on face {from}, which is not a local client");
+            return Err(Status::not_local());
         }
         let verb = Verb::of(command).ok_or_else(|| Status::new(501, "unsupported command"))?;
         let asked =

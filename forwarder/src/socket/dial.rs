@@ -14,6 +14,7 @@ use super::error::LinkError;
 use super::sockets::Sockets;
 use super::stream::Stream;
 use super::{quic, udp};
+use crate::{FaceId, UplinkState};
 
 /// How long one of a host's addresses gets to answer.
 const ATTEMPT: Duration = Duration::from_secs(3);
@@ -36,7 +37,7 @@ pub enum PeerState {
         /// The key that the peer proved, on QUIC.
         key: Option<PublicKey>,
     },
-    /// The link is down, and is being dialled again.
+    /// The link is down or of no use, and is still being tried.
     Failed {
         /// What went wrong last.
         reason: LinkError,
@@ -101,21 +102,53 @@ impl Sockets {
         report: &(impl Fn(PeerState) + Sync),
     ) -> LinkError {
         loop {
-            let key = if let Link::Quic(link) = &link { Some(link.key) } else { None };
-            report(PeerState::Connected { key });
             link = match link {
-                Link::Stream(stream) => return stream.carry(&self.host, &self.backlog).await,
-                Link::Udp(socket) => {
-                    return udp::carry(socket, &self.host)
-                        .await
-                        .err()
-                        .unwrap_or(LinkError::Unwanted);
+                Link::Stream(stream) => {
+                    return self.watch(stream.attach(&self.host, &self.backlog), report).await;
                 }
-                Link::Quic(link) => tokio::select! {
-                    why = link.carry(&self.host) => return why,
-                    new = self.replace(&link, address, report) => new,
-                },
+                Link::Udp(socket) => {
+                    return self.watch(udp::attach(socket, &self.host), report).await;
+                }
+                Link::Quic(link) => {
+                    report(PeerState::Connected { key: Some(link.key) });
+                    tokio::select! {
+                        why = link.carry(&self.host) => return why,
+                        new = self.replace(&link, address, report) => new,
+                    }
+                }
             };
+        }
+    }
+
+    /// Carries a link that has no handshake, and reports what the host learns of its far end.
+    async fn watch(
+        &self,
+        attached: Result<(FaceId, impl Future<Output = LinkError>), LinkError>,
+        report: &(impl Fn(PeerState) + Sync),
+    ) -> LinkError {
+        let (face, mut carried) = match attached {
+            Ok((face, carried)) => (face, Box::pin(carried)),
+            Err(error) => return error,
+        };
+        let (mut known, mut pause) = (UplinkState::Unheard, FIRST_PAUSE);
+        loop {
+            let state = self.host.uplink_state(face);
+            if std::mem::replace(&mut known, state) != state {
+                match state {
+                    UplinkState::Unheard => {}
+                    UplinkState::Up => report(PeerState::Connected { key: None }),
+                    UplinkState::Silent => {
+                        report(PeerState::Failed { reason: LinkError::NoAnswer })
+                    }
+                    UplinkState::NeedsQuic => {
+                        report(PeerState::Failed { reason: LinkError::NeedsQuic });
+                    }
+                }
+            }
+            if let Ok(why) = timeout(pause, &mut carried).await {
+                return why;
+            }
+            pause = CHECK.min(pause * 2);
         }
     }
 

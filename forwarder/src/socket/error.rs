@@ -42,6 +42,12 @@ pub enum LinkError {
     /// Any other failure of a socket.
     #[error(transparent)]
     Io(Arc<io::Error>),
+    /// The peer is a Namecast node, and takes no routes over this TCP or UDP link.
+    #[error(
+        "that is a Namecast node, which cannot sync over this kind of link: have it listen on \
+         quic://HOST:PORT, and dial that"
+    )]
+    NeedsQuic,
 }
 
 impl From<io::Error> for LinkError {

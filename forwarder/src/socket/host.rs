@@ -7,7 +7,7 @@ use bytes::Bytes;
 use serde::{Deserialize, Serialize};
 
 use super::error::LinkError;
-use crate::{FaceId, FaceSpec};
+use crate::{FaceId, FaceSpec, UplinkState};
 
 /// Where links and their frames go: in practice, a forwarder behind a lock.
 pub trait Host: Send + Sync + 'static {
@@ -19,6 +19,11 @@ pub trait Host: Send + Sync + 'static {
 
     /// Learns that the path now carries frames of up to `mtu` bytes.
     fn resize(&self, face: FaceId, mtu: usize);
+
+    /// What the host has learnt of the far end of a Unix, TCP or UDP link that it dialled.
+    fn uplink_state(&self, _face: FaceId) -> UplinkState {
+        UplinkState::Up
+    }
 
     /// Learns that the link is gone, perhaps because the host dropped its outlet.
     fn detach(&self, face: FaceId);
@@ -46,7 +51,8 @@ pub struct Traffic {
     pub sent: u64,
     /// Bytes received.
     pub received: u64,
-    /// Frames dropped unsent, because their link was too slow.
+    /// Frames dropped unsent because their link was too slow, or on QUIC, unread because this
+    /// node was.
     pub dropped: u64,
 }
 
@@ -61,7 +67,7 @@ impl AddAssign for Traffic {
 /// A link that the host knows of for as long as this lives, however its task ends.
 pub(super) struct Attached {
     host: Arc<dyn Host>,
-    face: FaceId,
+    pub(super) face: FaceId,
 }
 
 impl Attached {

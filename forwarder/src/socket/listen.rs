@@ -108,7 +108,10 @@ where
         };
         let sockets = sockets.clone();
         spawn_link(&mut links, async move {
-            let why = stream.carry(&sockets.host, &sockets.backlog).await;
+            let why = match stream.attach(&sockets.host, &sockets.backlog) {
+                Ok((_, carried)) => carried.await,
+                Err(error) => error,
+            };
             debug!("a stream ended: {why}");
         });
     }

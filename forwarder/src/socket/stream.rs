@@ -15,7 +15,7 @@ use super::address::{Address, Place};
 use super::error::LinkError;
 use super::host::{Attached, Host, Outlet, Traffic};
 use super::queue::{Backlog, Queue};
-use crate::{FaceSpec, Transport};
+use crate::{FaceId, FaceSpec, Transport};
 
 /// The most taken from one stream before the others get their turn.
 const READ_SIZE: usize = 32 << 10;
@@ -48,8 +48,12 @@ impl Stream {
         Self { reader: Box::new(reader), writer: Box::pin(writer), spec }
     }
 
-    /// Carries frames both ways until the link ends.
-    pub(super) async fn carry(self, host: &Arc<dyn Host>, backlog: &Backlog) -> LinkError {
+    /// Gives the link to `host`. The future carries frames both ways until the link ends.
+    pub(super) fn attach(
+        self,
+        host: &Arc<dyn Host>,
+        backlog: &Backlog,
+    ) -> Result<(FaceId, impl Future<Output = LinkError> + use<>), LinkError> {
         let sender = Arc::new(Mutex::new(Sender {
             writer: self.writer,
             queue: Queue::new(backlog.clone()),
@@ -57,23 +61,19 @@ impl Stream {
             traffic: Traffic::default(),
             ended: None,
         }));
-        let link = match Attached::new(host, self.spec, StreamOutlet(Arc::clone(&sender))) {
-            Ok(link) => link,
-            Err(error) => return error,
-        };
-        tokio::select! {
-            biased;
-            error = read(self.reader, &link, &sender) => error,
-            error = poll_fn(|cx| lock(&sender).poll_ended(cx)) => error,
-        }
+        let link = Attached::new(host, self.spec, StreamOutlet(Arc::clone(&sender)))?;
+        Ok((link.face, async move {
+            tokio::select! {
+                biased;
+                error = read(self.reader, &link, &sender) => error,
+                error = poll_fn(|cx| lock(&sender).poll_ended(cx)) => error,
+            }
+        }))
     }
 }
 
 fn spec(transport: Transport, address: &Address, local: bool, dialled: bool) -> FaceSpec {
-    // What we dial may be NFD, which allows no room for headers. Most of what dials us is a
-    // client that cannot join fragments.
-    let mtu = if dialled { MAX_PACKET } else { MAX_FRAME };
-    FaceSpec { transport, local, dialled, peer: None, mtu, uri: address.to_string() }
+    FaceSpec { transport, local, dialled, peer: None, mtu: MAX_FRAME, uri: address.to_string() }
 }
 
 async fn read(

@@ -4,7 +4,7 @@ use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use bytes::Bytes;
-use namecast_names::{Keypair, MAX_PACKET, Verifier, tlv};
+use namecast_names::{Keypair, LinkPacket, MAX_PACKET, Verifier, tlv};
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::net::TcpStream;
 use tokio::sync::mpsc::{UnboundedReceiver, UnboundedSender, unbounded_channel};
@@ -190,6 +190,55 @@ async fn loopback_quic_grows_to_carry_bursts_of_the_largest_packet_whole() {
             assert_eq!(server.frame().await, frame(fill, MAX_PACKET - 4));
         }
     }
+}
+
+#[tokio::test]
+async fn frames_that_overflow_a_quic_link_unread_are_counted() {
+    const FRAMES: u64 = 6000;
+    let (mut server, mut client) = (End::new(1), End::new(2));
+    let endpoint = server.sockets.quic.listen("127.0.0.1:0".parse().unwrap()).unwrap();
+    client.dial(Address::quic(endpoint.local_addr().unwrap()));
+    let link = server.sockets.quic.accept(endpoint.accept().await.unwrap()).await.unwrap();
+    let (_, mut up) = client.attached().await;
+    for count in 0..FRAMES {
+        send(&mut up, frame(1, 1000));
+        // Paced, so that neither the sender nor the kernel drops any.
+        while up.traffic().sent < count * 1000 {
+            tokio::task::yield_now().await;
+        }
+    }
+    send(&mut up, frame(2, 1));
+
+    let host = Arc::clone(&server.sockets.host);
+    tokio::spawn(async move { link.carry(&host).await });
+    let (_, down) = server.attached().await;
+    let mut read = 0;
+    while server.frame().await != frame(2, 1) {
+        read += 1;
+    }
+    assert!(read < FRAMES);
+    let counted = async {
+        while down.traffic().dropped != FRAMES - read {
+            tokio::time::sleep(Duration::from_millis(10)).await;
+        }
+    };
+    tokio::time::timeout(Duration::from_secs(30), counted).await.expect("each loss is counted");
+}
+
+#[tokio::test]
+async fn udp_takes_the_largest_packet_with_link_headers_both_ways() {
+    let packet = LinkPacket::bare(frame(1, MAX_PACKET - 4));
+    let largest = LinkPacket { pit_token: Some(vec![7; 32].into()), ..packet }.encode();
+    let (mut server, mut client) = (End::new(1), End::new(2));
+    client.dial(server.listen("udp://127.0.0.1:0").await);
+    let (_, mut up) = client.attached().await;
+    send(&mut up, frame(0, 1));
+    let (_, mut down) = server.attached().await;
+    server.frame().await;
+    send(&mut down, largest.clone());
+    assert!(client.frame().await == largest);
+    send(&mut up, largest.clone());
+    assert!(server.frame().await == largest);
 }
 
 #[tokio::test]

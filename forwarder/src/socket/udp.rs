@@ -9,18 +9,21 @@ use std::time::Duration;
 
 use bytes::Bytes;
 use lru::LruCache;
-use namecast_names::{MAX_PACKET, tlv};
+use namecast_names::tlv;
 use socket2::{Domain, SockRef, Socket, Type};
 use tokio::net::UdpSocket;
 use tokio::time::Instant;
+use tracing::debug;
 
 use super::address::{Address, Place};
 use super::error::LinkError;
 use super::host::{Attached, Host, Outlet, Traffic};
-use crate::{FaceSpec, Transport};
+use crate::{FaceId, FaceSpec, Transport};
 
 /// What every IPv6 path carries unfragmented, and in practice every IPv4 one.
 const MTU: usize = 1232;
+/// Any datagram is read whole: the limit on a packet does not count its link headers.
+const MAX_DATAGRAM: usize = u16::MAX as usize;
 /// The most senders that have a face on one listener. A new one replaces the longest silent.
 const MAX_SENDERS: NonZeroUsize = NonZeroUsize::new(256).unwrap();
 /// A sender that is silent this long loses its face, as in NFD.
@@ -60,16 +63,23 @@ pub(super) fn connect(peer: SocketAddr) -> io::Result<UdpSocket> {
     UdpSocket::from_std(socket)
 }
 
-/// Carries the frames of a socket from [`connect`] until the link ends.
-pub(super) async fn carry(socket: UdpSocket, host: &Arc<dyn Host>) -> Result<(), LinkError> {
+/// Gives `host` a socket from [`connect`]. The future carries its frames until the link ends.
+pub(super) fn attach(
+    socket: UdpSocket,
+    host: &Arc<dyn Host>,
+) -> Result<(FaceId, impl Future<Output = LinkError> + use<>), LinkError> {
     let socket = Arc::new(socket);
     let link = Link::attach(host, &socket, socket.peer_addr()?, true)?;
-    let mut buffer = vec![0; MAX_PACKET];
-    while link.is_wanted() {
-        let len = socket.recv(&mut buffer).await?;
-        link.receive(&buffer[..len]);
-    }
-    Ok(())
+    Ok((link.attached.face, async move {
+        let mut buffer = vec![0; MAX_DATAGRAM];
+        while link.is_wanted() {
+            match socket.recv(&mut buffer).await {
+                Ok(len) => link.receive(&buffer[..len]),
+                Err(error) => return error.into(),
+            }
+        }
+        LinkError::Unwanted
+    }))
 }
 
 /// Gives a face to each address that sends a frame to `socket`.
@@ -77,13 +87,14 @@ pub(super) async fn serve(socket: UdpSocket, host: &Arc<dyn Host>) {
     let socket = Arc::new(socket);
     let mut senders = LruCache::<SocketAddr, (Link, Instant)>::new(MAX_SENDERS);
     let mut sweep = tokio::time::interval(IDLE / 10);
-    let mut buffer = vec![0; MAX_PACKET];
+    let mut buffer = vec![0; MAX_DATAGRAM];
     loop {
         tokio::select! {
             received = socket.recv_from(&mut buffer) => {
                 // An error here is about one datagram, such as a reply that found nobody.
                 let Ok((len, sender)) = received else { continue };
                 if tlv::frame_len(&buffer[..len]).ok() != Some(Some(len)) {
+                    debug!("dropped a datagram from {sender} that is not one NDN frame");
                     continue;
                 }
                 let attach = || {

@@ -2,7 +2,7 @@
 
 use bytes::Bytes;
 use namecast_forwarder::{Config, FaceSpec, MAX_MESSAGE, Output, Transport};
-use namecast_names::{Data, Fragmentation, LinkPacket, PublicKey};
+use namecast_names::{Data, Fragmentation, Interest, LinkPacket, MAX_PACKET, PublicKey};
 
 use crate::rig::{DELAY, Port, Rig, data, interest, key, ms, name, spec};
 
@@ -76,6 +76,32 @@ fn a_pit_token_is_echoed_on_data_cache_hits_and_nacks() {
     let echoed =
         rig.frames(consumer).into_iter().map(|it| LinkPacket::decode(it).unwrap().pit_token);
     assert!(echoed.eq(tokens));
+}
+
+#[test]
+fn a_stock_face_is_never_sent_a_frame_over_8800_bytes_nor_a_stream_a_fragment() {
+    let largest = Data::builder(&name("/a")).content(&[0; 8748]).seal().unwrap();
+    let unroutable = |len| Interest::builder(&name("/b")).parameters(&vec![0; len]).build(1).ok();
+    let unroutable = (0..MAX_PACKET).rev().find_map(unroutable).unwrap();
+    for (transport, is_stream) in
+        [(Transport::Unix, true), (Transport::Tcp, true), (Transport::Udp, false)]
+    {
+        let (mut rig, [producer]) = Rig::with_clients(Config::default());
+        let stock = rig.add_face(0, FaceSpec { mtu: 9000, ..spec(transport) });
+        rig.route("/a", &[producer]);
+        let bare = LinkPacket::bare(interest("/a", 1).wire().clone());
+        rig.inject(stock, LinkPacket { pit_token: Some("token".into()), ..bare }.encode());
+        rig.answer(producer, &largest);
+        rig.ask(stock, &unroutable);
+        let frames = rig.frames(stock);
+        assert!(frames.iter().all(|frame| frame.len() <= MAX_PACKET));
+        if is_stream {
+            assert!(frames == [largest.wire().clone()]);
+            assert_eq!(rig.counters(0).over_limit, 1);
+        } else {
+            assert_eq!(frames.len(), 4);
+        }
+    }
 }
 
 #[test]

@@ -7,4 +7,5 @@ mod management;
 mod model;
 mod pipeline;
 mod rig;
+mod uplinks;
 mod vectors;

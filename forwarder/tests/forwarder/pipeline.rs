@@ -1,6 +1,7 @@
 //! Plain Interests, Data and Nacks.
 
 use namecast_forwarder::{Config, FaceSpec, NextHop, Origin, Output, Strategy, Transport};
+use namecast_names::tlv::Writer;
 use namecast_names::{Component, Data, Interest, NackReason, Packet};
 
 use crate::rig::{NOTHING, Port, Rig, data, interest, ms, name, spec};
@@ -188,6 +189,65 @@ fn scopes_and_hop_limits_hold() {
             }
             assert_eq!(rig.heard(producer), NOTHING, "{uri}");
         }
+    }
+}
+
+#[test]
+fn under_multicast_an_interest_with_nowhere_to_go_waits_for_a_route() {
+    for has_uplink in [false, true] {
+        let (mut rig, [first, second, uplink]) = Rig::with_clients(Config::default());
+        rig.nodes[0].set_strategy(&name("/group"), Strategy::Multicast);
+        rig.route("/group", &[first, uplink][..1 + usize::from(has_uplink)]);
+        rig.ask(first, &interest("/group/state", 1));
+        if has_uplink {
+            let asked = rig.interest(uplink);
+            rig.nack(uplink, &asked, NackReason::NoRoute);
+        }
+        rig.run(ms(1000));
+        assert_eq!(rig.heard(first), NOTHING);
+        assert_eq!(rig.heard(uplink), NOTHING);
+
+        rig.route("/group", &[first, second]);
+        assert_eq!(rig.heard(second), ["Interest /group/state"]);
+        rig.answer(second, &data("/group/state"));
+        assert_eq!(rig.heard(first), ["Data /group/state"]);
+
+        rig.ask(first, &interest("/group/unanswered", 2));
+        rig.run(ms(4000));
+        assert_eq!((rig.nodes[0].status().pit, rig.counters(0).merged), (0, 0));
+    }
+}
+
+#[test]
+fn data_marked_no_cache_is_delivered_and_not_kept_whole_or_in_pieces() {
+    let wanted = data("/a");
+    let (head, tail) = wanted.wire().split_at(10);
+    // The piece's index if it is one, its bytes, and its CachePolicy.
+    let frame = |index: Option<u64>, bytes: &[u8], policy: Option<u64>| {
+        let fill = |frame: &mut Writer| {
+            if let Some(index) = index {
+                frame.element(81, &index.to_be_bytes()).number(82, index).number(83, 2);
+            }
+            if let Some(policy) = policy {
+                frame.nested(820, |it| _ = it.number(821, policy));
+            }
+            frame.element(80, bytes);
+        };
+        Writer::default().nested(100, fill).finish()
+    };
+    let cases = [
+        (vec![frame(None, wanted.wire(), None)], 1),
+        (vec![frame(None, wanted.wire(), Some(2))], 1),
+        (vec![frame(None, wanted.wire(), Some(1))], 0),
+        (vec![frame(Some(0), head, Some(1)), frame(Some(1), tail, None)], 0),
+        (vec![frame(Some(1), tail, None), frame(Some(0), head, Some(1))], 0),
+    ];
+    for (frames, cached) in cases {
+        let (mut rig, [producer, consumer]) = serving();
+        rig.ask(consumer, &interest("/a", 1));
+        frames.into_iter().for_each(|frame| rig.inject(producer, frame));
+        assert_eq!(rig.data(consumer), wanted);
+        assert_eq!(rig.nodes[0].status().cs, cached);
     }
 }
 

@@ -9,7 +9,7 @@ use std::time::Duration;
 
 use bytes::Bytes;
 use namecast_forwarder::socket::{Host, Outlet, Traffic};
-use namecast_forwarder::{FaceId, FaceSpec, Instant};
+use namecast_forwarder::{FaceId, FaceSpec, Instant, UplinkState};
 use namecast_names::PublicKey;
 use tokio::sync::Notify;
 
@@ -227,6 +227,10 @@ impl Host for Driver {
 
     fn resize(&self, face: FaceId, mtu: usize) {
         self.with_core(|core, _| core.set_mtu(face, mtu));
+    }
+
+    fn uplink_state(&self, face: FaceId) -> UplinkState {
+        self.lock().core.forwarder().uplink_state(self.now(), face).unwrap_or(UplinkState::Unheard)
     }
 
     fn detach(&self, face: FaceId) {

@@ -5,7 +5,9 @@
 #![cfg(unix)]
 
 mod across;
+mod alike;
 mod clients;
+mod remote;
 mod stand_in;
 mod tools;
 
