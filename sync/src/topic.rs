@@ -1,14 +1,15 @@
 //! Topics: a collection of members, and each member's feed.
 //!
 //! A member writes an empty entry whose path is its run id, and keeps two feeds of that run: its
-//! values, and a pulse. The pulse beats only while it is followed and no value flows, so values
-//! are never repeated, and any NDN client can read them raw.
+//! values, and a heartbeat, the pulse. The pulse is sent only while it is followed and no value
+//! flows. So values are never repeated, and any NDN client can read them raw.
 
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::time::Duration;
 
 use namecast_forwarder::Instant;
 use namecast_names::{Component, FeedName, Name, PublicKey};
+use tracing::debug;
 
 use crate::collection::Definition;
 use crate::feed::Update;
@@ -17,12 +18,12 @@ use crate::timers::Timers;
 /// The most members that one topic follows. Further ones wait until their entries are rewritten.
 const MAX_MEMBERS: usize = 2048;
 
-const PULSE: Duration = Duration::from_secs(1);
+const PULSE_PERIOD: Duration = Duration::from_secs(1);
 
-/// Longer than routing takes to get around a failure, so that one does not look like a departure.
-const SILENCE: Duration = Duration::from_secs(4);
+/// A member that is silent this long has left. Routing gets around a failed link sooner.
+const MEMBER_TIMEOUT: Duration = Duration::from_secs(4);
 
-/// How long the entry of a member that nobody saw leave outlives it.
+/// How long a member's entry lasts if the member vanishes and no witness removes it.
 const RETENTION: Duration = Duration::from_secs(600);
 
 /// What happens in a topic. A member is known by its feed, so a restart is a new member.
@@ -61,7 +62,7 @@ pub(crate) enum Listing {
     Listed,
     /// Its author removed it.
     Withdrawn,
-    /// It expired, or a witness removed it. A witness may lie, so only silence ends it.
+    /// It expired, or a witness removed it. A witness may lie, so only a time-out ends it.
     Doubted,
 }
 
@@ -102,34 +103,40 @@ type MemberId = (PublicKey, u32);
 #[derive(Debug)]
 pub(crate) struct Topic {
     naming: Naming,
-    own: Option<Heart>,
-    members: BTreeMap<MemberId, Member>,
-    silences: Timers<MemberId>,
-    progress: Progress,
+    own: Option<OwnMember>,
+    members: BTreeMap<MemberId, RemoteMember>,
+    timeouts: Timers<MemberId>,
+    startup: Startup,
     commands: VecDeque<Command>,
 }
 
 #[derive(Debug)]
-struct Heart {
+struct OwnMember {
     id: MemberId,
     has_value: bool,
     followed: bool,
-    last_beat: Instant,
+    last_sent: Instant,
 }
 
 #[derive(Debug)]
-struct Member {
+struct RemoteMember {
     values: FeedName,
+    /// Whether its entry is in the collection.
     listed: bool,
-    heard: Option<Instant>,
+    last_received: Option<Instant>,
     /// Whether its current value, or the lack of one, is known.
-    settled: bool,
+    value_known: bool,
 }
 
 #[derive(Debug)]
-enum Progress {
-    Listing,
-    Hearing { awaited: BTreeSet<MemberId>, answered: bool },
+enum Startup {
+    /// The collection has not caught up.
+    AwaitingList,
+    /// The members that it then listed have yet to give a value, or say that they have none.
+    AwaitingValues {
+        awaited: BTreeSet<MemberId>,
+        answered: bool,
+    },
     Synced,
 }
 
@@ -142,19 +149,21 @@ impl Topic {
     pub(crate) fn new(now: Instant, naming: Naming, own: Option<MemberId>) -> Self {
         let mut topic = Self {
             naming,
-            own: own.map(|id| Heart { id, has_value: false, followed: false, last_beat: now }),
+            own: own.map(|id| OwnMember { id, has_value: false, followed: false, last_sent: now }),
             members: BTreeMap::new(),
-            silences: Timers::default(),
-            progress: Progress::Listing,
+            timeouts: Timers::default(),
+            startup: Startup::AwaitingList,
             commands: VecDeque::new(),
         };
-        topic.beat(now);
+        topic.send_pulse(now);
         topic
     }
 
     pub(crate) fn on_listing(&mut self, now: Instant, author: PublicKey, path: &str, to: Listing) {
         let run = u32::from_str_radix(path, 16).ok().filter(|&run| Naming::entry_path(run) == path);
-        let Some(id) = run.map(|run| (author, run)) else { return };
+        let Some(id) = run.map(|run| (author, run)) else {
+            return debug!("ignored the topic entry {path:?} by {author}: not a run id");
+        };
         match (to, self.members.get_mut(&id)) {
             (Listing::Listed, Some(member)) => member.listed = true,
             (Listing::Listed, None) => self.add(now, id),
@@ -168,10 +177,10 @@ impl Topic {
 
     /// The collection has caught up, so the members known now are the ones to wait for.
     pub(crate) fn on_listed(&mut self, answered: bool) {
-        if let Progress::Listing = self.progress {
-            let unsettled = self.members.iter().filter(|(_, member)| !member.settled);
-            let awaited = unsettled.map(|(&id, _)| id).collect();
-            self.progress = Progress::Hearing { awaited, answered };
+        if let Startup::AwaitingList = self.startup {
+            let unknown = self.members.iter().filter(|(_, member)| !member.value_known);
+            let awaited = unknown.map(|(&id, _)| id).collect();
+            self.startup = Startup::AwaitingValues { awaited, answered };
             self.check_synced();
         }
     }
@@ -179,82 +188,91 @@ impl Topic {
     pub(crate) fn on_update(&mut self, now: Instant, update: Update) {
         let id = (update.author(), update.feed.run());
         let Some(member) = self.members.get_mut(&id) else { return };
-        if member.heard.replace(now).is_none() {
+        if member.last_received.replace(now).is_none() {
+            debug!("{} has joined", member.values.name());
             self.commands.push_back(Command::Report(TopicEvent::Joined(member.values.clone())));
         }
         let is_value = update.feed == member.values;
-        let settles = is_value || update.value == WITHOUT_VALUE;
-        member.settled |= settles;
+        let is_known = is_value || update.value == WITHOUT_VALUE;
+        member.value_known |= is_known;
         if is_value {
             self.commands.push_back(Command::Report(TopicEvent::Update(update)));
         }
-        if settles {
+        if is_known {
             self.stop_awaiting(id);
         }
     }
 
     /// The own member has published a value.
     pub(crate) fn on_published(&mut self, now: Instant) {
-        let Some(heart) = &mut self.own else { return };
-        heart.last_beat = now;
-        if !std::mem::replace(&mut heart.has_value, true) {
-            self.beat(now);
+        let Some(own) = &mut self.own else { return };
+        own.last_sent = now;
+        if !std::mem::replace(&mut own.has_value, true) {
+            self.send_pulse(now);
         }
     }
 
     /// The own pulse has gained its first follower, or lost its last.
     pub(crate) fn on_followed(&mut self, followed: bool) {
-        if let Some(heart) = &mut self.own {
-            heart.followed = followed;
+        if let Some(own) = &mut self.own {
+            own.followed = followed;
         }
     }
 
     pub(crate) fn handle_timeout(&mut self, now: Instant) {
-        if self.next_beat().is_some_and(|due| due <= now) {
-            self.beat(now);
+        if self.next_pulse().is_some_and(|due| due <= now) {
+            self.send_pulse(now);
         }
-        for id in self.silences.take_due(now) {
+        for id in self.timeouts.take_due(now) {
             let member = &self.members[&id];
-            match member.heard.map(|heard| heard + SILENCE) {
-                Some(later) if later > now => self.silences.set(id, Some(later)),
-                _ => self.give_up(id, member.listed),
+            // Updates are frequent, so they do not move the timer. It catches up here.
+            match member.last_received.map(|last_received| last_received + MEMBER_TIMEOUT) {
+                Some(later) if later > now => self.timeouts.set(id, Some(later)),
+                _ => self.time_out(id, member.listed),
             }
         }
     }
 
     pub(crate) fn next_deadline(&self) -> Option<Instant> {
-        self.next_beat().into_iter().chain(self.silences.next_deadline()).min()
+        self.next_pulse().into_iter().chain(self.timeouts.next_deadline()).min()
     }
 
     pub(crate) fn poll(&mut self) -> Option<Command> {
         self.commands.pop_front()
     }
 
-    fn next_beat(&self) -> Option<Instant> {
-        self.own.as_ref().filter(|heart| heart.followed).map(|heart| heart.last_beat + PULSE)
+    fn next_pulse(&self) -> Option<Instant> {
+        self.own.as_ref().filter(|own| own.followed).map(|own| own.last_sent + PULSE_PERIOD)
     }
 
-    fn beat(&mut self, now: Instant) {
-        let Some(heart) = &mut self.own else { return };
-        heart.last_beat = now;
-        let pulse = if heart.has_value { WITH_VALUE } else { WITHOUT_VALUE };
+    fn send_pulse(&mut self, now: Instant) {
+        let Some(own) = &mut self.own else { return };
+        own.last_sent = now;
+        let pulse = if own.has_value { WITH_VALUE } else { WITHOUT_VALUE };
         self.commands.push_back(Command::Pulse(pulse));
     }
 
     fn add(&mut self, now: Instant, id @ (author, run): MemberId) {
-        let own = self.own.as_ref().is_some_and(|heart| heart.id == id);
-        if own || self.members.len() >= MAX_MEMBERS {
+        let own = self.own.as_ref().is_some_and(|own| own.id == id);
+        if own {
             return;
+        }
+        if self.members.len() >= MAX_MEMBERS {
+            return debug!("not following {author}: the topic has {MAX_MEMBERS} members already");
         }
         let values = self.naming.values(&author, run);
         self.commands.push_back(Command::Follow(values.clone()));
         self.commands.push_back(Command::Follow(self.naming.pulse(&author, run)));
-        self.members.insert(id, Member { values, listed: true, heard: None, settled: false });
-        self.silences.set(id, Some(now + SILENCE));
+        self.members.insert(
+            id,
+            RemoteMember { values, listed: true, last_received: None, value_known: false },
+        );
+        self.timeouts.set(id, Some(now + MEMBER_TIMEOUT));
     }
 
     /// If the member lives after all, it writes above the witness's entry and is added again.
-    fn give_up(&mut self, id @ (author, run): MemberId, listed: bool) {
+    fn time_out(&mut self, id @ (author, run): MemberId, listed: bool) {
+        debug!("a topic member of {author} has been silent for {MEMBER_TIMEOUT:?}");
         self.remove(id);
         if listed {
             self.commands.push_back(Command::Witness { author, path: Naming::entry_path(run) });
@@ -263,27 +281,28 @@ impl Topic {
 
     fn remove(&mut self, id @ (author, run): MemberId) {
         let Some(member) = self.members.remove(&id) else { return };
-        self.silences.set(id, None);
+        self.timeouts.set(id, None);
         self.commands.push_back(Command::Unfollow(member.values.clone()));
         self.commands.push_back(Command::Unfollow(self.naming.pulse(&author, run)));
-        if member.heard.is_some() {
+        if member.last_received.is_some() {
+            debug!("{} has left", member.values.name());
             self.commands.push_back(Command::Report(TopicEvent::Left(member.values)));
         }
         self.stop_awaiting(id);
     }
 
     fn stop_awaiting(&mut self, id: MemberId) {
-        if let Progress::Hearing { awaited, .. } = &mut self.progress {
+        if let Startup::AwaitingValues { awaited, .. } = &mut self.startup {
             awaited.remove(&id);
             self.check_synced();
         }
     }
 
     fn check_synced(&mut self) {
-        if let Progress::Hearing { ref awaited, answered } = self.progress
+        if let Startup::AwaitingValues { ref awaited, answered } = self.startup
             && awaited.is_empty()
         {
-            self.progress = Progress::Synced;
+            self.startup = Startup::Synced;
             self.commands.push_back(Command::Report(TopicEvent::Synced { answered }));
         }
     }

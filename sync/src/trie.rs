@@ -18,7 +18,7 @@ const FAN_OUT: u8 = 16;
 const MAX_DEPTH: u32 = 15;
 
 #[derive(Clone, Debug)]
-pub(crate) struct Trie<V>(Arc<Node<V>>);
+pub(crate) struct Trie<V>(Arc<TrieNode<V>>);
 
 /// The place of a node: a one, then the hex digits that lead to it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -34,15 +34,15 @@ pub(crate) enum Summary {
 }
 
 #[derive(Clone, Debug)]
-struct Node<V> {
+struct TrieNode<V> {
     len: usize,
     /// Computed when first asked for, so that a burst of changes hashes each node once.
     hash: OnceLock<Hash>,
-    content: Content<V>,
+    kind: NodeKind<V>,
 }
 
 #[derive(Clone, Debug)]
-enum Content<V> {
+enum NodeKind<V> {
     Leaf(Vec<(Hash, V)>),
     Branch(Vec<Trie<V>>),
 }
@@ -65,9 +65,9 @@ impl<V: Clone> Trie<V> {
     pub(crate) fn get(&self, key: &Hash) -> Option<&V> {
         let (mut trie, mut depth) = (self, 0);
         loop {
-            match &trie.0.content {
-                Content::Leaf(items) => return search(items, key).ok().map(|at| &items[at].1),
-                Content::Branch(children) => trie = &children[digit(key, depth)],
+            match &trie.0.kind {
+                NodeKind::Leaf(items) => return search(items, key).ok().map(|at| &items[at].1),
+                NodeKind::Branch(children) => trie = &children[digit(key, depth)],
             }
             depth += 1;
         }
@@ -75,22 +75,22 @@ impl<V: Clone> Trie<V> {
 
     /// The subtree at `prefix`, unless a leaf ends the path sooner.
     pub(crate) fn at(&self, prefix: Prefix) -> Option<&Self> {
-        prefix.digits().try_fold(self, |trie, digit| match &trie.0.content {
-            Content::Leaf(_) => None,
-            Content::Branch(children) => Some(&children[digit]),
+        prefix.digits().try_fold(self, |trie, digit| match &trie.0.kind {
+            NodeKind::Leaf(_) => None,
+            NodeKind::Branch(children) => Some(&children[digit]),
         })
     }
 
     /// The value at `index`, if this is a leaf.
     pub(crate) fn nth(&self, index: u8) -> Option<&V> {
-        let Content::Leaf(items) = &self.0.content else { return None };
+        let NodeKind::Leaf(items) = &self.0.kind else { return None };
         items.get(usize::from(index)).map(|(_, value)| value)
     }
 
     pub(crate) fn summary(&self) -> Summary {
-        match &self.0.content {
-            Content::Leaf(items) => Summary::Leaf(items.iter().map(|(key, _)| *key).collect()),
-            Content::Branch(children) => {
+        match &self.0.kind {
+            NodeKind::Leaf(items) => Summary::Leaf(items.iter().map(|(key, _)| *key).collect()),
+            NodeKind::Branch(children) => {
                 let present = children.iter().enumerate().filter(|(_, child)| child.len() > 0);
                 let digits = present.clone().fold(0, |bits, (digit, _)| bits | 1 << digit);
                 Summary::Branch(digits, present.map(|(_, child)| child.hash()).collect())
@@ -109,43 +109,43 @@ impl<V: Clone> Trie<V> {
     fn set(&mut self, key: Hash, value: Option<V>, depth: u32) {
         let node = Arc::make_mut(&mut self.0);
         node.hash.take();
-        match &mut node.content {
-            Content::Leaf(items) => {
+        match &mut node.kind {
+            NodeKind::Leaf(items) => {
                 let place = search(items, &key).map_or_else(|at| at..at, |at| at..at + 1);
                 items.splice(place, value.map(|value| (key, value)));
                 node.len = items.len();
             }
-            Content::Branch(children) => {
+            NodeKind::Branch(children) => {
                 let child = &mut children[digit(&key, depth)];
                 node.len -= child.len();
                 child.set(key, value, depth + 1);
                 node.len += child.len();
             }
         }
-        if matches!(node.content, Content::Leaf(_)) != is_leaf(node.len, depth) {
+        if matches!(node.kind, NodeKind::Leaf(_)) != is_leaf(node.len, depth) {
             *self = Self::of(self.items(), depth);
         }
     }
 
-    /// The one shape that these sorted items have at `depth`.
+    /// Builds the canonical subtree of these sorted items at `depth`.
     fn of(items: Vec<(Hash, V)>, depth: u32) -> Self {
         let len = items.len();
-        let content = if is_leaf(len, depth) {
-            Content::Leaf(items)
+        let kind = if is_leaf(len, depth) {
+            NodeKind::Leaf(items)
         } else {
             let child = |place| {
                 let under = items.iter().filter(|(key, _)| digit(key, depth) == place);
                 Self::of(under.cloned().collect(), depth + 1)
             };
-            Content::Branch((0..FAN_OUT.into()).map(child).collect())
+            NodeKind::Branch((0..FAN_OUT.into()).map(child).collect())
         };
-        Self(Arc::new(Node { len, hash: OnceLock::new(), content }))
+        Self(Arc::new(TrieNode { len, hash: OnceLock::new(), kind }))
     }
 
     fn items(&self) -> Vec<(Hash, V)> {
-        match &self.0.content {
-            Content::Leaf(items) => items.clone(),
-            Content::Branch(children) => children.iter().flat_map(Self::items).collect(),
+        match &self.0.kind {
+            NodeKind::Leaf(items) => items.clone(),
+            NodeKind::Branch(children) => children.iter().flat_map(Self::items).collect(),
         }
     }
 }

@@ -8,7 +8,7 @@ use crate::network::*;
 #[ignore = "needs the release"]
 fn replicas_catch_up_and_follow_each_other_across_a_relay() {
     across_each_relay(|first, last| {
-        // Too many to ride in an advert, so the newcomer has to walk the trie.
+        // Too many to piggyback on an advert, so the newcomer has to walk the trie.
         let lines: String =
             (0..300).map(|n| format!("{{\"path\":\"{n}\",\"value\":\"x\"}}\n")).collect();
         first.ok(&format!("collection import notes {}", file(first, "lines", &lines)));

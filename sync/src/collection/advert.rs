@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::hash::{RootHash, SliceHash};
 use super::prefix::{advert_prefix, slice_of};
-use super::record::Carried;
+use super::record::WireEntry;
 use crate::payload::{self, NeedsNewer};
 use crate::trie::Hash;
 
@@ -24,15 +24,15 @@ pub struct Advert {
     pub root: RootHash,
     /// The sender's node key.
     pub holder: PublicKey,
-    /// The sender has heard nobody yet, and wants an answer even from an equal replica.
+    /// The sender has had no answer yet, and wants an answer even from an equal replica.
     pub(super) hello: bool,
 }
 
 /// What an advert carries in its parameters. Most carry nothing.
 #[derive(Debug, Default, Serialize, Deserialize)]
-pub(super) struct Cargo {
-    /// New entries.
-    pub(super) riders: Vec<Carried>,
+pub(super) struct AdvertParameters {
+    /// New entries, piggybacked so that receivers need not fetch them.
+    pub(super) entries: Vec<WireEntry>,
     /// Entries for which the sender wants a receipt.
     pub(super) asks: Vec<Hash>,
     /// Entries that the sender was asked about, and has stored.
@@ -51,27 +51,35 @@ impl Advert {
     }
 
     /// This fails only if `base` leaves no room for the rest.
-    pub(super) fn interest(&self, base: &Name, cargo: &Cargo, nonce: u32) -> Option<Interest> {
+    pub(super) fn interest(
+        &self,
+        base: &Name,
+        parameters: &AdvertParameters,
+        nonce: u32,
+    ) -> Option<Interest> {
         let root = Component::generic(self.root.as_bytes());
         let name = advert_prefix(base, self.slice).child(root).child(&self.holder);
         let name = if self.hello { name.child(HELLO) } else { name };
         let builder = Interest::builder(&name);
-        if cargo.riders.is_empty() && cargo.asks.is_empty() && cargo.receipts.is_empty() {
+        if parameters.entries.is_empty()
+            && parameters.asks.is_empty()
+            && parameters.receipts.is_empty()
+        {
             return builder.build(nonce).ok();
         }
-        builder.parameters(&payload::encode(cargo)).build(nonce).ok()
+        builder.parameters(&payload::encode(parameters)).build(nonce).ok()
     }
 }
 
-impl Cargo {
-    /// What `interest` carries, and whether this version knows all its critical parts. The parts
-    /// of an advert stand alone, so the root counts even if the parameters cannot be read.
+impl AdvertParameters {
+    /// The parameters of `interest`, and whether this version knows all its critical parts. The
+    /// root hash in the name is still usable if the parameters cannot be read.
     pub(super) fn of(base: &Name, interest: &Interest) -> (Self, Result<(), NeedsNewer>) {
         let added = Reader::new(interest.name().as_bytes()).flatten().skip(base.len() + FIXED);
         let mut added = added.filter(|part| part.kind != Component::PARAMETERS_DIGEST.into());
         let name = if added.any(|part| part.is_critical()) { Err(NeedsNewer) } else { Ok(()) };
         match interest.parameters().map(|bytes| payload::decode_extended(&bytes)) {
-            Some(Ok((cargo, extensions))) => (cargo, name.and(extensions.check(&[]))),
+            Some(Ok((parameters, extensions))) => (parameters, name.and(extensions.check(&[]))),
             Some(Err(_)) => (Self::default(), Err(NeedsNewer)),
             None => (Self::default(), name),
         }

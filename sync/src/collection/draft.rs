@@ -7,10 +7,10 @@ use namecast_names::{Keypair, PublicKey};
 
 use super::action::WriteId;
 use super::definition::Definition;
-use super::entry::{Body, Entry, Header, Place, Role, Run, Slot, Stamp};
+use super::entry::{Body, Entry, EntryKind, Header, Place, RunId, Slot, Stamp};
 use super::error::{CollectionError, check_lengths};
 use super::quota::Cost;
-use super::record::{Carried, Origin, Record};
+use super::record::{Provenance, Record, WireEntry};
 use super::set::{Set, full_life};
 use crate::object::ObjectRef;
 
@@ -55,7 +55,7 @@ pub enum Value {
 #[derive(Debug)]
 #[must_use]
 pub struct Draft {
-    terms: Terms,
+    info: DraftInfo,
     entries: Vec<(Header, Body)>,
 }
 
@@ -63,24 +63,24 @@ pub struct Draft {
 #[derive(Debug)]
 #[must_use]
 pub struct Batch {
-    pub(super) terms: Terms,
+    pub(super) info: DraftInfo,
     pub(super) entries: Vec<Entry>,
 }
 
 #[derive(Debug)]
-pub(super) struct Terms {
+pub(super) struct DraftInfo {
     pub(super) id: WriteId,
     definition: Definition,
-    /// The set's last record when the draft was made.
+    /// The serial of the set's last record when the draft was made.
     pub(super) serial: Option<u64>,
-    /// The mark that is stored with it, if it is the first provisional write.
+    /// Its sequence, if it is the first provisional write. That is stored with it as the mark.
     pub(super) mark: Option<u64>,
 }
 
-/// A write as the parts of an entry. A line's role has yet to name the line before it.
-pub(super) struct Intent {
+/// A write that has been checked but not numbered. A line does not yet name the line before it.
+pub(super) struct CheckedWrite {
     path: String,
-    role: Role,
+    kind: EntryKind,
     body: Body,
 }
 
@@ -105,28 +105,28 @@ impl Draft {
     /// Numbers the entries and checks them against the quotas. Only the set's clock changes.
     pub(super) fn new(
         set: &mut Set,
-        run: Run,
+        run: RunId,
         author: PublicKey,
-        intents: Vec<Intent>,
+        checked: Vec<CheckedWrite>,
     ) -> Result<Self, CollectionError> {
         set.definition.check()?;
         let sequence = set.clock + 1;
         let mut drafted = BTreeMap::<Slot, (Header, Body)>::new();
         let mut log_ends = BTreeMap::<String, Stamp>::new();
-        for Intent { path, mut role, body } in intents {
+        for CheckedWrite { path, mut kind, body } in checked {
             set.clock += 1;
             let mut stamp = Stamp { sequence: set.clock, run };
-            if let Role::Line(previous) = &mut role {
+            if let EntryKind::Line(previous) = &mut kind {
                 let in_batch = log_ends.insert(path.clone(), stamp);
                 *previous = in_batch.or_else(|| log_end(set, run, author, &path));
             } else {
-                // The clock ignores absurd sequences, but a write must still beat them here.
+                // The clock stops at `MAX_CLOCK`, but a write must still beat any entry here.
                 let place =
-                    if let Role::Grant(key) = role { Place::Grant(key) } else { Place::Value };
+                    if let EntryKind::Grant(key) = kind { Place::Grant(key) } else { Place::Value };
                 let above = set.at(&path, place).map(|rival| rival.sequence().saturating_add(1));
                 stamp.sequence = above.fold(stamp.sequence, u64::max);
             }
-            let mut header = Header { author, path, role, stamp, renewal: 0, after: None.into() };
+            let mut header = Header { author, path, kind, stamp, renewal: 0, after: None.into() };
             let slot = header.slot();
             if let Some(old) = set.entry(&slot).map(Entry::header) {
                 header.after.value = old.seen_by(run);
@@ -145,10 +145,10 @@ impl Draft {
         }
         let id = WriteId { author, sequence, len: drafted.len() };
         let mark = set.provisional.mark_for(sequence);
-        let terms = Terms { id, definition: set.definition.clone(), serial: set.serial, mark };
+        let info = DraftInfo { id, definition: set.definition.clone(), serial: set.serial, mark };
         let mut entries: Vec<_> = drafted.into_values().collect();
         entries.sort_by_key(|(header, _)| header.stamp);
-        Ok(Self { terms, entries })
+        Ok(Self { info, entries })
     }
 
     /// Signs every entry. That takes time, and needs no access to the replica.
@@ -157,10 +157,10 @@ impl Draft {
     ///
     /// If `key` is not the author that the draft was made for.
     pub fn sign(self, key: &Keypair) -> Batch {
-        assert_eq!(key.public(), self.terms.id.author, "signing another author's draft");
-        let slice = self.terms.definition.slice();
+        assert_eq!(key.public(), self.info.id.author, "signing another author's draft");
+        let slice = self.info.definition.slice();
         let sign = |(header, body)| Entry::sign(slice, key, header, body);
-        Batch { entries: self.entries.into_iter().map(sign).collect(), terms: self.terms }
+        Batch { entries: self.entries.into_iter().map(sign).collect(), info: self.info }
     }
 }
 
@@ -168,20 +168,20 @@ impl Batch {
     /// What to store before [`commit`](super::Replica::commit).
     pub fn records(&self) -> impl Iterator<Item = Record> {
         let entries = self.entries.iter().map(|entry| {
-            let carried = Carried::new(entry, full_life(&self.terms.definition, entry));
-            Record::keep(&carried, Origin::Local, 0)
+            let wire = WireEntry::new(entry, full_life(&self.info.definition, entry));
+            Record::keep(&wire, Provenance::Local, 0)
         });
-        entries.chain(self.terms.mark.map(|from| Record::mark(Some(from), 0)))
+        entries.chain(self.info.mark.map(|from| Record::mark(Some(from), 0)))
     }
 }
 
-impl Intent {
+impl CheckedWrite {
     /// Checks that `author` may make `write`.
     pub(super) fn new(set: &Set, author: PublicKey, write: Write) -> Result<Self, CollectionError> {
-        let (path, role, body) = match write {
-            Write::Put { path, value } => (path, Role::Value, value.into()),
-            Write::Append { path, value } => (path, Role::Line(None), value.into()),
-            Write::Remove { path } => (path, Role::Value, Body::Removed),
+        let (path, kind, body) = match write {
+            Write::Put { path, value } => (path, EntryKind::Value, value.into()),
+            Write::Append { path, value } => (path, EntryKind::Line(None), value.into()),
+            Write::Remove { path } => (path, EntryKind::Value, Body::Removed),
             Write::Grant(key) => return Self::by_owner(set, author, key, Body::Writer),
             Write::Revoke(key) => return Self::by_owner(set, author, key, Body::Removed),
         };
@@ -189,7 +189,7 @@ impl Intent {
         if !set.may_write(author) {
             return Err(CollectionError::NotAWriter(author));
         }
-        Ok(Self { path, role, body })
+        Ok(Self { path, kind, body })
     }
 
     pub(super) fn by_owner(
@@ -203,7 +203,7 @@ impl Intent {
     }
 
     pub(super) fn grant(key: PublicKey, body: Body) -> Self {
-        Self { path: String::new(), role: Role::Grant(key), body }
+        Self { path: String::new(), kind: EntryKind::Grant(key), body }
     }
 }
 
@@ -218,7 +218,7 @@ impl From<Value> for Body {
 
 /// The line that `author`'s next one follows. Under a retention an earlier run's lines may
 /// expire, and would then hide the rest from newcomers, so each run starts a chain of its own.
-fn log_end(set: &Set, run: Run, author: PublicKey, path: &str) -> Option<Stamp> {
+fn log_end(set: &Set, run: RunId, author: PublicKey, path: &str) -> Option<Stamp> {
     let own = || set.log(path).rev().filter(|line| line.author() == author);
     let in_run = own().find(|line| line.header().stamp.run == run);
     let earlier = || own().next().filter(|_| set.definition.retention().is_none());

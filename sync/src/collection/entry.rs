@@ -19,7 +19,7 @@ const WITNESS_ROLE: &str = "namecast witness";
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Entry(Arc<(Hash, Signed)>);
 
-/// An entry as it travels.
+/// An entry as it is encoded, without its hash.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(super) struct Signed {
     pub(super) header: Header,
@@ -31,28 +31,30 @@ pub(super) struct Signed {
 pub(super) struct Header {
     pub(super) author: PublicKey,
     pub(super) path: String,
-    pub(super) role: Role,
+    /// Invites and passes hold a header, and their serde field names are released.
+    #[serde(rename = "role")]
+    pub(super) kind: EntryKind,
     pub(super) stamp: Stamp,
     /// Counts rewrites that only keep the entry alive. They leave the sequence alone, or they
     /// would win the merged view back from other authors' later edits.
     pub(super) renewal: u64,
     /// The last other run whose entry in this slot the author had seen. It tells a deliberate
     /// overwrite from an entry that was written before a lost disk.
-    pub(super) after: Extensible<Run>,
+    pub(super) after: Extensible<RunId>,
 }
 
 /// When an entry was written: its Lamport sequence, and the run of the replica that wrote it.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub(super) struct Stamp {
     pub(super) sequence: u64,
-    pub(super) run: Run,
+    pub(super) run: RunId,
 }
 
 /// A random id that a replica draws when it starts.
-pub(super) type Run = [u8; 4];
+pub(super) type RunId = [u8; 4];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub(super) enum Role {
+pub(super) enum EntryKind {
     Value,
     /// A line of a log, which readers see only after the line that it names.
     Line(Option<Stamp>),
@@ -64,11 +66,11 @@ pub(super) enum Role {
 pub(super) enum Body {
     Inline(Bytes),
     Object(ObjectRef),
-    /// The author's anti-asset; of a grant, its revocation.
+    /// The author's tombstone. For a grant, that is its revocation.
     Removed,
-    /// A witness's anti-asset. It keeps its target's header and signature, so it can never name
+    /// A witness's tombstone. It keeps its target's header and signature, so it can never name
     /// a sequence that the author has not reached.
-    Witnessed(Box<Testimony>),
+    Witnessed(Box<WitnessProof>),
     /// The granted key may write.
     Writer,
     /// The granted key is an invite's, and may grant writers.
@@ -76,14 +78,14 @@ pub(super) enum Body {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub(super) struct Testimony {
+pub(super) struct WitnessProof {
     /// The digest of the body that the author signed.
     target: Hash,
     witness: PublicKey,
     signature: Signature,
 }
 
-/// A set holds one entry for each slot. The order of the fields is the order of reading.
+/// A set holds one entry for each slot. Slots sort by path first, as readers list them.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 pub(super) struct Slot {
     pub(super) path: String,
@@ -126,7 +128,7 @@ impl Entry {
 
     /// Whether it was appended to a log.
     pub fn is_line(&self) -> bool {
-        matches!(self.header().role, Role::Line(_))
+        matches!(self.header().kind, EntryKind::Line(_))
     }
 
     pub(super) fn sign(slice: SliceHash, key: &Keypair, header: Header, body: Body) -> Self {
@@ -134,33 +136,32 @@ impl Entry {
         Self::new(slice, Signed { header, body, signature })
     }
 
-    /// Names `signed` by its hash. That does not [`verify`](Self::verify) it.
+    /// Computes the id of `signed`. That does not [`verify`](Self::verify) it.
     pub(super) fn new(slice: SliceHash, signed: Signed) -> Self {
         let hash = blake3::keyed_hash(slice.as_bytes(), &payload::encode(&signed));
         Self(Arc::new((hash.into(), signed)))
     }
 
-    /// The anti-asset by which `key` says that this entry's author has vanished.
+    /// The tombstone by which `key` says that this entry's author has vanished.
     pub(super) fn witnessed(&self, slice: SliceHash, key: &Keypair) -> Self {
         let target = self.body().digest();
         let signature = key.sign(WITNESS_ROLE, &statement(slice, self.header(), target));
-        let testimony = Testimony { target, witness: key.public(), signature };
-        Self::new(
-            slice,
-            Signed { body: Body::Witnessed(testimony.into()), ..self.signed().clone() },
-        )
+        let proof = WitnessProof { target, witness: key.public(), signature };
+        Self::new(slice, Signed { body: Body::Witnessed(proof.into()), ..self.signed().clone() })
     }
 
     /// Whether its parts belong together and are within their limits.
     pub(super) fn is_well_formed(&self) -> bool {
         let content = self.header().content_len(self.body());
         let sized = check_lengths(self.path().len(), content).is_ok();
-        match (self.header().role, self.body()) {
-            (Role::Value | Role::Line(_), Body::Inline(_) | Body::Object(_)) => sized,
-            (Role::Value, Body::Removed) => sized,
+        match (self.header().kind, self.body()) {
+            (EntryKind::Value | EntryKind::Line(_), Body::Inline(_) | Body::Object(_)) => sized,
+            (EntryKind::Value, Body::Removed) => sized,
             // Witnessing a removal would bring other authors' values back into the merged view.
-            (Role::Value, Body::Witnessed(said)) => sized && said.target != Body::Removed.digest(),
-            (Role::Grant(_), Body::Writer | Body::Ticket | Body::Removed) => {
+            (EntryKind::Value, Body::Witnessed(proof)) => {
+                sized && proof.target != Body::Removed.digest()
+            }
+            (EntryKind::Grant(_), Body::Writer | Body::Ticket | Body::Removed) => {
                 self.path().is_empty() && content <= MAX_VALUE
             }
             _ => false,
@@ -170,14 +171,14 @@ impl Entry {
     /// Whether its author, and its witness if it has one, signed it for this collection.
     pub(super) fn verify(&self, slice: SliceHash, verifier: &Verifier) -> bool {
         let Signed { header, body, signature } = self.signed();
-        let said = body.testimony();
-        let message = statement(slice, header, said.map_or_else(|| body.digest(), |s| s.target));
+        let proof = body.proof();
+        let message = statement(slice, header, proof.map_or_else(|| body.digest(), |s| s.target));
         let signed = |key, role, signature| verifier.check(key, role, &message, signature).is_ok();
         signed(&header.author, AUTHOR_ROLE, signature)
-            && said.is_none_or(|said| signed(&said.witness, WITNESS_ROLE, &said.signature))
+            && proof.is_none_or(|proof| signed(&proof.witness, WITNESS_ROLE, &proof.signature))
     }
 
-    /// Whether it takes their slot from `other`.
+    /// Whether it replaces `other`, an entry for the same slot.
     pub(super) fn beats(&self, other: &Self) -> bool {
         let rank = |entry: &Self| {
             let Header { stamp, renewal, .. } = entry.header();
@@ -207,7 +208,7 @@ impl Entry {
     }
 
     pub(super) fn witness(&self) -> Option<PublicKey> {
-        self.body().testimony().map(|said| said.witness)
+        self.body().proof().map(|proof| proof.witness)
     }
 
     /// Whether it has a value for readers.
@@ -215,33 +216,33 @@ impl Entry {
         matches!(self.body(), Body::Inline(_) | Body::Object(_))
     }
 
-    pub(super) fn is_anti_asset(&self) -> bool {
+    pub(super) fn is_tombstone(&self) -> bool {
         matches!(self.body(), Body::Removed | Body::Witnessed(_))
     }
 
     pub(super) fn is_grant(&self) -> bool {
-        matches!(self.header().role, Role::Grant(_))
+        matches!(self.header().kind, EntryKind::Grant(_))
     }
 }
 
 impl Header {
     pub(super) fn slot(&self) -> Slot {
-        let place = match self.role {
-            Role::Value => Place::Value,
-            Role::Line(_) => Place::Line(self.stamp),
-            Role::Grant(key) => Place::Grant(key),
+        let place = match self.kind {
+            EntryKind::Value => Place::Value,
+            EntryKind::Line(_) => Place::Line(self.stamp),
+            EntryKind::Grant(key) => Place::Grant(key),
         };
         Slot { path: self.path.clone(), place, author: self.author }
     }
 
     /// The slot of the line before this one in its author's log.
     pub(super) fn previous(&self) -> Option<Slot> {
-        let Role::Line(Some(stamp)) = self.role else { return None };
+        let EntryKind::Line(Some(stamp)) = self.kind else { return None };
         Some(Slot { place: Place::Line(stamp), ..self.slot() })
     }
 
-    /// What `after` is in an entry that `run` writes over this one.
-    pub(super) fn seen_by(&self, run: Run) -> Option<Run> {
+    /// The `after` field of an entry that `run` writes over this one.
+    pub(super) fn seen_by(&self, run: RunId) -> Option<RunId> {
         if self.stamp.run == run { self.after.value } else { Some(self.stamp.run) }
     }
 
@@ -264,8 +265,8 @@ impl Body {
         if let Self::Object(object) = self { Some(*object) } else { None }
     }
 
-    fn testimony(&self) -> Option<&Testimony> {
-        if let Self::Witnessed(testimony) = self { Some(testimony) } else { None }
+    fn proof(&self) -> Option<&WitnessProof> {
+        if let Self::Witnessed(proof) = self { Some(proof) } else { None }
     }
 
     fn digest(&self) -> Hash {
@@ -278,7 +279,7 @@ impl Slot {
         Self { path: path.to_owned(), place, author }
     }
 
-    /// The slot that no other at this path and place comes before.
+    /// The lowest slot at this path and place, as the start of a range.
     pub(super) fn first(path: &str, place: Place) -> Self {
         Self::new(path, place, PublicKey::from_bytes([0; 32]))
     }

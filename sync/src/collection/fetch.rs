@@ -7,22 +7,23 @@ use namecast_forwarder::Instant;
 use namecast_names::{Component, Data, MAX_PACKET, Name};
 use serde::{Deserialize, Serialize};
 
-use super::record::{Carried, Lease};
+use super::record::{Lease, WireEntry};
 use crate::payload;
 use crate::trie::{Hash, Prefix, Summary, Trie};
 
 /// The most parts that one fetch asks for.
 pub(super) const MAX_PARTS: usize = 48;
 
-/// Long enough for those who heard one advert to share an answer. A cache stops the count-down
-/// of an entry's life, so it is no longer.
+/// Long enough for the receivers of one advert to share a cached answer. It is kept short because
+/// an entry's remaining life does not count down inside a cache.
 const FRESHNESS: Duration = Duration::from_millis(500);
 
-/// What an answer takes beside its name and parts.
+/// The bytes that an answer takes beside its name and parts.
 const ENVELOPE: usize = 64;
 
-/// An advertised trie stays servable for this long after it was last used, as one of so many.
+/// An advertised trie can be fetched for this long after it was last used.
 const KEEP_FOR: Duration = Duration::from_secs(15);
+/// The most tries that are kept. The least recently used goes first.
 const MAX_SNAPSHOTS: usize = 256;
 
 /// A part of a trie, by its place: that takes 3 or 4 bytes, where its hash would take 32.
@@ -36,13 +37,13 @@ pub(super) enum Want {
 #[derive(Debug, Serialize, Deserialize)]
 pub(super) enum Part {
     Node(Summary),
-    Entry(Box<Carried>),
+    Entry(Box<WireEntry>),
 }
 
 /// The first of the wanted parts, as many as fit; `None` if the holder no longer has that trie.
-pub(super) type Answer = Option<Vec<Part>>;
+pub(super) type FetchAnswer = Option<Vec<Part>>;
 
-/// The tries that a replica has advertised, so that a walk can finish while it writes on.
+/// The tries that a replica has advertised, so that a peer's walk survives later writes.
 #[derive(Debug, Default)]
 pub(super) struct Snapshots {
     /// Each with the time of its last use, the oldest first.
@@ -73,16 +74,16 @@ pub(super) fn answer(
     seal(name, &trie.and_then(|trie| parts(now, trie, wants, room)))
 }
 
-pub(super) fn seal(name: &Name, answer: &Answer) -> Option<Data> {
+pub(super) fn seal(name: &Name, answer: &FetchAnswer) -> Option<Data> {
     Data::builder(name).content(&payload::encode(answer)).freshness(FRESHNESS).seal().ok()
 }
 
-fn parts(now: Instant, trie: &Trie<Lease>, wants: &[Want], mut room: usize) -> Answer {
+fn parts(now: Instant, trie: &Trie<Lease>, wants: &[Want], mut room: usize) -> FetchAnswer {
     let mut parts = Vec::new();
     for &want in wants {
         let part = match want {
             Want::Node(prefix) => Part::Node(trie.at(prefix)?.summary()),
-            Want::Entry(leaf, index) => Part::Entry(trie.at(leaf)?.nth(index)?.carried(now).into()),
+            Want::Entry(leaf, index) => Part::Entry(trie.at(leaf)?.nth(index)?.to_wire(now).into()),
         };
         let Some(left) = room.checked_sub(payload::encode(&part).len()) else { break };
         room = left;

@@ -9,7 +9,7 @@ use namecast_names::{Keypair, PublicKey, Signature, Verifier};
 use serde::{Deserialize, Serialize};
 
 use super::definition::Definition;
-use super::entry::{Body, Entry, Role, Signed};
+use super::entry::{Body, Entry, EntryKind, Signed};
 use super::error::CollectionError;
 use crate::payload::{self, Extensible, NeedsNewer};
 
@@ -202,8 +202,8 @@ impl Pass {
 
     /// The key of the invite that it was made from.
     pub fn ticket(&self) -> Option<PublicKey> {
-        match (self.grant.header.role, &self.grant.body) {
-            (Role::Grant(key), Body::Ticket) => Some(key),
+        match (self.grant.header.kind, &self.grant.body) {
+            (EntryKind::Grant(key), Body::Ticket) => Some(key),
             _ => None,
         }
     }

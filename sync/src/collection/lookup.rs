@@ -10,7 +10,7 @@ use crate::payload;
 
 const DEFINITIONS: Component = Component::keyword("definitions");
 
-/// The most of each that an answer lists, so that it fits a packet.
+/// The most definitions and routers that an answer lists, so that it fits a packet.
 pub(crate) const MAX_DEFINITIONS: usize = 4;
 pub(crate) const MAX_ROUTERS: usize = 128;
 

@@ -5,13 +5,13 @@
 
 mod action;
 mod advert;
-mod announcer;
-mod crowd;
+mod advertiser;
 mod definition;
 mod draft;
 mod entry;
 mod error;
 mod fetch;
+mod group;
 mod hash;
 mod invite;
 pub(crate) mod lookup;

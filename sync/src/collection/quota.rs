@@ -29,7 +29,7 @@ pub(super) struct Usage {
     by_author: BTreeMap<PublicKey, i128>,
 }
 
-/// What entries take. It is negative for what a write frees.
+/// The bytes of quota that entries use. It is negative for what a write frees.
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Cost {
     bytes: i128,
@@ -109,7 +109,7 @@ impl Cost {
         Self { bytes: -self.bytes, objects: -self.objects }
     }
 
-    /// What is left once `old`, if there is one, has made way.
+    /// The net cost when it replaces `old`.
     pub(super) fn replacing(self, old: Option<&Entry>) -> Self {
         self.plus(old.map(Self::of).unwrap_or_default().freed())
     }

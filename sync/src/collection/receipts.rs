@@ -1,4 +1,4 @@
-//! Learning that another replica has stored a write, and telling others so.
+//! Learning that another replica has stored a write, and confirming the writes of others.
 
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 
@@ -15,9 +15,10 @@ const MAX_OWED: usize = 2 * MAX_ASKS;
 
 #[derive(Debug, Default)]
 pub(super) struct Receipts {
-    /// Writes, each with its slots that nobody has confirmed. Slots, since an entry that is
+    /// The unconfirmed slots of each write. These are slots and not ids, because an entry that is
     /// rewritten meanwhile is confirmed by its successor.
     awaited: BTreeMap<WriteId, BTreeSet<Slot>>,
+    /// The entries that others have asked about, the latest first.
     owed: VecDeque<Hash>,
     /// The serial of the last record that is durable here.
     pub(super) durable: u64,
@@ -55,7 +56,7 @@ impl Receipts {
         self.owed.truncate(MAX_OWED);
     }
 
-    /// Returns the awaited slots among them, and the writes that are now confirmed in full.
+    /// Returns the awaited slots that `receipts` confirm, and the writes that are now complete.
     pub(super) fn on_receipts(
         &mut self,
         receipts: &[Hash],

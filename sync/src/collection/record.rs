@@ -29,16 +29,16 @@ pub(super) struct Lease {
     pub(super) expires: Option<Instant>,
 }
 
-/// A lease on its way to another clock.
+/// An entry in a packet or a store. Clocks differ, so it has a remaining life and not a deadline.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub(super) struct Carried {
+pub(super) struct WireEntry {
     pub(super) signed: Signed,
     life_ms: Option<u64>,
 }
 
 /// Whether an entry was written on this replica, which then renews it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub(super) enum Origin {
+pub(super) enum Provenance {
     Remote,
     Local,
     /// Written here before the replica had caught up, but another has since stored it.
@@ -47,50 +47,51 @@ pub(super) enum Origin {
 
 /// What a record holds.
 #[expect(clippy::large_enum_variant, reason = "nearly every record is an entry")]
-pub(super) enum Stored {
-    Entry(Carried, Origin),
+pub(super) enum StoredValue {
+    Entry(WireEntry, Provenance),
     /// The sequence of the first provisional write.
     Mark(u64),
 }
 
 impl Record {
-    pub(super) fn keep(carried: &Carried, origin: Origin, serial: u64) -> Self {
-        let value = Some(payload::encode(&(carried, origin)));
-        Self { value, ..Self::delete(&carried.signed.header.slot(), serial) }
+    pub(super) fn keep(wire: &WireEntry, provenance: Provenance, serial: u64) -> Self {
+        let value = Some(payload::encode(&(wire, provenance)));
+        Self { value, ..Self::delete(&wire.signed.header.slot(), serial) }
     }
 
     pub(super) fn delete(slot: &Slot, serial: u64) -> Self {
         Self { key: payload::encode(slot), value: None, serial }
     }
 
-    /// No slot has an empty key, and no entry is as short as a sequence.
+    /// The record of the first provisional sequence. It cannot be taken for an entry: no slot has
+    /// an empty key, and no entry is as short as 8 bytes.
     pub(super) fn mark(from: Option<u64>, serial: u64) -> Self {
         let value = from.map(|from| Bytes::copy_from_slice(&from.to_be_bytes()));
         Self { key: Bytes::new(), value, serial }
     }
 
-    pub(super) fn read(value: &[u8]) -> Result<Stored, CollectionError> {
+    pub(super) fn read(value: &[u8]) -> Result<StoredValue, CollectionError> {
         if let Ok(from) = value.try_into() {
-            return Ok(Stored::Mark(u64::from_be_bytes(from)));
+            return Ok(StoredValue::Mark(u64::from_be_bytes(from)));
         }
-        let (carried, origin) = payload::decode(value).map_err(|_| CollectionError::Damaged)?;
-        Ok(Stored::Entry(carried, origin))
+        let (wire, provenance) = payload::decode(value).map_err(|_| CollectionError::Damaged)?;
+        Ok(StoredValue::Entry(wire, provenance))
     }
 }
 
 impl Lease {
-    pub(super) fn carried(&self, now: Instant) -> Carried {
-        Carried::new(&self.entry, self.expires.map(|expires| expires - now))
+    pub(super) fn to_wire(&self, now: Instant) -> WireEntry {
+        WireEntry::new(&self.entry, self.expires.map(|expires| expires - now))
     }
 }
 
-impl Carried {
+impl WireEntry {
     pub(super) fn new(entry: &Entry, life: Option<Duration>) -> Self {
         let life_ms = life.map(|life| life.as_millis().try_into().unwrap_or(u64::MAX));
         Self { signed: entry.signed().clone(), life_ms }
     }
 
-    /// The entry, not yet verified, and the life that its carrier claims for it.
+    /// The entry, not yet verified, and the life that its sender claims for it.
     pub(super) fn open(self, slice: SliceHash) -> (Entry, Option<Duration>) {
         (Entry::new(slice, self.signed), self.life_ms.map(Duration::from_millis))
     }

@@ -5,13 +5,13 @@ use std::time::Duration;
 use fastrand::Rng;
 use namecast_forwarder::Instant;
 
-pub(super) const SHORTEST: Duration = Duration::from_millis(400);
+pub(super) const MIN_INTERVAL: Duration = Duration::from_millis(400);
 
 /// Two adverts are at most one and a half of these apart, which bounds how long a healed split
 /// goes unnoticed.
-pub(super) const LONGEST: Duration = Duration::from_secs(24);
+pub(super) const MAX_INTERVAL: Duration = Duration::from_secs(24);
 
-/// The RFC doubles. This takes half as many adverts to fall quiet after each change.
+/// The RFC doubles each interval. Quadrupling halves the adverts that follow each change.
 const GROWTH: u32 = 4;
 
 #[derive(Debug)]
@@ -38,7 +38,7 @@ impl Trickle {
         }
     }
 
-    /// Someone has said what this replica would.
+    /// Another member has advertised the same root, so this interval's advert is redundant.
     pub(super) fn suppress(&mut self) {
         (self.fires, self.confirmed) = (None, true);
     }
@@ -52,7 +52,7 @@ impl Trickle {
         let due = self.fires.take_if(|at| *at <= now).is_some();
         if self.ends <= now {
             let growth = if self.confirmed { GROWTH * GROWTH } else { GROWTH };
-            *self = Self::new(now, (self.interval * growth).min(LONGEST), rng);
+            *self = Self::new(now, (self.interval * growth).min(MAX_INTERVAL), rng);
         }
         due
     }

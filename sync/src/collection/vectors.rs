@@ -4,10 +4,10 @@ use data_encoding::HEXLOWER;
 use namecast_forwarder::Instant;
 use namecast_names::{Keypair, Name, Verifier};
 
-use super::entry::{Body, Entry, Header, Role, Stamp};
+use super::entry::{Body, Entry, EntryKind, Header, Stamp};
 use super::fetch::{self, Want};
 use super::prefix::served_prefix;
-use super::record::{Carried, Lease, Origin, Record};
+use super::record::{Lease, Provenance, Record, WireEntry};
 use super::{Advert, Definition, Invite, RootHash};
 use crate::payload;
 use crate::trie::{Prefix, Trie};
@@ -20,7 +20,7 @@ fn the_documented_vectors_are_the_real_bytes() {
     let header = Header {
         author,
         path: "a".into(),
-        role: Role::Value,
+        kind: EntryKind::Value,
         stamp,
         renewal: 0,
         after: None.into(),
@@ -37,7 +37,7 @@ fn the_documented_vectors_are_the_real_bytes() {
     let wants = [Want::Node(Prefix::ROOT)];
     let name = fetch::name(&served_prefix(&base, author, slice), &trie.hash(), &wants);
     let answer = fetch::answer(Instant::ZERO, &name, Some(&trie), &wants).unwrap();
-    let record = Record::keep(&Carried::new(&entry, None), Origin::Local, 0);
+    let record = Record::keep(&WireEntry::new(&entry, None), Provenance::Local, 0);
     let mut branching = Trie::default();
     (0..33).for_each(|number| branching.insert([number * 7; 32], ()));
 

@@ -9,19 +9,19 @@ use namecast_names::Name;
 use super::action::Channel;
 use super::advert::Advert;
 use super::entry::Entry;
-use super::fetch::{self, Answer, MAX_PARTS, Part, Want};
+use super::fetch::{self, FetchAnswer, MAX_PARTS, Part, Want};
 use super::record::Lease;
 use crate::trie::{Hash, Prefix, Summary, Trie};
 
-/// A node's size, in small entries: a batch of [`MAX_PARTS`] of those is seven full leaves.
+/// A trie node counts as this many entries in a batch, so a full batch asks for seven nodes.
 const NODE_SIZE: usize = 7;
 
 /// The full batches in flight: halved by loss, and grown by each answer.
 const MIN_WINDOW: usize = 4;
 const MAX_WINDOW: usize = 32;
 
-/// A fetch is sent this often before the holder counts as gone. One that has never answered
-/// gets fewer.
+/// How many times a fetch is sent before the walk fails. A holder that has never answered may
+/// not exist, and gets fewer.
 const MAX_TRIES: u32 = 12;
 const MAX_FIRST_TRIES: u32 = 4;
 
@@ -43,25 +43,26 @@ pub(super) struct Walk {
     /// How many of its fetches went unanswered.
     pub(super) losses: u32,
     prefix: Name,
-    /// Stacks: going deep first keeps them short, and soon shows whether a trie has entries.
+    /// What is still to fetch. Depth first keeps these stacks short, and soon exposes a false trie.
     nodes: Vec<Wanted>,
     entries: Vec<Wanted>,
-    flights: Vec<Flight>,
+    pending: Vec<PendingFetch>,
     window: usize,
     /// How many parts to ask for at once: fewer when they are large, or large packets get lost.
     batch: usize,
     round_trip: Option<Duration>,
+    /// How many more nodes and entries an honest trie could give.
     nodes_left: usize,
     entries_left: u64,
 }
 
 /// Why a walk ends early.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Failure {
-    /// The holder is silent, or no longer has the trie.
-    Gone,
-    /// The holder sent what no honest replica would.
-    Lied,
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+pub(super) enum WalkError {
+    #[error("it does not answer, or no longer has that trie")]
+    Unavailable,
+    #[error("it sent data that no honest replica would")]
+    Invalid,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -71,9 +72,9 @@ struct Wanted {
 }
 
 #[derive(Debug)]
-struct Flight {
+struct PendingFetch {
     name: Name,
-    /// At least one, and all of a kind.
+    /// At least one; either all nodes or all entries.
     parts: Vec<Wanted>,
     sent: Instant,
     retry_at: Instant,
@@ -99,7 +100,7 @@ impl Walk {
             prefix,
             nodes: vec![Wanted { want: Want::Node(Prefix::ROOT), hash: *advert.root.as_bytes() }],
             entries: Vec::new(),
-            flights: Vec::new(),
+            pending: Vec::new(),
             window: MAX_WINDOW,
             batch: MAX_PARTS,
             round_trip: None,
@@ -114,21 +115,21 @@ impl Walk {
     }
 
     pub(super) fn is_done(&self) -> bool {
-        self.nodes.is_empty() && self.entries.is_empty() && self.flights.is_empty()
+        self.nodes.is_empty() && self.entries.is_empty() && self.pending.is_empty()
     }
 
     pub(super) fn awaits(&self, name: &Name) -> bool {
-        self.flights.iter().any(|flight| flight.name == *name)
+        self.pending.iter().any(|fetch| fetch.name == *name)
     }
 
     pub(super) fn deadline(&self) -> Option<Instant> {
-        self.flights.iter().map(|flight| flight.retry_at).min()
+        self.pending.iter().map(|fetch| fetch.retry_at).min()
     }
 
     /// The entries that are on their way, and not overdue.
     pub(super) fn claims(&self) -> impl Iterator<Item = Hash> {
-        let punctual = self.flights.iter().filter(|flight| flight.tries == 1);
-        punctual.flat_map(|flight| &flight.parts).map(|part| part.hash)
+        let on_time = self.pending.iter().filter(|fetch| fetch.tries == 1);
+        on_time.flat_map(|fetch| &fetch.parts).map(|part| part.hash)
     }
 
     /// The names to ask for now. Entries in `claimed` are left to the walks that asked for them.
@@ -137,7 +138,7 @@ impl Walk {
         now: Instant,
         ours: &Trie<Lease>,
         claimed: &BTreeSet<Hash>,
-    ) -> Result<Vec<Name>, Failure> {
+    ) -> Result<Vec<Name>, WalkError> {
         let mut names = self.retry(now)?;
         let mut deferred = Vec::new();
         while self.in_flight() < self.window * self.batch {
@@ -161,7 +162,7 @@ impl Walk {
             let name = fetch::name(&self.prefix, self.advert.root.as_bytes(), &wants);
             names.push(name.clone());
             let retry_at = now + self.timeout(1);
-            self.flights.push(Flight { name, parts, sent: now, retry_at, tries: 1 });
+            self.pending.push(PendingFetch { name, parts, sent: now, retry_at, tries: 1 });
         }
         self.entries.append(&mut deferred);
         Ok(names)
@@ -173,16 +174,16 @@ impl Walk {
         &mut self,
         now: Instant,
         name: &Name,
-        answer: Answer,
+        answer: FetchAnswer,
         ours: &Trie<Lease>,
-    ) -> Result<Vec<(Entry, Option<Duration>)>, Failure> {
-        let place = self.flights.iter().position(|flight| flight.name == *name);
-        let Flight { mut parts, sent, tries, .. } =
-            self.flights.remove(place.ok_or(Failure::Gone)?);
-        let answer = answer.ok_or(Failure::Gone)?;
-        // Any one part fits a packet.
+    ) -> Result<Vec<(Entry, Option<Duration>)>, WalkError> {
+        let place = self.pending.iter().position(|fetch| fetch.name == *name);
+        let PendingFetch { mut parts, sent, tries, .. } =
+            self.pending.remove(place.ok_or(WalkError::Unavailable)?);
+        let answer = answer.ok_or(WalkError::Unavailable)?;
+        // Any one part fits a packet, so an honest answer to a single want is never empty.
         if answer.len() > parts.len() || (answer.is_empty() && parts.len() == 1) {
-            return Err(Failure::Lied);
+            return Err(WalkError::Invalid);
         }
         self.measure(now - sent, tries);
         let left_out = parts.split_off(answer.len());
@@ -194,19 +195,20 @@ impl Walk {
         for (Wanted { want, hash }, part) in parts.into_iter().zip(answer) {
             match (want, part) {
                 (Want::Node(at), Part::Node(node)) if node.hash() == hash && node.fits(at) => {
-                    self.nodes_left = self.nodes_left.checked_sub(1).ok_or(Failure::Lied)?;
+                    self.nodes_left = self.nodes_left.checked_sub(1).ok_or(WalkError::Invalid)?;
                     self.descend(at, &node, ours);
                 }
-                (Want::Entry(..), Part::Entry(carried)) => {
-                    let (entry, life) = carried.open(self.advert.slice);
+                (Want::Entry(..), Part::Entry(wire)) => {
+                    let (entry, life) = wire.open(self.advert.slice);
                     if entry.id() != hash {
-                        return Err(Failure::Lied);
+                        return Err(WalkError::Invalid);
                     }
-                    self.entries_left = self.entries_left.checked_sub(1).ok_or(Failure::Lied)?;
+                    self.entries_left =
+                        self.entries_left.checked_sub(1).ok_or(WalkError::Invalid)?;
                     self.nodes_left += 1;
                     entries.push((entry, life));
                 }
-                _ => return Err(Failure::Lied),
+                _ => return Err(WalkError::Invalid),
             }
         }
         Ok(entries)
@@ -214,17 +216,17 @@ impl Walk {
 
     /// A Nack may only mean that a route is not there yet, so the fetch keeps its timer.
     pub(super) fn on_nack(&mut self, name: &Name) {
-        for flight in self.flights.iter_mut().filter(|flight| flight.name == *name) {
-            flight.tries += 1;
+        for fetch in self.pending.iter_mut().filter(|fetch| fetch.name == *name) {
+            fetch.tries += 1;
         }
     }
 
     fn in_flight(&self) -> usize {
-        let size = |flight: &Flight| match flight.parts[0].want {
-            Want::Node(_) => flight.parts.len() * NODE_SIZE,
-            Want::Entry(..) => flight.parts.len(),
+        let size = |fetch: &PendingFetch| match fetch.parts[0].want {
+            Want::Node(_) => fetch.parts.len() * NODE_SIZE,
+            Want::Entry(..) => fetch.parts.len(),
         };
-        self.flights.iter().map(size).sum()
+        self.pending.iter().map(size).sum()
     }
 
     fn descend(&mut self, at: Prefix, node: &Summary, ours: &Trie<Lease>) {
@@ -236,27 +238,28 @@ impl Walk {
         self.entries.extend(wanted);
     }
 
-    fn retry(&mut self, now: Instant) -> Result<Vec<Name>, Failure> {
-        let overdue: Vec<Flight> = self.flights.extract_if(.., |f| f.retry_at <= now).collect();
+    fn retry(&mut self, now: Instant) -> Result<Vec<Name>, WalkError> {
+        let overdue: Vec<PendingFetch> =
+            self.pending.extract_if(.., |f| f.retry_at <= now).collect();
         if !overdue.is_empty() {
             self.window = (self.window / 2).max(MIN_WINDOW);
         }
         let mut names = Vec::new();
-        for flight in overdue {
-            if flight.tries >= if self.is_answered() { MAX_TRIES } else { MAX_FIRST_TRIES } {
-                return Err(Failure::Gone);
+        for fetch in overdue {
+            if fetch.tries >= if self.is_answered() { MAX_TRIES } else { MAX_FIRST_TRIES } {
+                return Err(WalkError::Unavailable);
             }
             self.losses += 1;
             // The first retry keeps the name, so that a late or cached answer still counts. After
             // that the answer may be too many fragments for this path.
-            if flight.tries >= 2 && flight.parts.len() > 1 {
-                self.batch = self.batch.min(flight.parts.len() / 2);
-                self.put_back(flight.parts);
+            if fetch.tries >= 2 && fetch.parts.len() > 1 {
+                self.batch = self.batch.min(fetch.parts.len() / 2);
+                self.put_back(fetch.parts);
                 continue;
             }
-            names.push(flight.name.clone());
-            let tries = flight.tries + 1;
-            self.flights.push(Flight { tries, retry_at: now + self.timeout(tries), ..flight });
+            names.push(fetch.name.clone());
+            let tries = fetch.tries + 1;
+            self.pending.push(PendingFetch { tries, retry_at: now + self.timeout(tries), ..fetch });
         }
         Ok(names)
     }
@@ -270,7 +273,7 @@ impl Walk {
         }
     }
 
-    /// An answer to a repeated fetch may be to either, so it counts only for want of a better.
+    /// An answer to a repeated fetch is an ambiguous sample (Karn), so it counts only as the first.
     fn measure(&mut self, sample: Duration, tries: u32) {
         self.window = (self.window + 1).min(MAX_WINDOW);
         self.round_trip = Some(match self.round_trip {

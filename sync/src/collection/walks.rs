@@ -8,24 +8,25 @@ use std::time::Duration;
 
 use namecast_forwarder::Instant;
 use namecast_names::{Name, PublicKey};
+use tracing::debug;
 
 use super::action::Channel;
 use super::advert::Advert;
 use super::hash::RootHash;
 use super::prefix::served_prefix;
 use super::set::Set;
-use super::walk::{Failure, Walk};
+use super::walk::{Walk, WalkError};
 
 /// The most walks that await their first answer, and the most that have had it. One more ends
-/// the one that has been useless for longest.
+/// the one that has gone longest without bringing an entry.
 const MAX_UNANSWERED: usize = 512;
 const MAX_ANSWERED: usize = 16;
 
-/// The most roots that are remembered as walked, and the most holders as liars.
+/// The most roots that are remembered as walked, and the most holders as banned.
 const MAX_REMEMBERED: usize = 64;
 
-/// How long a holder that lied is not asked again.
-const SHUN_FOR: Duration = Duration::from_secs(30);
+/// How long a holder that sent invalid data is not asked again.
+const BAN_FOR: Duration = Duration::from_secs(30);
 
 /// The entries that a walk may bring beyond those that fit the quota. An honest peer may hold
 /// many that we refuse, and they must not hide the ones that we want.
@@ -39,7 +40,7 @@ pub(super) struct Walks {
     queued: Vec<(Channel, Advert)>,
     /// Roots that had nothing new, each with the set's epoch and the time.
     walked: VecDeque<(RootHash, u64, Instant)>,
-    shunned: VecDeque<(PublicKey, Instant)>,
+    banned: VecDeque<(PublicKey, Instant)>,
     ended: VecDeque<Ended>,
 }
 
@@ -58,13 +59,13 @@ impl Walks {
             active: Vec::new(),
             queued: Vec::new(),
             walked: VecDeque::new(),
-            shunned: VecDeque::new(),
+            banned: VecDeque::new(),
             ended: VecDeque::new(),
         }
     }
 
     /// Whether the trie with this root is known to have nothing that the set would take. Under a
-    /// retention that knowledge lapses, as a liar may have cut short the life of our copies.
+    /// retention that knowledge lapses, as a peer may have understated the life of our copies.
     pub(super) fn has_walked(&self, now: Instant, root: RootHash, set: &Set) -> bool {
         let lapse = set.definition.retention().map_or(Duration::MAX, |retention| retention / 4);
         let mut walked = self.walked.iter();
@@ -91,12 +92,16 @@ impl Walks {
         self.active.iter().any(|walk| walk.advert.root == root && walk.losses == 0)
     }
 
-    /// Starts to walk an advertised trie, unless it is in hand or its holder is a liar.
+    /// Starts to walk an advertised trie, unless that is under way or its holder is banned.
     pub(super) fn start(&mut self, now: Instant, channel: Channel, advert: Advert, set: &Set) {
         let same_holder = |walk: &&Walk| walk.advert.holder == advert.holder;
-        if self.shunned.iter().any(|&(liar, until)| liar == advert.holder && now < until)
-            || self.active.iter().filter(same_holder).any(|walk| walk.advert.root == advert.root)
-        {
+        if self.banned.iter().any(|&(holder, until)| holder == advert.holder && now < until) {
+            return debug!(
+                "ignored an advert of {:.8} from the banned {}",
+                advert.slice, advert.holder
+            );
+        }
+        if self.active.iter().filter(same_holder).any(|walk| walk.advert.root == advert.root) {
             return;
         }
         if self.active.iter().filter(same_holder).any(Walk::is_answered) {
@@ -121,11 +126,11 @@ impl Walks {
     }
 
     /// Ends the walk that `advert` began.
-    pub(super) fn abandon(&mut self, now: Instant, advert: Advert, failure: Failure) {
-        if failure == Failure::Lied {
-            tracing::debug!(holder = %advert.holder, "abandoning a peer that sent a false trie");
-            self.shunned.push_front((advert.holder, now + SHUN_FOR));
-            self.shunned.truncate(MAX_REMEMBERED);
+    pub(super) fn abandon(&mut self, now: Instant, advert: Advert, failure: WalkError) {
+        debug!("stopped fetching {:.8} from {}: {failure}", advert.slice, advert.holder);
+        if failure == WalkError::Invalid {
+            self.banned.push_front((advert.holder, now + BAN_FOR));
+            self.banned.truncate(MAX_REMEMBERED);
         }
         self.end(now, |walk| walk.advert == advert, false);
     }
@@ -183,6 +188,7 @@ impl Walks {
         if alike().count() > most
             && let Some(stalest) = alike().min_by_key(|walk| walk.useful_at).map(|w| w.advert)
         {
+            debug!("stopped fetching {:.8} from {}: too many walks", stalest.slice, stalest.holder);
             self.end(now, |walk| walk.advert == stalest, false);
         }
     }

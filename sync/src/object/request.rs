@@ -13,7 +13,7 @@ const TREE: Component = Component::keyword("tree");
 /// A piece never changes. It goes stale only so that a cached false one is not served for ever.
 const FRESHNESS: Duration = Duration::from_secs(60);
 
-/// The name of one piece of an object, understood.
+/// The parsed name of one piece of an object.
 #[derive(Clone, Debug)]
 pub(crate) struct Request {
     name: Name,

@@ -6,7 +6,7 @@
 
 mod extensible;
 mod extensions;
-mod frugal;
+mod no_prealloc;
 
 use std::marker::PhantomData;
 
@@ -17,7 +17,7 @@ use serde::de::DeserializeOwned;
 
 pub(crate) use self::extensible::Extensible;
 pub use self::extensions::{Extensions, NeedsNewer};
-use self::frugal::Frugal;
+use self::no_prealloc::NoPrealloc;
 
 /// The most bytes that one payload may decode to. A full packet of one-byte `u64`s stays below.
 const MAX_DECODED: usize = 128 << 10;
@@ -56,7 +56,7 @@ pub fn decode_extended<T: DeserializeOwned>(bytes: &[u8]) -> Result<(T, Extensio
 
 /// Decodes the value that `bytes` starts with, and returns what follows it.
 pub(crate) fn decode_first<T: DeserializeOwned>(bytes: &[u8]) -> Result<(T, &[u8]), PayloadError> {
-    match bincode::serde::seed_decode_from_slice(Frugal(PhantomData), bytes, FORMAT) {
+    match bincode::serde::seed_decode_from_slice(NoPrealloc(PhantomData), bytes, FORMAT) {
         Ok((value, read)) => Ok((value, &bytes[read..])),
         Err(error) => Err(PayloadError(error.to_string())),
     }

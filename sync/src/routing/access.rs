@@ -41,16 +41,16 @@ impl Access {
             || self.routers.as_ref().is_some_and(|routers| routers.contains(key))
     }
 
-    pub(super) fn offer(&self, role: Role, peer: &PublicKey, admitted: bool) -> Offer {
+    pub(super) fn link_role(&self, role: Role, peer: &PublicKey, admitted: bool) -> LinkRole {
         match role {
-            Role::Leaf => Offer::Leaf,
-            Role::Router if admitted && self.may_route(peer) => Offer::Mesh,
-            Role::Router => Offer::Serve,
+            Role::Leaf => LinkRole::Leaf,
+            Role::Router if admitted && self.may_route(peer) => LinkRole::Mesh,
+            Role::Router => LinkRole::Serve,
         }
     }
 }
 
-/// A reason for a closed node to admit a node whose own key it does not list.
+/// A credential by which a closed node admits a node whose own key it does not list.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub(crate) enum Pass {
     /// This author says that the node acts for it.
@@ -64,8 +64,13 @@ impl Pass {
         Self::Author(author.public(), author.sign(ACTS_FOR, node.as_bytes()))
     }
 
-    /// Whether a key that `access` lists stands behind it, when the node `bearer` shows it.
-    pub(super) fn opens(&self, access: &Access, bearer: &PublicKey, verifier: &Verifier) -> bool {
+    /// Whether it was issued to the node `bearer`, by a key that `access` lists.
+    pub(super) fn grants_access(
+        &self,
+        access: &Access,
+        bearer: &PublicKey,
+        verifier: &Verifier,
+    ) -> bool {
         match self {
             Self::Author(author, signature) => {
                 access.admits(author)
@@ -78,11 +83,11 @@ impl Pass {
     }
 }
 
-/// What one end of a link is willing to be. The higher offer serves the lower.
+/// The role that one end of a link proposes for itself. The higher role serves the lower.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-pub(super) enum Offer {
+pub(super) enum LinkRole {
     Leaf,
-    /// A router, with the other end as its equal if that is a router too.
+    /// A router that will peer with the other end, if that is a router too.
     Mesh,
     /// A router, with the other end as its leaf.
     Serve,
@@ -91,7 +96,7 @@ pub(super) enum Offer {
 /// What a neighbour is to this node.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Relation {
-    /// It takes all that this node has no route for.
+    /// It is a default route for this node.
     Uplink,
     /// Both are routers.
     Peer,
@@ -100,10 +105,11 @@ pub(super) enum Relation {
 }
 
 impl Relation {
-    /// Both ends reach matching answers. Between equals that cannot mesh, the dialled one serves.
-    pub(super) fn between(own: Offer, theirs: Offer, dialled: bool) -> Self {
+    /// The two ends compute complementary relations. Between equal roles other than `Mesh`, the
+    /// dialler is the leaf.
+    pub(super) fn between(own: LinkRole, theirs: LinkRole, dialled: bool) -> Self {
         match own.cmp(&theirs) {
-            Ordering::Equal if own == Offer::Mesh => Self::Peer,
+            Ordering::Equal if own == LinkRole::Mesh => Self::Peer,
             Ordering::Equal if dialled => Self::Uplink,
             Ordering::Less => Self::Uplink,
             Ordering::Equal | Ordering::Greater => Self::Downlink,

@@ -44,8 +44,13 @@ impl Announcement {
         self.prefix.author().into_iter().chain(self.steps.iter().map(|&(holder, _)| holder))
     }
 
-    /// Whether it lets the last of `nodes` attract the prefix, having come to it along them.
-    pub(super) fn leads_along(&self, nodes: &[PublicKey], root: &Name, check: &Verifier) -> bool {
+    /// Whether its prefix is routable, its signatures are good and its last holders are `nodes`.
+    pub(super) fn is_valid_along(
+        &self,
+        nodes: &[PublicKey],
+        root: &Name,
+        check: &Verifier,
+    ) -> bool {
         if self.steps.len() > MAX_STEPS || !is_routable(&self.prefix, root) {
             return false;
         }
@@ -74,7 +79,7 @@ pub(crate) fn is_routable(prefix: &Name, root: &Name) -> bool {
         && (keyed.is_some() || !near_root)
 }
 
-/// Whether keys under `root` would be the authors of their names, and be routed.
+/// Whether `root` is usable: it holds no key itself, and `<root>/<key>` is routable.
 pub(crate) fn can_be_root(root: &Name) -> bool {
     let key = PublicKey::from_bytes([0; 32]);
     root.author().is_none() && is_routable(&root.child(&key), root)
@@ -90,7 +95,7 @@ mod tests {
 
     fn leads(announcement: &Announcement, nodes: &[&Keypair]) -> bool {
         let nodes: Vec<_> = nodes.iter().map(|key| key.public()).collect();
-        announcement.leads_along(&nodes, &Name::from_iter(["nc"]), &Verifier::default())
+        announcement.is_valid_along(&nodes, &Name::from_iter(["nc"]), &Verifier::default())
     }
 
     #[test]

@@ -14,7 +14,7 @@ const MAX_NAME: usize = 32;
 /// The features that a neighbour has declared. The first release declares none.
 ///
 /// A declaration travels as the withdrawal of a prefix that can never be announced, which the
-/// first release skips. As a notice it cannot be lost, and it comes before the offer, so a node
+/// first release skips. As a notice it cannot be lost, and it comes before the link role, so a node
 /// knows what a neighbour understands before it uses the link.
 #[derive(Debug, Default)]
 pub(super) struct Features(Vec<String>);
@@ -25,7 +25,8 @@ impl Features {
         prefix().join(&Name::from_iter(OWN))
     }
 
-    /// Reads `name` if it is a declaration. Names go to terminals, so only plain ones count.
+    /// Reads `name` if it is a declaration. Features are shown in terminals, so any with a
+    /// character outside `a-z`, `0-9` and `-` is skipped.
     pub(super) fn parse(name: &Name) -> Option<Self> {
         let is_plain = |byte: &u8| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'-');
         let read = |component: Component<'_>| {

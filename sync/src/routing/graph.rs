@@ -6,22 +6,22 @@ use std::collections::{BTreeMap, BinaryHeap};
 use namecast_names::PublicKey;
 
 /// One router's neighbours, each with the round trip that it measured, in microseconds.
-pub(super) type Links = BTreeMap<PublicKey, u32>;
+pub(super) type Adjacencies = BTreeMap<PublicKey, u32>;
 
 /// The best way to each other router that can be reached.
-pub(super) type Paths = BTreeMap<PublicKey, Path>;
+pub(super) type Paths = BTreeMap<PublicKey, ShortestPath>;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) struct Path {
+pub(super) struct ShortestPath {
     /// The round trip in microseconds.
     pub(super) cost: u64,
-    /// The neighbour to start with.
+    /// The first hop.
     pub(super) via: PublicKey,
 }
 
 /// Dijkstra's algorithm. A link counts only if both ends list it, and costs the mean of what
 /// they say, so that every router sees the same graph.
-pub(super) fn shortest_paths(graph: &BTreeMap<PublicKey, Links>, from: PublicKey) -> Paths {
+pub(super) fn shortest_paths(graph: &BTreeMap<PublicKey, Adjacencies>, from: PublicKey) -> Paths {
     let links_of = |router: PublicKey| {
         graph.get(&router).into_iter().flatten().filter_map(move |(&far, &there)| {
             let back = *graph.get(&far)?.get(&router)?;
@@ -29,7 +29,7 @@ pub(super) fn shortest_paths(graph: &BTreeMap<PublicKey, Links>, from: PublicKey
         })
     };
     let mut frontier: BinaryHeap<_> =
-        links_of(from).map(|(via, cost)| Reverse((Path { cost, via }, via))).collect();
+        links_of(from).map(|(via, cost)| Reverse((ShortestPath { cost, via }, via))).collect();
     let mut paths = Paths::new();
     while let Some(Reverse((path, router))) = frontier.pop() {
         if router == from || paths.contains_key(&router) {
@@ -37,15 +37,16 @@ pub(super) fn shortest_paths(graph: &BTreeMap<PublicKey, Links>, from: PublicKey
         }
         paths.insert(router, path);
         let onward = links_of(router).filter(|(far, _)| !paths.contains_key(far));
-        frontier.extend(
-            onward.map(|(far, cost)| Reverse((Path { cost: path.cost + cost, ..path }, far))),
-        );
+        frontier
+            .extend(onward.map(|(far, cost)| {
+                Reverse((ShortestPath { cost: path.cost + cost, ..path }, far))
+            }));
     }
     paths
 }
 
 /// The router that a ring position belongs to: the first at or after it, going round. A router
-/// sits at the first eight bytes of its key, so keys sort as they sit.
+/// is placed at the first eight bytes of its key, so the order of keys is the order on the ring.
 pub(super) fn rendezvous(paths: &Paths, own: PublicKey, position: u64) -> PublicKey {
     let mut start = [0; 32];
     start[..8].copy_from_slice(&position.to_be_bytes());
@@ -63,7 +64,7 @@ mod tests {
     }
 
     fn paths(listed: &[(u8, u8, u32)]) -> Paths {
-        let mut graph = BTreeMap::<_, Links>::new();
+        let mut graph = BTreeMap::<_, Adjacencies>::new();
         for &(from, to, cost) in listed {
             graph.entry(key(from)).or_default().insert(key(to), cost);
         }
@@ -73,7 +74,7 @@ mod tests {
     #[test]
     fn two_quick_links_beat_a_slow_one() {
         let paths = paths(&[(1, 2, 4), (2, 1, 6), (2, 3, 5), (3, 2, 5), (1, 3, 11), (3, 1, 11)]);
-        assert_eq!(paths[&key(3)], Path { cost: 10, via: key(2) });
+        assert_eq!(paths[&key(3)], ShortestPath { cost: 10, via: key(2) });
     }
 
     #[test]

@@ -1,4 +1,4 @@
-//! Telling the routers that keep collections for others of those that they would not see.
+//! How a router that stores collections for others (`--keep`) learns which ones exist.
 //!
 //! A join travels only toward its rendezvous. So a router that keeps collections lists its
 //! prefixes in the routers' collection, and any router where a matching one is in use offers it
@@ -13,7 +13,7 @@ use serde::{Deserialize, Serialize};
 use crate::collection::{Definition, SliceHash};
 use crate::payload;
 
-/// The path of a router's prefixes, and the start of the path of each of its offers.
+/// Paths in the routers' collection: of a router's prefixes, and the start of each of its offers.
 pub(super) const KEEP: &str = "keep";
 const OFFER: &str = "offer/";
 
@@ -34,11 +34,11 @@ pub(super) struct Keepers {
 }
 
 impl KeepPrefixes {
-    /// Whole steps count, as in an NDN prefix: `board` covers `board/shapes`, but not `boardgame`.
+    /// Compares whole components, as NDN does: `board` covers `board/shapes`, but not `boardgame`.
     pub(crate) fn cover(&self, definition: &Definition) -> bool {
         self.0.iter().any(|prefix| {
-            let mut name = steps(definition.name());
-            steps(prefix).all(|step| name.next() == Some(step))
+            let mut name = components(definition.name());
+            components(prefix).all(|component| name.next() == Some(component))
         })
     }
 }
@@ -80,7 +80,11 @@ impl Keepers {
     ) -> Option<(String, Option<Bytes>)> {
         let offer = in_use.filter(|it| self.others.values().any(|prefixes| prefixes.cover(it)));
         let changed = match offer {
-            Some(_) => self.offered.len() < MAX_OFFERS && self.offered.insert(slice),
+            Some(_) if self.offered.len() >= MAX_OFFERS && !self.offered.contains(&slice) => {
+                tracing::debug!("not offering {slice:.8}: {MAX_OFFERS} are on offer already");
+                false
+            }
+            Some(_) => self.offered.insert(slice),
             None => self.offered.remove(&slice),
         };
         changed.then(|| (format!("{OFFER}{slice}"), offer.map(payload::encode)))
@@ -92,6 +96,6 @@ pub(super) fn offer_at(path: &str) -> Option<SliceHash> {
     path.strip_prefix(OFFER)?.parse().ok()
 }
 
-fn steps(name: &str) -> impl Iterator<Item = &str> {
-    name.split('/').filter(|step| !step.is_empty())
+fn components(name: &str) -> impl Iterator<Item = &str> {
+    name.split('/').filter(|component| !component.is_empty())
 }

@@ -1,4 +1,4 @@
-//! What the routers tell each other: their links and prefixes, as entries of one collection.
+//! The link-state database: each router's links and prefixes, as entries of one collection.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
@@ -6,15 +6,16 @@ use std::time::Duration;
 use bytes::Bytes;
 use namecast_forwarder::Instant;
 use namecast_names::{Keypair, Name, PublicKey, Verifier};
+use tracing::{debug, warn};
 
 use super::announcement::Announcement;
-use super::graph::{self, Links, Path, Paths};
+use super::graph::{self, Adjacencies, Paths, ShortestPath};
 use super::keepers::{self, KEEP, KeepPrefixes, Keepers};
 use crate::collection::{Definition, Limits, Replica, SliceHash};
 use crate::payload;
 use crate::timers::Timers;
 
-/// The path of a router's links. The path of a prefix is its hash.
+/// The path of the entry that lists a router's links. A prefix's entry is at the prefix's hash.
 const LINKS: &str = "links";
 
 /// How long the entries of a router that has gone for good stay. They cause no routes meanwhile.
@@ -26,14 +27,14 @@ const MAX_LINKS: usize = 200;
 /// Changes come in bursts, so paths are computed at most this often.
 const PATHS_SPACING: Duration = Duration::from_millis(50);
 
-/// How long an entry stays as another router with our key wrote it. Rewriting it at once would
-/// have the two flood the network.
-const TRUCE: Duration = Duration::from_secs(5);
+/// How long to wait before rewriting an entry that another router with our key has replaced.
+/// Without a wait, the two would overwrite each other in a loop and flood the network.
+const CONFLICT_HOLD_DOWN: Duration = Duration::from_secs(5);
 
 /// What follows from a change to an entry.
 #[derive(Debug)]
-pub(super) enum Effect {
-    /// These prefixes have other origins.
+pub(super) enum LinkStateChange {
+    /// The routers that announce these prefixes have changed.
     Origins(Vec<Name>),
     /// The routers that keep collections, or their prefixes, have changed.
     Keepers,
@@ -52,15 +53,17 @@ pub(super) struct LinkState {
     verifier: Verifier,
     /// What this router's own entries should hold, by path.
     own: BTreeMap<String, Bytes>,
-    /// When to rewrite those that another router has replaced.
-    contested: Timers<String>,
+    /// When to rewrite own entries that another router with our key has replaced.
+    hold_downs: Timers<String>,
+    warned_of_failed_write: bool,
     keepers: Keepers,
-    graph: BTreeMap<PublicKey, Links>,
+    graph: BTreeMap<PublicKey, Adjacencies>,
     paths: Paths,
     paths_due: Option<Instant>,
     computed_at: Instant,
-    /// The prefix in each entry of another router whose announcement held.
+    /// The prefix of each valid announcement by another router, by router and path.
     listed: BTreeMap<(PublicKey, String), Name>,
+    /// The routers that announce each prefix.
     origins: BTreeMap<Name, BTreeSet<PublicKey>>,
 }
 
@@ -74,7 +77,8 @@ impl LinkState {
             root,
             verifier: check,
             own: BTreeMap::new(),
-            contested: Timers::default(),
+            hold_downs: Timers::default(),
+            warned_of_failed_write: false,
             keepers: Keepers::default(),
             graph: BTreeMap::new(),
             paths: Paths::new(),
@@ -90,10 +94,13 @@ impl LinkState {
         Name::from_iter(["localhop", "namecast"])
     }
 
-    pub(super) fn set_links(&mut self, now: Instant, links: Links) {
+    pub(super) fn set_links(&mut self, now: Instant, links: Adjacencies) {
         let mut quickest: Vec<_> = links.into_iter().collect();
         quickest.sort_by_key(|&(_, rtt)| rtt);
-        let links: Links = quickest.into_iter().take(MAX_LINKS).collect();
+        if quickest.len() > MAX_LINKS {
+            debug!("routing over only the {MAX_LINKS} quickest of {} links", quickest.len());
+        }
+        let links: Adjacencies = quickest.into_iter().take(MAX_LINKS).collect();
         self.set_own(now, LINKS.to_owned(), (!links.is_empty()).then(|| payload::encode(&links)));
     }
 
@@ -124,7 +131,7 @@ impl LinkState {
         now: Instant,
         router: PublicKey,
         path: &str,
-    ) -> Option<Effect> {
+    ) -> Option<LinkStateChange> {
         if router == self.node.public() {
             return self.on_own_changed(now, path);
         }
@@ -134,17 +141,17 @@ impl LinkState {
             None
         } else if path == KEEP {
             self.keepers.on_prefixes(router, value);
-            Some(Effect::Keepers)
+            Some(LinkStateChange::Keepers)
         } else if let Some(slice) = keepers::offer_at(path) {
-            self.keepers.on_offer(router, slice, value).map(Effect::Offered)
+            self.keepers.on_offer(router, slice, value).map(LinkStateChange::Offered)
         } else {
-            let prefix = value.and_then(|it| self.proven(router, path, &it));
-            Some(Effect::Origins(self.list(router, path, prefix)))
+            let prefix = value.and_then(|it| self.verified_prefix(router, path, &it));
+            Some(LinkStateChange::Origins(self.set_origin(router, path, prefix)))
         }
     }
 
     pub(super) fn handle_timeout(&mut self, now: Instant) {
-        for path in self.contested.take_due(now) {
+        for path in self.hold_downs.take_due(now) {
             self.rewrite(now, &path);
         }
         if self.replica.next_deadline().is_some_and(|due| due <= now) {
@@ -159,13 +166,16 @@ impl LinkState {
         self.computed_at = now;
         let paths = graph::shortest_paths(&self.graph, self.node.public());
         let old = std::mem::replace(&mut self.paths, paths);
+        if old != self.paths {
+            debug!("the shortest paths have changed, and reach {} routers", self.paths.len());
+        }
         let moved = |router| old.get(router) != self.paths.get(router);
         let affected = self.origins.iter().filter(|(_, routers)| routers.iter().any(moved));
         (old != self.paths).then(|| affected.map(|(prefix, _)| prefix.clone()).collect())
     }
 
     /// The path to each reachable router that holds `prefix`.
-    pub(super) fn paths_to(&self, prefix: &Name) -> impl Iterator<Item = Path> {
+    pub(super) fn paths_to(&self, prefix: &Name) -> impl Iterator<Item = ShortestPath> {
         self.origins.get(prefix).into_iter().flatten().filter_map(|it| self.paths.get(it).copied())
     }
 
@@ -185,14 +195,15 @@ impl LinkState {
     }
 
     pub(super) fn next_deadline(&self) -> Option<Instant> {
-        let due = [self.replica.next_deadline(), self.paths_due, self.contested.next_deadline()];
+        let due = [self.replica.next_deadline(), self.paths_due, self.hold_downs.next_deadline()];
         due.into_iter().flatten().min()
     }
 
-    fn on_own_changed(&mut self, now: Instant, path: &str) -> Option<Effect> {
+    fn on_own_changed(&mut self, now: Instant, path: &str) -> Option<LinkStateChange> {
         if self.replica.was_replaced_elsewhere(self.node.public(), path) {
-            self.contested.set(path.to_owned(), Some(now + TRUCE));
-            return Some(Effect::KeyConflict);
+            debug!("another router with our key has replaced our entry {path:?}");
+            self.hold_downs.set(path.to_owned(), Some(now + CONFLICT_HOLD_DOWN));
+            return Some(LinkStateChange::KeyConflict);
         }
         // Neighbours hand back what this router wrote before it restarted.
         self.rewrite(now, path);
@@ -229,19 +240,28 @@ impl LinkState {
             (Some(wanted), _) => self.replica.put(now, &self.node, path, wanted.clone()),
             (None, _) => self.replica.remove(now, &self.node, path),
         };
-        if let Err(error) = written {
-            tracing::warn!("other routers cannot be told of a route: {error}");
+        let Err(error) = written else { return };
+        // A leaf decides how often this happens, so only the first time is a warning.
+        if std::mem::replace(&mut self.warned_of_failed_write, true) {
+            debug!("other routers cannot be told of a route: {error}");
+        } else {
+            warn!("other routers cannot be told of a route: {error}");
         }
     }
 
-    fn proven(&self, router: PublicKey, path: &str, value: &[u8]) -> Option<Name> {
-        let announcement: Announcement = payload::decode(value).ok()?;
-        let holds = path == path_of(announcement.prefix())
-            && announcement.leads_along(&[router], &self.root, &self.verifier);
-        holds.then(|| announcement.prefix().clone())
+    fn verified_prefix(&self, router: PublicKey, path: &str, value: &[u8]) -> Option<Name> {
+        let valid = payload::decode::<Announcement>(value).ok().filter(|announcement| {
+            path == path_of(announcement.prefix())
+                && announcement.is_valid_along(&[router], &self.root, &self.verifier)
+        });
+        if valid.is_none() {
+            debug!("ignored the entry {path:?} of router {router}: not a valid announcement");
+        }
+        valid.map(|announcement| announcement.prefix().clone())
     }
 
-    fn list(&mut self, router: PublicKey, path: &str, prefix: Option<Name>) -> Vec<Name> {
+    /// Records the prefix that `router` now announces at `path`. Returns the old and the new one.
+    fn set_origin(&mut self, router: PublicKey, path: &str, prefix: Option<Name>) -> Vec<Name> {
         let old = self.listed.remove(&(router, path.to_owned()));
         if let Some(old) = &old
             && let Some(routers) = self.origins.get_mut(old)

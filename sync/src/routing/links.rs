@@ -1,21 +1,22 @@
-//! What happens on the links: they come and go, and neighbours speak.
+//! Routing's inputs from the links: faces that come and go, and the notices of neighbours.
 
 use std::time::Duration;
 
 use namecast_forwarder::{FaceId, FaceSpec, Forwarder, Instant, Transport};
 use namecast_names::PublicKey;
+use tracing::debug;
 
-use super::access::{Offer, Relation};
+use super::access::{LinkRole, Relation};
 use super::announcement::Announcement;
-use super::dialogue::Notice;
 use super::features::Features;
 use super::neighbours::Neighbour;
+use super::notices::Notice;
 use super::trees::Branch;
 use super::{News, Routing, channel};
 use crate::collection::Definition;
 
 /// How long a stranger may stay connected to a closed node without showing a pass.
-const ADMISSION: Duration = Duration::from_secs(10);
+const ADMISSION_TIMEOUT: Duration = Duration::from_secs(10);
 
 /// The most prefixes taken from one leaf.
 const MAX_PREFIXES: usize = 8192;
@@ -23,7 +24,7 @@ const MAX_PREFIXES: usize = 8192;
 /// The most collections joined through one neighbour.
 const MAX_JOINS: usize = 16_384;
 
-/// A smaller change of a round trip is noise, and not worth telling every router.
+/// A smaller change of a round trip is noise, and not worth flooding to every router.
 const RTT_NOISE: Duration = Duration::from_millis(2);
 
 impl Routing {
@@ -38,8 +39,9 @@ impl Routing {
         let trusted = spec.dialled || spec.transport == Transport::Unix;
         let listed = spec.peer.is_some_and(|key| self.access.admits(&key));
         if self.access.admitted.is_some() && !trusted && !listed {
+            debug!("face {face} is not admitted, and has {ADMISSION_TIMEOUT:?} to show a pass");
             fw.set_admitted(now, face, false);
-            self.admissions.set(face, Some(now + ADMISSION));
+            self.admissions.set(face, Some(now + ADMISSION_TIMEOUT));
         }
     }
 
@@ -63,32 +65,36 @@ impl Routing {
             return self.update(now, face, |neighbour| neighbour.up = true);
         }
         if key == self.me.node.public() {
+            debug!("closing face {face}: its far end has this node's key");
             return self.news.extend([News::KeyConflict, News::Close(face)]);
         }
+        // A late answer to the hello turns a plain face native.
         if self.plain_uplinks.remove(&face) {
             self.links_changed = true;
             fw.unregister_upstream(now, face, &self.me.adverts());
-            for announcement in self.prefixes.all_passed_on() {
+            for announcement in self.prefixes.all_propagated() {
                 fw.unregister_upstream(now, face, announcement.prefix());
             }
         }
         let dialled = fw.face(face).is_some_and(|face| face.dialled);
         let admitted = !self.admissions.is_set(&face);
-        let offer = self.access.offer(self.role, &key, admitted);
-        self.neighbours.insert(face, Neighbour::new(key, dialled, offer, admitted));
-        self.neighbours.tell(face, Notice::Withdraw(Features::own()));
-        self.neighbours.tell(face, Notice::Offer(offer));
+        let link_role = self.access.link_role(self.role, &key, admitted);
+        self.neighbours.insert(face, Neighbour::new(key, dialled, link_role, admitted));
+        // This declares our features, in a form that the first release skips.
+        self.neighbours.send(face, Notice::Withdraw(Features::own()));
+        self.neighbours.send(face, Notice::LinkRole(link_role));
         if !admitted {
-            self.neighbours.tell(face, Notice::Closed);
+            self.neighbours.send(face, Notice::Closed);
         }
     }
 
     /// Leaves routing to the network behind a dialled face, as any NDN producer would.
     pub(crate) fn on_plain(&mut self, now: Instant, face: FaceId, fw: &mut Forwarder) {
+        debug!("face {face} leads to a plain forwarder, and is a default route");
         self.links_changed |= self.plain_uplinks.insert(face);
         fw.set_strategy_upstream(now, face, &self.me.adverts());
         fw.register_upstream(now, face, &self.me.adverts());
-        for announcement in self.prefixes.all_passed_on() {
+        for announcement in self.prefixes.all_propagated() {
             fw.register_upstream(now, face, announcement.prefix());
         }
     }
@@ -113,7 +119,7 @@ impl Routing {
         message: &[u8],
         fw: &mut Forwarder,
     ) {
-        for notice in self.neighbours.hear(now, face, message) {
+        for notice in self.neighbours.receive(now, face, message) {
             self.on_notice(now, face, notice, fw);
         }
     }
@@ -121,52 +127,66 @@ impl Routing {
     fn on_notice(&mut self, now: Instant, face: FaceId, notice: Notice, fw: &mut Forwarder) {
         let Some(neighbour) = self.neighbours.get_mut(face) else { return };
         match notice {
-            Notice::Offer(offer) if neighbour.relation.is_none() => self.on_offer(now, face, offer),
+            Notice::LinkRole(link_role) if neighbour.relation.is_none() => {
+                self.on_link_role(now, face, link_role)
+            }
             // An invite is a secret, so only a node that the user chose to dial may see one.
             Notice::Closed if neighbour.dialled && !neighbour.wants_passes => {
+                debug!("{} is closed; showing it {} passes", neighbour.key, self.passes.len());
                 neighbour.wants_passes = true;
                 for pass in &self.passes {
-                    self.neighbours.tell(face, Notice::Pass(pass.clone()));
+                    self.neighbours.send(face, Notice::Pass(pass.clone()));
                 }
             }
-            Notice::Pass(pass)
-                if !neighbour.admitted
-                    && pass.opens(&self.access, &neighbour.key, &self.me.verifier) =>
-            {
+            Notice::Pass(pass) if !neighbour.admitted => {
+                if !pass.grants_access(&self.access, &neighbour.key, &self.me.verifier) {
+                    return debug!("refused a pass from {}", neighbour.key);
+                }
+                debug!("admitted {} by its pass", neighbour.key);
                 fw.set_admitted(now, face, true);
                 self.admissions.set(face, None);
                 self.update(now, face, |neighbour| neighbour.admitted = true);
-                self.neighbours.tell(face, Notice::Admitted);
+                self.neighbours.send(face, Notice::Admitted);
             }
-            Notice::Admitted => neighbour.took_pass = true,
+            Notice::Admitted => {
+                debug!("{} has admitted this node", neighbour.key);
+                neighbour.accepted_pass = true;
+            }
             Notice::Announce(announcement) => self.on_announce(face, announcement),
             Notice::Withdraw(name) if let Some(features) = Features::parse(&name) => {
                 neighbour.features = features;
             }
             Notice::Withdraw(prefix) if neighbour.prefixes.remove(&prefix) => {
+                debug!("{} has withdrawn {prefix}", neighbour.key);
                 self.prefixes.withdraw(face, &prefix);
             }
             Notice::Join(definition) => self.on_join(face, definition),
             Notice::Leave(slice) if neighbour.joins.remove(&slice) => {
+                debug!("{} has left {slice:.8}", neighbour.key);
                 self.trees.leave(slice, Branch::Child(face));
             }
             Notice::Grafted(slice) => self.trees.on_grafted(slice, face),
-            _ => {}
+            _ => debug!("ignored a notice from {} that changes nothing", neighbour.key),
         }
     }
 
-    fn on_offer(&mut self, now: Instant, face: FaceId, offer: Offer) {
-        let Some(&Neighbour { key, dialled, own_offer, .. }) = self.neighbours.get(face) else {
+    fn on_link_role(&mut self, now: Instant, face: FaceId, link_role: LinkRole) {
+        let Some(&Neighbour { key, dialled, own_role, .. }) = self.neighbours.get(face) else {
             return;
         };
-        let relation = Relation::between(own_offer, offer, dialled);
+        let relation = Relation::between(own_role, link_role, dialled);
         if relation == Relation::Uplink {
             if !self.access.may_route(&key) {
-                return tracing::warn!("{key} is not listed as a router, so its link is unused");
+                // Anyone can connect, so only a link that the user asked for is worth a warning.
+                return if dialled {
+                    tracing::warn!("{key} is not listed as a router, so its link is unused")
+                } else {
+                    debug!("the caller {key} is not listed as a router, so its link is unused")
+                };
             }
-            for announcement in self.prefixes.all_passed_on() {
+            for announcement in self.prefixes.all_propagated() {
                 let announcement = announcement.clone().hand_over(&self.me.node, key);
-                self.neighbours.tell(face, Notice::Announce(announcement));
+                self.neighbours.send(face, Notice::Announce(announcement));
             }
         }
         self.update(now, face, |neighbour| neighbour.relation = Some(relation));
@@ -174,30 +194,40 @@ impl Routing {
 
     fn on_announce(&mut self, face: FaceId, announcement: Announcement) {
         let Some(leaf) = self.neighbours.get_mut(face) else { return };
-        let (prefix, way) = (announcement.prefix().clone(), [leaf.key, self.me.node.public()]);
-        if leaf.relation == Some(Relation::Downlink)
-            && leaf.prefixes.len() < MAX_PREFIXES
-            && announcement.leads_along(&way, &self.me.root, &self.me.verifier)
-            && self.prefixes.accept(face, announcement)
-        {
-            leaf.prefixes.insert(prefix);
+        let (prefix, holders) = (announcement.prefix().clone(), [leaf.key, self.me.node.public()]);
+        let refusal = if leaf.relation != Some(Relation::Downlink) {
+            "it is not a leaf of this node"
+        } else if leaf.prefixes.len() >= MAX_PREFIXES {
+            "it has too many prefixes"
+        } else if !announcement.is_valid_along(&holders, &self.me.root, &self.me.verifier) {
+            "the announcement is not valid"
+        } else if !self.prefixes.accept(face, announcement) {
+            "this node has too many prefixes"
         } else {
-            tracing::debug!("refused to route {prefix} to {}", leaf.key);
-        }
+            debug!("routing {prefix} to {}", leaf.key);
+            leaf.prefixes.insert(prefix);
+            return;
+        };
+        debug!("refused to route {prefix} to {}: {refusal}", leaf.key);
     }
 
     fn on_join(&mut self, face: FaceId, definition: Definition) {
         let Some(child) = self.neighbours.get_mut(face) else { return };
-        if matches!(child.relation, Some(Relation::Downlink | Relation::Peer))
-            && child.joins.len() < MAX_JOINS
-            && definition.check_limits().is_ok()
-            && self.trees.join(&definition, Branch::Child(face))
-        {
+        let refusal = if !matches!(child.relation, Some(Relation::Downlink | Relation::Peer)) {
+            "it is neither a leaf nor a peer of this node"
+        } else if child.joins.len() >= MAX_JOINS {
+            "it has joined too many collections"
+        } else if definition.check_limits().is_err() {
+            "the definition is over its limits"
+        } else if !self.trees.join(&definition, Branch::Child(face)) {
+            "this node carries too many collections"
+        } else {
+            debug!("{} has joined {:?} through this node", child.key, definition.name());
             child.joins.insert(definition.slice());
             self.news.extend(child.admitted.then_some(News::Offered(definition)));
-        } else {
-            tracing::debug!("refused a join from {}", child.key);
-        }
+            return;
+        };
+        debug!("refused a join from {}: {refusal}", child.key);
     }
 
     /// Changes a neighbour, and marks all that depends on whether it is in use.
@@ -209,10 +239,14 @@ impl Routing {
         if before == after {
             return;
         }
+        match after {
+            Some(relation) => debug!("{} on face {face} is in use as {relation:?}", neighbour.key),
+            None => debug!("{} on face {face} is no longer in use", neighbour.key),
+        }
         self.links_changed = true;
-        self.prefixes.disturb(neighbour.prefixes.iter().cloned());
+        self.prefixes.mark_stale(neighbour.prefixes.iter().cloned());
         for &slice in &neighbour.joins {
-            self.trees.disturb(slice, face);
+            self.trees.on_child_link_changed(slice, face);
             let definition = self.trees.definition(&slice).filter(|_| after.is_some());
             self.news.extend(definition.cloned().map(News::Offered));
         }

@@ -1,17 +1,18 @@
-//! Routes that nobody types.
+//! Automatic routing: link state between routers, default routes for leaves, and a multicast tree
+//! for each collection's adverts.
 //!
 //! Inputs change what is known and mark what that affects. [`Routing::settle`] then brings the
 //! forwarder's routes and the neighbours up to date, once for a whole burst of changes.
 
 mod access;
 mod announcement;
-mod dialogue;
 mod features;
 mod graph;
 mod keepers;
 mod link_state;
 mod links;
 mod neighbours;
+mod notices;
 mod prefixes;
 mod settle;
 mod trees;
@@ -21,15 +22,16 @@ use std::time::Duration;
 
 use namecast_forwarder::{FaceId, Forwarder, Instant};
 use namecast_names::{Component, Keypair, Name, Packet, PublicKey, Verifier};
+use tracing::debug;
 
 pub(crate) use self::access::Pass;
 use self::access::Relation;
 pub use self::access::{Access, Role};
 pub(crate) use self::announcement::{Announcement, can_be_root, is_routable};
-use self::dialogue::Notice;
 pub(crate) use self::keepers::KeepPrefixes;
 use self::link_state::LinkState;
 use self::neighbours::{Neighbour, Neighbours};
+use self::notices::Notice;
 use self::prefixes::Prefixes;
 use self::trees::{Branch, Trees};
 use crate::collection::lookup::{MAX_DEFINITIONS, Query};
@@ -39,10 +41,10 @@ use crate::timers::Timers;
 /// The most invites that a node keeps to show, beside one pass for each of its applications.
 const MAX_PASSES: usize = 8192;
 
-/// What routing has to tell the rest of the node.
+/// What routing reports to the rest of the node.
 #[derive(Debug)]
 pub(crate) enum News {
-    /// This face's far end was not admitted in time, or has stopped listening.
+    /// This face's far end was not admitted in time, or has stopped acknowledging notices.
     Close(FaceId),
     /// The local replica of a collection has a new path to the other members.
     Grafted(SliceHash),
@@ -54,7 +56,7 @@ pub(crate) enum News {
     Connected(bool),
 }
 
-/// Who a node is.
+/// A node's key and root prefix, and its signature checker.
 #[derive(Clone, Debug)]
 pub(crate) struct Identity {
     pub(crate) node: Keypair,
@@ -134,7 +136,7 @@ impl Routing {
         LinkState::base()
     }
 
-    /// Attracts a prefix to this node, until as many [`Self::release`] calls have been made.
+    /// Announces a prefix from this node. Claims are counted, and each needs a [`Self::release`].
     pub(crate) fn claim(&mut self, announcement: Announcement) {
         self.prefixes.claim(announcement);
     }
@@ -171,12 +173,15 @@ impl Routing {
 
     /// Shows `pass` to each closed node that this one dials.
     pub(crate) fn carry(&mut self, pass: Pass) {
-        if self.passes.len() >= MAX_PASSES || !self.passes.insert(pass.clone()) {
+        if self.passes.len() >= MAX_PASSES {
+            return debug!("dropped a pass: this node holds {MAX_PASSES} already");
+        }
+        if !self.passes.insert(pass.clone()) {
             return;
         }
         let asking = self.neighbours.iter().filter(|(_, neighbour)| neighbour.wants_passes);
         for face in asking.map(|(face, _)| face).collect::<Vec<_>>() {
-            self.neighbours.tell(face, Notice::Pass(pass.clone()));
+            self.neighbours.send(face, Notice::Pass(pass.clone()));
         }
     }
 
@@ -184,7 +189,7 @@ impl Routing {
         self.passes.remove(pass);
     }
 
-    /// Takes a packet of the routers' collection. Only a neighbouring router is heeded.
+    /// Takes a packet of the routers' collection. Interests count only from a peer router.
     pub(crate) fn on_packet(
         &mut self,
         now: Instant,
@@ -200,14 +205,17 @@ impl Routing {
                 Some(data) => fw.submit(now, self.face, Packet::Data(data)),
                 None => replica.on_advert(now, channel(from), &interest),
             },
-            Packet::Interest(_) => {}
+            Packet::Interest(_) => debug!("dropped a routing Interest: face {from} is not a peer"),
             Packet::Data(data) => replica.on_data(now, &data),
             Packet::Nack(interest, _) => replica.on_failure(now, interest.name()),
         }
     }
 
     pub(crate) fn handle_timeout(&mut self, now: Instant) {
-        self.news.extend(self.admissions.take_due(now).into_iter().map(News::Close));
+        for face in self.admissions.take_due(now) {
+            debug!("closing face {face}: it showed no valid pass in time");
+            self.news.push_back(News::Close(face));
+        }
         if let Some(link_state) = &mut self.link_state {
             link_state.handle_timeout(now);
         }
@@ -236,7 +244,7 @@ impl Routing {
         self.trees.definitions()
     }
 
-    /// The first few of them that match `query`.
+    /// The first few of [`Self::collections`] that match `query`.
     pub(crate) fn find(&self, query: &Query) -> impl Iterator<Item = &Definition> {
         let slices = match query {
             Query::Name(name) => self.trees.named(name).take(MAX_DEFINITIONS).collect(),
@@ -260,16 +268,16 @@ impl Routing {
 
     /// The closed nodes that this one has dialled, and that do not serve it.
     pub(crate) fn shut_out_by(&self) -> impl Iterator<Item = PublicKey> {
-        let closed = self.neighbours.iter().filter(|(_, it)| it.wants_passes && !it.took_pass);
+        let closed = self.neighbours.iter().filter(|(_, it)| it.wants_passes && !it.accepted_pass);
         closed.map(|(_, neighbour)| neighbour.key)
     }
 
-    /// What each neighbour has declared.
+    /// The features that each neighbour has declared.
     pub(crate) fn features(&self) -> impl Iterator<Item = (FaceId, Vec<String>)> {
         self.neighbours.iter().map(|(face, it)| (face, it.features.names().to_vec()))
     }
 
-    /// How many entries the routers' collection holds, anti-assets included.
+    /// How many entries the routers' collection holds, tombstones included.
     pub(crate) fn entries(&self) -> usize {
         self.link_state.as_ref().map_or(0, |link_state| link_state.replica.slots())
     }

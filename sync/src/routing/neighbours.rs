@@ -7,11 +7,11 @@ use std::time::Duration;
 use bytes::Bytes;
 use namecast_forwarder::{FaceId, Instant};
 use namecast_names::{Name, PublicKey};
-use tracing::warn;
+use tracing::{debug, warn};
 
-use super::access::{Offer, Relation};
-use super::dialogue::{Dialogue, Notice};
+use super::access::{LinkRole, Relation};
 use super::features::{EXTENSIONS, Features};
+use super::notices::{Notice, NoticeExchange};
 use crate::collection::{Definition, SliceHash};
 use crate::payload::NeedsNewer;
 use crate::timers::Timers;
@@ -19,52 +19,56 @@ use crate::timers::Timers;
 /// Taken for a link's round trip until it has been measured.
 const ASSUMED_RTT: Duration = Duration::from_millis(100);
 
-/// A neighbour is heard at one notice in this long, which bounds the signatures that it costs.
+/// A rate limit of one notice in this time, which bounds the signature checks for one neighbour.
 const NOTICE_SPACING: Duration = Duration::from_micros(500);
 
-/// How far ahead of that pace a neighbour may get. Beyond it, its messages go unanswered.
+/// How far a neighbour may run ahead of that rate before its messages are dropped.
 const BURST: Duration = Duration::from_secs(1);
+
+/// The least time between two warnings about notices from a later version.
+const WARNING_SPACING: Duration = Duration::from_secs(60);
 
 /// A Namecast node on a native face.
 #[derive(Debug)]
 pub(super) struct Neighbour {
     pub(super) key: PublicKey,
     pub(super) dialled: bool,
-    pub(super) own_offer: Offer,
+    pub(super) own_role: LinkRole,
     pub(super) features: Features,
-    /// Unset until it has made its offer, and for an uplink that may not be a router.
+    /// Unset until it has sent its role, and for a would-be uplink that is not a listed router.
     pub(super) relation: Option<Relation>,
     pub(super) up: bool,
     pub(super) admitted: bool,
     /// Whether it is closed and has asked for passes.
     pub(super) wants_passes: bool,
-    /// Whether it has accepted one.
-    pub(super) took_pass: bool,
+    /// Whether it has accepted one of our passes.
+    pub(super) accepted_pass: bool,
     pub(super) rtt: Option<Duration>,
     pub(super) prefixes: BTreeSet<Name>,
     pub(super) joins: BTreeSet<SliceHash>,
-    dialogue: Dialogue,
+    exchange: NoticeExchange,
+    /// When the notices received so far would have ended, at the rate limit.
     busy_until: Instant,
-    /// Whether the log says yet that one end of the link is too old for the other.
+    /// Whether the log already says that one end of the link is too old for the other.
     mismatch_logged: bool,
 }
 
 impl Neighbour {
-    pub(super) fn new(key: PublicKey, dialled: bool, own_offer: Offer, admitted: bool) -> Self {
+    pub(super) fn new(key: PublicKey, dialled: bool, own_role: LinkRole, admitted: bool) -> Self {
         Self {
             key,
             dialled,
-            own_offer,
+            own_role,
             features: Features::default(),
             relation: None,
             up: true,
             admitted,
             wants_passes: false,
-            took_pass: false,
+            accepted_pass: false,
             rtt: None,
             prefixes: BTreeSet::new(),
             joins: BTreeSet::new(),
-            dialogue: Dialogue::default(),
+            exchange: NoticeExchange::default(),
             busy_until: Instant::ZERO,
             mismatch_logged: false,
         }
@@ -75,8 +79,8 @@ impl Neighbour {
         self.relation.filter(|_| self.up && self.admitted)
     }
 
-    /// Whether this node has to tell the routers that keep collections of what it joins. A leaf
-    /// cannot, and a router of the first release does not.
+    /// Whether this node must offer keepers the collections that it joins. A leaf cannot make
+    /// offers itself, and a router of the first release does not.
     pub(super) fn needs_offering_for(&self) -> bool {
         self.in_use().is_some_and(|it| it == Relation::Downlink || !self.features.has(EXTENSIONS))
     }
@@ -87,11 +91,12 @@ impl Neighbour {
     }
 }
 
-/// All the neighbours, and the turn of each to be spoken to.
+/// All the neighbours, and when each is next due a message.
 #[derive(Debug, Default)]
 pub(super) struct Neighbours {
     by_face: BTreeMap<FaceId, Neighbour>,
-    turns: Timers<FaceId>,
+    send_timers: Timers<FaceId>,
+    next_warning: Instant,
 }
 
 impl Neighbours {
@@ -100,7 +105,7 @@ impl Neighbours {
     }
 
     pub(super) fn remove(&mut self, face: FaceId) -> Option<Neighbour> {
-        self.turns.set(face, None);
+        self.send_timers.set(face, None);
         self.by_face.remove(&face)
     }
 
@@ -120,23 +125,34 @@ impl Neighbours {
         self.get(face).and_then(Neighbour::in_use).is_some()
     }
 
-    /// Does nothing on a plain face, where nobody would understand.
-    pub(super) fn tell(&mut self, face: FaceId, notice: Notice) {
+    /// Queues a notice. Does nothing on a plain face, whose far end knows no notices.
+    pub(super) fn send(&mut self, face: FaceId, notice: Notice) {
         if let Some(neighbour) = self.by_face.get_mut(&face) {
-            neighbour.dialogue.tell(notice);
-            self.turns.set(face, Some(Instant::ZERO));
+            neighbour.exchange.queue(notice);
+            self.send_timers.set(face, Some(Instant::ZERO));
         }
     }
 
-    pub(super) fn hear(&mut self, now: Instant, face: FaceId, message: &[u8]) -> Vec<Notice> {
-        let heeded = self.by_face.get_mut(&face).filter(|it| it.busy_until <= now + BURST);
-        let Some(neighbour) = heeded else { return Vec::new() };
-        let notices = neighbour.dialogue.hear(message);
+    pub(super) fn receive(&mut self, now: Instant, face: FaceId, message: &[u8]) -> Vec<Notice> {
+        let Some(neighbour) = self.by_face.get_mut(&face) else { return Vec::new() };
+        if neighbour.busy_until > now + BURST {
+            // It gets no acknowledgement, so the neighbour sends it again later.
+            debug!("dropped a routing message from {}: over the rate limit", neighbour.key);
+            return Vec::new();
+        }
+        let notices = neighbour.exchange.receive(message);
         let work = NOTICE_SPACING * notices.len() as u32;
         neighbour.busy_until = neighbour.busy_until.max(now) + work;
-        self.turns.set(face, Some(Instant::ZERO));
-        if notices.iter().any(Result::is_err) && !replace(&mut neighbour.mismatch_logged, true) {
-            warn!("skipping a notice from {}: {NeedsNewer}", neighbour.key);
+        self.send_timers.set(face, Some(Instant::ZERO));
+        let key = neighbour.key;
+        if notices.iter().any(Result::is_err) {
+            // Anyone can connect again and again, so the warning has a rate limit too.
+            if self.next_warning <= now && !replace(&mut neighbour.mismatch_logged, true) {
+                self.next_warning = now + WARNING_SPACING;
+                warn!("skipping a notice from {key}: {NeedsNewer}");
+            } else {
+                debug!("skipping a notice from {key}: {NeedsNewer}");
+            }
         }
         notices.into_iter().flatten().collect()
     }
@@ -151,24 +167,25 @@ impl Neighbours {
         can
     }
 
-    /// The messages that are due. A neighbour that has stopped listening gets `None`.
-    pub(super) fn speak(&mut self, now: Instant) -> Vec<(FaceId, Option<Bytes>)> {
+    /// The messages that are due. `None` means that the neighbour's queue has overflowed.
+    pub(super) fn poll_transmit(&mut self, now: Instant) -> Vec<(FaceId, Option<Bytes>)> {
         let mut messages = Vec::new();
-        for face in self.turns.take_due(now) {
-            let Some(Neighbour { dialogue, rtt, .. }) = self.by_face.get_mut(&face) else {
+        for face in self.send_timers.take_due(now) {
+            let Some(Neighbour { exchange, rtt, .. }) = self.by_face.get_mut(&face) else {
                 continue;
             };
-            if dialogue.is_swamped() {
+            if exchange.is_overflowing() {
+                debug!("closing face {face}: it has stopped acknowledging notices");
                 messages.push((face, None));
-            } else if let Some(message) = dialogue.speak(now, rtt.unwrap_or(ASSUMED_RTT)) {
+            } else if let Some(message) = exchange.poll_transmit(now, rtt.unwrap_or(ASSUMED_RTT)) {
                 messages.push((face, Some(message)));
             }
-            self.turns.set(face, dialogue.next_deadline());
+            self.send_timers.set(face, exchange.next_deadline());
         }
         messages
     }
 
     pub(super) fn next_deadline(&self) -> Option<Instant> {
-        self.turns.next_deadline()
+        self.send_timers.next_deadline()
     }
 }

@@ -12,81 +12,82 @@ const MAX_PREFIXES: usize = 131_072;
 
 #[derive(Debug, Default)]
 pub(super) struct Prefixes {
-    held: BTreeMap<Name, Holders>,
+    entries: BTreeMap<Name, PrefixEntry>,
     stale: BTreeSet<Name>,
 }
 
 #[derive(Debug, Default)]
-struct Holders {
+struct PrefixEntry {
     /// One for each claim by an application or client of this node.
     own: Vec<Announcement>,
     leaves: BTreeMap<FaceId, Announcement>,
-    /// What the rest of the network has been told.
-    passed_on: Option<Announcement>,
+    /// The announcement that the rest of the network has.
+    propagated: Option<Announcement>,
 }
 
-/// A prefix as it stands after a change.
+/// The state of a prefix after a change.
 #[derive(Debug)]
-pub(super) struct Standing {
+pub(super) struct PrefixUpdate {
     pub(super) prefix: Name,
     pub(super) leaves: Vec<FaceId>,
-    /// Whether [`Prefixes::passed_on`] has changed for it.
-    pub(super) is_news: bool,
+    /// Whether [`Prefixes::propagated`] has changed for it.
+    pub(super) announcement_changed: bool,
 }
 
 impl Prefixes {
     pub(super) fn claim(&mut self, announcement: Announcement) {
-        self.holders(announcement.prefix()).own.push(announcement);
+        self.entry_mut(announcement.prefix()).own.push(announcement);
     }
 
     pub(super) fn release(&mut self, prefix: &Name) {
-        self.holders(prefix).own.pop();
+        self.entry_mut(prefix).own.pop();
     }
 
     /// Returns whether there was room.
     pub(super) fn accept(&mut self, leaf: FaceId, announcement: Announcement) -> bool {
-        let room = self.held.len() < MAX_PREFIXES;
+        let room = self.entries.len() < MAX_PREFIXES;
         if room {
-            self.holders(announcement.prefix()).leaves.insert(leaf, announcement);
+            self.entry_mut(announcement.prefix()).leaves.insert(leaf, announcement);
         }
         room
     }
 
     pub(super) fn withdraw(&mut self, leaf: FaceId, prefix: &Name) {
-        self.holders(prefix).leaves.remove(&leaf);
+        self.entry_mut(prefix).leaves.remove(&leaf);
     }
 
     /// The routes to these prefixes may have changed.
-    pub(super) fn disturb(&mut self, prefixes: impl IntoIterator<Item = Name>) {
+    pub(super) fn mark_stale(&mut self, prefixes: impl IntoIterator<Item = Name>) {
         self.stale.extend(prefixes);
     }
 
-    pub(super) fn passed_on(&self, prefix: &Name) -> Option<&Announcement> {
-        self.held.get(prefix)?.passed_on.as_ref()
+    pub(super) fn propagated(&self, prefix: &Name) -> Option<&Announcement> {
+        self.entries.get(prefix)?.propagated.as_ref()
     }
 
-    pub(super) fn all_passed_on(&self) -> impl Iterator<Item = &Announcement> {
-        self.held.values().filter_map(|holders| holders.passed_on.as_ref())
+    pub(super) fn all_propagated(&self) -> impl Iterator<Item = &Announcement> {
+        self.entries.values().filter_map(|entry| entry.propagated.as_ref())
     }
 
-    /// Brings up to date one prefix that needs it.
-    pub(super) fn refresh(&mut self, is_live: impl Fn(FaceId) -> bool) -> Option<Standing> {
+    /// Recomputes one stale prefix, if there is any.
+    pub(super) fn refresh(&mut self, is_live: impl Fn(FaceId) -> bool) -> Option<PrefixUpdate> {
         let prefix = self.stale.pop_first()?;
-        let Some(holders) = self.held.get_mut(&prefix) else {
-            return Some(Standing { prefix, leaves: Vec::new(), is_news: false });
+        let Some(entry) = self.entries.get_mut(&prefix) else {
+            return Some(PrefixUpdate { prefix, leaves: Vec::new(), announcement_changed: false });
         };
-        let leaves: Vec<_> = holders.leaves.keys().copied().filter(|&leaf| is_live(leaf)).collect();
-        let best = holders.own.first().or(leaves.first().map(|leaf| &holders.leaves[leaf]));
-        let is_news = best != holders.passed_on.as_ref();
-        holders.passed_on = best.cloned();
-        if holders.own.is_empty() && holders.leaves.is_empty() {
-            self.held.remove(&prefix);
+        let leaves: Vec<_> = entry.leaves.keys().copied().filter(|&leaf| is_live(leaf)).collect();
+        let best = entry.own.first().or(leaves.first().map(|leaf| &entry.leaves[leaf]));
+        let announcement_changed = best != entry.propagated.as_ref();
+        entry.propagated = best.cloned();
+        if entry.own.is_empty() && entry.leaves.is_empty() {
+            self.entries.remove(&prefix);
         }
-        Some(Standing { prefix, leaves, is_news })
+        Some(PrefixUpdate { prefix, leaves, announcement_changed })
     }
 
-    fn holders(&mut self, prefix: &Name) -> &mut Holders {
+    /// The entry of `prefix`, which is marked stale because the caller will change it.
+    fn entry_mut(&mut self, prefix: &Name) -> &mut PrefixEntry {
         self.stale.insert(prefix.clone());
-        self.held.entry(prefix.clone()).or_default()
+        self.entries.entry(prefix.clone()).or_default()
     }
 }

@@ -6,10 +6,10 @@ use namecast_forwarder::{FaceId, Forwarder, Instant, NextHop, Origin};
 use namecast_names::Name;
 
 use super::access::Relation;
-use super::dialogue::Notice;
-use super::link_state::Effect;
+use super::link_state::LinkStateChange;
 use super::neighbours::Neighbour;
-use super::prefixes::Standing;
+use super::notices::Notice;
+use super::prefixes::PrefixUpdate;
 use super::{News, Routing, channel};
 use crate::collection::Action;
 
@@ -24,13 +24,13 @@ impl Routing {
             self.settle_peers(now);
         }
         self.settle_link_state(now, fw);
-        while let Some(standing) = self.prefixes.refresh(|face| self.neighbours.is_in_use(face)) {
-            self.settle_prefix(now, standing, fw);
+        while let Some(update) = self.prefixes.refresh(|face| self.neighbours.is_in_use(face)) {
+            self.settle_prefix(now, update, fw);
         }
         self.settle_trees(now, fw);
-        // Passing on prefixes and offers wrote entries, which have to be advertised.
+        // The steps above may have written link-state entries, which have to be advertised.
         self.drain_replica(now, fw);
-        for (face, message) in self.neighbours.speak(now) {
+        for (face, message) in self.neighbours.poll_transmit(now) {
             match message {
                 Some(message) => fw.send_message(now, face, message),
                 None => self.news.push_back(News::Close(face)),
@@ -51,11 +51,12 @@ impl Routing {
         let uplinks: BTreeSet<_> = hops.iter().map(|hop| hop.face).collect();
         let connected = !uplinks.is_empty() || self.links().next().is_some();
         if std::mem::replace(&mut self.connected, connected) != connected {
+            tracing::debug!("this node is {}", if connected { "connected" } else { "cut off" });
             self.news.push_back(News::Connected(connected));
         }
         if uplinks != self.uplinks {
             self.uplinks = uplinks;
-            self.trees.disturb_all();
+            self.trees.mark_all_stale();
         }
     }
 
@@ -72,16 +73,16 @@ impl Routing {
         let peers = quickest.into_iter().map(|(key, (_, face))| (key, face)).collect();
         if peers != self.peers {
             self.peers = peers;
-            self.prefixes.disturb(link_state.prefixes().cloned());
-            self.trees.disturb_all();
+            self.prefixes.mark_stale(link_state.prefixes().cloned());
+            self.trees.mark_all_stale();
         }
     }
 
     fn settle_link_state(&mut self, now: Instant, fw: &mut Forwarder) {
         self.drain_replica(now, fw);
         if let Some(moved) = self.link_state.as_mut().and_then(|state| state.update_paths(now)) {
-            self.prefixes.disturb(moved);
-            self.trees.disturb_all();
+            self.prefixes.mark_stale(moved);
+            self.trees.mark_all_stale();
         }
     }
 
@@ -97,10 +98,16 @@ impl Routing {
                 }
                 Action::Changed(change) => {
                     match link_state.on_changed(now, change.author, &change.path) {
-                        Some(Effect::Origins(prefixes)) => self.prefixes.disturb(prefixes),
-                        Some(Effect::Keepers) => self.trees.disturb_all(),
-                        Some(Effect::Offered(it)) => self.news.push_back(News::Offered(it)),
-                        Some(Effect::KeyConflict) => self.news.push_back(News::KeyConflict),
+                        Some(LinkStateChange::Origins(prefixes)) => {
+                            self.prefixes.mark_stale(prefixes)
+                        }
+                        Some(LinkStateChange::Keepers) => self.trees.mark_all_stale(),
+                        Some(LinkStateChange::Offered(it)) => {
+                            self.news.push_back(News::Offered(it))
+                        }
+                        Some(LinkStateChange::KeyConflict) => {
+                            self.news.push_back(News::KeyConflict)
+                        }
                         None => {}
                     }
                 }
@@ -110,8 +117,8 @@ impl Routing {
         }
     }
 
-    fn settle_prefix(&mut self, now: Instant, standing: Standing, fw: &mut Forwarder) {
-        let Standing { prefix, leaves, is_news } = standing;
+    fn settle_prefix(&mut self, now: Instant, update: PrefixUpdate, fw: &mut Forwarder) {
+        let PrefixUpdate { prefix, leaves, announcement_changed } = update;
         let near = leaves.into_iter().map(|face| NextHop { face, cost: 1 });
         let far = self.link_state.iter().flat_map(|state| state.paths_to(&prefix));
         let far = far.filter_map(|path| {
@@ -119,15 +126,16 @@ impl Routing {
         });
         let mut hops: Vec<_> = near.chain(far).collect();
         hops.sort_by_key(|hop| (hop.face, hop.cost));
+        // Keeps each face's lowest cost.
         hops.dedup_by_key(|hop| hop.face);
         fw.set_routes(now, &prefix, Origin::Routing, &hops);
-        if is_news {
-            self.pass_on(now, &prefix, fw);
+        if announcement_changed {
+            self.propagate(now, &prefix, fw);
         }
     }
 
-    fn pass_on(&mut self, now: Instant, prefix: &Name, fw: &mut Forwarder) {
-        let announcement = self.prefixes.passed_on(prefix);
+    fn propagate(&mut self, now: Instant, prefix: &Name, fw: &mut Forwarder) {
+        let announcement = self.prefixes.propagated(prefix);
         if let Some(link_state) = &mut self.link_state {
             link_state.set_prefix(now, prefix, announcement);
         }
@@ -137,13 +145,13 @@ impl Routing {
                 None => fw.unregister_upstream(now, face, prefix),
             }
         }
-        // An uplink that is down is told too, and hears when it revives.
+        // An uplink that is down gets the notice too, once it is back.
         let uplinks =
             self.neighbours.iter().filter(|(_, it)| it.relation == Some(Relation::Uplink));
         for (face, key) in uplinks.map(|(face, it)| (face, it.key)).collect::<Vec<_>>() {
             let handed = announcement.map(|it| it.clone().hand_over(&self.me.node, key));
             let notice = handed.map_or_else(|| Notice::Withdraw(prefix.clone()), Notice::Announce);
-            self.neighbours.tell(face, notice);
+            self.neighbours.send(face, notice);
         }
     }
 
@@ -153,11 +161,11 @@ impl Routing {
             self.uplinks.iter().chain(via.and_then(|via| self.peers.get(&via))).copied().collect()
         };
         let mut refreshed = Vec::new();
-        while let Some((slice, shape)) = self.trees.refresh(&mut self.neighbours, toward) {
+        while let Some((slice, update)) = self.trees.refresh(&mut self.neighbours, toward) {
             refreshed.push(slice);
-            let hops: Vec<_> = shape.faces.iter().map(|&face| NextHop { face, cost: 1 }).collect();
+            let hops: Vec<_> = update.faces.iter().map(|&face| NextHop { face, cost: 1 }).collect();
             fw.set_routes(now, &self.me.adverts_of(slice), Origin::Routing, &hops);
-            self.news.extend((shape.grafted && !hops.is_empty()).then_some(News::Grafted(slice)));
+            self.news.extend((update.grafted && !hops.is_empty()).then_some(News::Grafted(slice)));
         }
         let Some(link_state) = &mut self.link_state else { return };
         for slice in refreshed {

@@ -4,14 +4,14 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use namecast_forwarder::FaceId;
 
-use super::dialogue::Notice;
 use super::neighbours::{Neighbour, Neighbours};
+use super::notices::Notice;
 use crate::collection::{Definition, SliceHash};
 
 /// The most trees that pass through one node.
 const MAX_TREES: usize = 65_536;
 
-/// One who wants a collection's adverts from this node.
+/// A receiver of a collection's adverts below this node.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Branch {
     /// This node's own replica.
@@ -21,19 +21,19 @@ pub(super) enum Branch {
 
 #[derive(Debug, Default)]
 pub(super) struct Trees {
-    by_slice: BTreeMap<SliceHash, Tree>,
+    by_slice: BTreeMap<SliceHash, MulticastTree>,
     by_name: BTreeSet<(String, SliceHash)>,
     stale: BTreeSet<SliceHash>,
 }
 
 /// This node's part of one tree.
 ///
-/// Adverts are not repeated for those who missed them. Instead, each branch is told when it has
+/// Adverts are not repeated for those who missed them. Instead, each branch is notified when it has
 /// a new path to the root, and the replicas below it then advertise again.
 #[derive(Debug)]
-struct Tree {
+struct MulticastTree {
     definition: Definition,
-    /// Each branch, and whether it has been told of the present path.
+    /// Each branch, and whether it has been notified of the present path.
     branches: BTreeMap<Branch, bool>,
     /// Each parent, and whether it has a path to the root.
     parents: BTreeMap<FaceId, bool>,
@@ -41,9 +41,9 @@ struct Tree {
     has_entries: bool,
 }
 
-/// A tree as it stands after a change.
+/// The state of a tree after a change.
 #[derive(Debug)]
-pub(super) struct Shape {
+pub(super) struct TreeUpdate {
     /// The neighbours that exchange its adverts with this node.
     pub(super) faces: BTreeSet<FaceId>,
     /// Whether the local replica has a new path.
@@ -58,7 +58,7 @@ impl Trees {
         if full && branch != Branch::Local {
             return false;
         }
-        let tree = self.by_slice.entry(slice).or_insert_with(|| Tree {
+        let tree = self.by_slice.entry(slice).or_insert_with(|| MulticastTree {
             definition: definition.clone(),
             branches: BTreeMap::new(),
             parents: BTreeMap::new(),
@@ -83,7 +83,7 @@ impl Trees {
 
     /// The collection, if the local replica holds anything, or a child that cannot offer it to
     /// other routers has joined it. An empty replica may be a keeper's own, and if that counted,
-    /// two keepers would hold each other to a mistyped name for ever.
+    /// two keepers would offer each other a mistyped collection for ever.
     pub(super) fn in_use(&self, slice: SliceHash, neighbours: &Neighbours) -> Option<&Definition> {
         let tree = self.by_slice.get(&slice)?;
         let mut children = tree.branches.keys().filter_map(|it| neighbours.get(it.face()?));
@@ -96,10 +96,10 @@ impl Trees {
         from.take_while(move |(known, _)| known == name).map(|&(_, slice)| slice)
     }
 
-    /// The link to a child has gone down or come up.
-    pub(super) fn disturb(&mut self, slice: SliceHash, child: FaceId) {
+    /// The link to a child has gone down or come up, so the child is due another `Grafted`.
+    pub(super) fn on_child_link_changed(&mut self, slice: SliceHash, child: FaceId) {
         self.change(slice, |tree| {
-            tree.branches.entry(Branch::Child(child)).and_modify(|told| *told = false);
+            tree.branches.entry(Branch::Child(child)).and_modify(|notified| *notified = false);
         });
     }
 
@@ -107,13 +107,13 @@ impl Trees {
         self.change(slice, |tree| {
             if let Some(rooted) = tree.parents.get_mut(&parent) {
                 *rooted = true;
-                tree.retell();
+                tree.on_new_path();
             }
         });
     }
 
     /// Any tree may have other parents now.
-    pub(super) fn disturb_all(&mut self) {
+    pub(super) fn mark_all_stale(&mut self) {
         self.stale.extend(self.by_slice.keys());
     }
 
@@ -125,12 +125,12 @@ impl Trees {
         self.by_slice.values().map(|tree| &tree.definition)
     }
 
-    /// Brings up to date one tree that needs it. `toward` gives the parents for a ring position.
+    /// Recomputes one stale tree, if there is any. `toward` gives the parents for a ring position.
     pub(super) fn refresh(
         &mut self,
         neighbours: &mut Neighbours,
         toward: impl FnOnce(u64) -> BTreeSet<FaceId>,
-    ) -> Option<(SliceHash, Shape)> {
+    ) -> Option<(SliceHash, TreeUpdate)> {
         let slice = self.stale.pop_first()?;
         let tree = self.by_slice.get_mut(&slice).expect("only existing trees are marked");
         let is_live = |branch: &Branch| branch.face().is_none_or(|it| neighbours.is_in_use(it));
@@ -138,16 +138,16 @@ impl Trees {
         let mut parents =
             if live.is_empty() { [].into() } else { toward(tree.definition.position()) };
         parents.retain(|&face| neighbours.can_join(face, &tree.definition));
-        tree.adopt(slice, &parents, neighbours);
+        tree.set_parents(slice, &parents, neighbours);
 
-        let mut shape = Shape { faces: parents, grafted: false };
+        let mut update = TreeUpdate { faces: parents, grafted: false };
         let rooted = tree.parents.is_empty() || tree.parents.values().any(|&rooted| rooted);
         for branch in live {
-            let untold = rooted && tree.branches.insert(branch, true) == Some(false);
-            shape.faces.extend(branch.face());
+            let needs_graft = rooted && tree.branches.insert(branch, true) == Some(false);
+            update.faces.extend(branch.face());
             match branch {
-                Branch::Local => shape.grafted = untold,
-                Branch::Child(face) if untold => neighbours.tell(face, Notice::Grafted(slice)),
+                Branch::Local => update.grafted = needs_graft,
+                Branch::Child(face) if needs_graft => neighbours.send(face, Notice::Grafted(slice)),
                 Branch::Child(_) => {}
             }
         }
@@ -155,10 +155,10 @@ impl Trees {
             self.by_name.remove(&(tree.definition.name().to_owned(), slice));
             self.by_slice.remove(&slice);
         }
-        Some((slice, shape))
+        Some((slice, update))
     }
 
-    fn change(&mut self, slice: SliceHash, change: impl FnOnce(&mut Tree)) {
+    fn change(&mut self, slice: SliceHash, change: impl FnOnce(&mut MulticastTree)) {
         if let Some(tree) = self.by_slice.get_mut(&slice) {
             change(tree);
             self.stale.insert(slice);
@@ -166,15 +166,22 @@ impl Trees {
     }
 }
 
-impl Tree {
-    fn adopt(&mut self, slice: SliceHash, parents: &BTreeSet<FaceId>, neighbours: &mut Neighbours) {
+impl MulticastTree {
+    /// Leaves the old parents, and joins the new.
+    fn set_parents(
+        &mut self,
+        slice: SliceHash,
+        parents: &BTreeSet<FaceId>,
+        neighbours: &mut Neighbours,
+    ) {
+        // Losing the last parent makes this node the root, which is a new path too.
         let mut new_path = parents.is_empty() && !self.parents.is_empty();
         for (face, _) in self.parents.extract_if(.., |face, _| !parents.contains(face)) {
-            neighbours.tell(face, Notice::Leave(slice));
+            neighbours.send(face, Notice::Leave(slice));
         }
         for &face in parents {
             self.parents.entry(face).or_insert_with(|| {
-                neighbours.tell(face, Notice::Join(self.definition.clone()));
+                neighbours.send(face, Notice::Join(self.definition.clone()));
                 // A plain forwarder knows no trees, and multicasts to all.
                 let plain = neighbours.get(face).is_none();
                 new_path |= plain;
@@ -182,12 +189,13 @@ impl Tree {
             });
         }
         if new_path {
-            self.retell();
+            self.on_new_path();
         }
     }
 
-    fn retell(&mut self) {
-        self.branches.values_mut().for_each(|told| *told = false);
+    /// Makes every branch due another `Grafted`.
+    fn on_new_path(&mut self) {
+        self.branches.values_mut().for_each(|notified| *notified = false);
     }
 }
 

@@ -9,7 +9,7 @@ use bytes::Bytes;
 use namecast::collection::{Action, Definition, Replica, Write};
 use namecast_forwarder::Instant;
 
-use crate::swarm::{Member, Swarm, key};
+use crate::swarm::{Swarm, SwarmNode, key};
 
 /// The members after these have keys of their own, and are always on.
 const DEVICES: usize = 3;
@@ -20,7 +20,7 @@ const PATHS: usize = 3;
 const GRANT: usize = PATHS - 1;
 
 /// What a path holds: a number that no other write has, or nothing.
-type State = Option<u32>;
+type PathValue = Option<u32>;
 
 #[derive(Clone, Default)]
 struct Backup {
@@ -33,7 +33,7 @@ struct Backup {
 struct Unseen {
     number: u32,
     path: usize,
-    state: State,
+    state: PathValue,
     claim: Claim,
 }
 
@@ -55,11 +55,11 @@ struct Device {
     is_isolated: bool,
 }
 
-struct Run {
+struct DeviceRun {
     swarm: Swarm,
     devices: [Device; DEVICES],
     /// What each path may hold.
-    model: [BTreeSet<State>; PATHS],
+    model: [BTreeSet<PathValue>; PATHS],
     delivered: BTreeSet<u32>,
     writes: u32,
 }
@@ -107,7 +107,7 @@ fn a_write_that_another_replica_has_confirmed_is_not_defended() {
 
 fn converge(seeds: Range<u64>) {
     for seed in seeds {
-        let mut run = Run::new(seed);
+        let mut run = DeviceRun::new(seed);
         for step in 0..60 {
             run.act();
             run.check(&format!("seed {seed}, step {step}"));
@@ -115,7 +115,7 @@ fn converge(seeds: Range<u64>) {
     }
 }
 
-impl Run {
+impl DeviceRun {
     fn new(seed: u64) -> Self {
         let definition = Definition::new("model").with_owner(key(SHARED_KEY).public());
         let mut swarm = Swarm::new(seed, definition, DEVICES + 2);
@@ -228,11 +228,11 @@ impl Run {
     }
 }
 
-fn is_on(member: &Member) -> bool {
+fn is_on(member: &SwarmNode) -> bool {
     member.side == 0
 }
 
-fn state(replica: &Replica, path: usize) -> State {
+fn state(replica: &Replica, path: usize) -> PathValue {
     if path == GRANT {
         return replica.may_write(key(DEVICES).public()).then_some(0);
     }

@@ -8,7 +8,7 @@ use bytes::Bytes;
 use namecast::collection::{Action, Definition, Entry, Write};
 use namecast_names::PublicKey;
 
-use crate::swarm::{Member, Swarm, key};
+use crate::swarm::{Swarm, SwarmNode, key};
 
 const MEMBERS: usize = 5;
 const RETENTION: Duration = Duration::from_secs(40);
@@ -20,7 +20,7 @@ struct Model {
     lines: BTreeSet<(PublicKey, Bytes)>,
 }
 
-struct Run {
+struct FaultRun {
     swarm: Swarm,
     definition: Definition,
     model: Model,
@@ -41,7 +41,7 @@ fn a_thousand_faulty_runs_converge_to_the_model() {
 
 fn converge(seeds: Range<u64>) {
     for seed in seeds {
-        let mut run = Run::new(seed);
+        let mut run = FaultRun::new(seed);
         for _ in 0..3 {
             run.wipe_a_disk();
             (0..40).for_each(|_| run.act());
@@ -50,7 +50,7 @@ fn converge(seeds: Range<u64>) {
     }
 }
 
-impl Run {
+impl FaultRun {
     /// The seed's lowest bits choose whether there is an owner, and a retention.
     fn new(seed: u64) -> Self {
         let mut definition = Definition::new("model").with_witnesses();
@@ -135,7 +135,7 @@ impl Model {
     }
 
     /// What an application knows that only ever read the changes.
-    fn watched_by(member: &Member) -> Self {
+    fn watched_by(member: &SwarmNode) -> Self {
         let mut model = Self::default();
         for event in &member.events {
             let Action::Changed(change) = event else { continue };

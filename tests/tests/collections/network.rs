@@ -15,15 +15,15 @@ const DELAY: Duration = Duration::from_millis(10);
 
 /// Joins the collection, and notes when it last changed.
 #[derive(Default)]
-struct Member {
+struct ReplicaApp {
     changed_at: Instant,
 }
 
 /// Members that are leaves of a line of routers, in turn.
-struct Network {
+struct RouterLine {
     sim: Simulator,
     routers: Vec<NodeId>,
-    members: Vec<AppId<Member>>,
+    members: Vec<AppId<ReplicaApp>>,
     /// Each member's link.
     links: Vec<LinkId>,
 }
@@ -36,7 +36,7 @@ fn slice() -> SliceHash {
     definition().slice()
 }
 
-impl App for Member {
+impl App for ReplicaApp {
     fn handle(&mut self, cx: &mut Context<'_>, event: Event) {
         match event {
             Event::Start => drop(cx.join(definition())),
@@ -46,7 +46,7 @@ impl App for Member {
     }
 }
 
-impl Network {
+impl RouterLine {
     fn new(seed: u64, routers: usize, members: usize, caching: bool) -> Self {
         let mut sim = Simulator::new(seed);
         let mut settings = Settings::default();
@@ -69,7 +69,7 @@ impl Network {
     fn join(&mut self) {
         let (leaf, router) = (self.sim.add_leaf(), self.members.len() % self.routers.len());
         self.links.push(self.sim.link(leaf, self.routers[router], Link::new(DELAY)));
-        self.members.push(self.sim.spawn(leaf, Member::default()));
+        self.members.push(self.sim.spawn(leaf, ReplicaApp::default()));
     }
 
     fn lose(&mut self, loss: f64) {
@@ -91,7 +91,7 @@ impl Network {
     #[track_caller]
     fn converge(&mut self, entries: usize, limit: Duration) -> Duration {
         let start = self.sim.now();
-        let state = |sim: &Simulator, member: &AppId<Member>| {
+        let state = |sim: &Simulator, member: &AppId<ReplicaApp>| {
             let held = &sim.overview(member.node()).collections[0];
             (held.root, held.entries)
         };
@@ -106,7 +106,7 @@ impl Network {
 
 /// Returns how long the rejoined members took to agree, and the trace.
 fn write_split_and_rejoin(seed: u64) -> (Duration, String) {
-    let mut network = Network::new(seed, 2, 20, true);
+    let mut network = RouterLine::new(seed, 2, 20, true);
     network.lose(0.2);
     (0..20).for_each(|member| network.put(member, 0..1, 10));
     network.sim.run_for(SECOND / 4);
@@ -128,7 +128,7 @@ fn twenty_members_that_write_under_loss_split_and_rejoin_reach_one_root() {
 
 #[test]
 fn a_new_entry_reaches_a_member_in_one_one_way_delay() {
-    let mut network = Network::new(1, 3, 3, true);
+    let mut network = RouterLine::new(1, 3, 3, true);
     network.put(0, 0..500, 10);
     network.converge(500, 5 * SECOND);
     network.sim.run_for(SECOND);
@@ -141,7 +141,7 @@ fn a_new_entry_reaches_a_member_in_one_one_way_delay() {
 #[test]
 fn an_idle_member_of_fifty_spends_under_20_bytes_a_second() {
     const SPAN: u32 = 600;
-    let mut network = Network::new(2, 2, 50, true);
+    let mut network = RouterLine::new(2, 2, 50, true);
     (0..50).for_each(|member| network.put(member, 0..1, 10));
     network.sim.run_for(60 * SECOND);
     network.sim.capture(true);
@@ -157,7 +157,7 @@ fn an_idle_member_of_fifty_spends_under_20_bytes_a_second() {
 
 #[test]
 fn a_split_of_fifty_converges_soon_after_its_link_returns() {
-    let mut network = Network::new(3, 2, 50, true);
+    let mut network = RouterLine::new(3, 2, 50, true);
     network.split();
     (0..50).for_each(|member| network.put(member, 0..1, 10));
     network.sim.run_for(120 * SECOND);
@@ -167,7 +167,7 @@ fn a_split_of_fifty_converges_soon_after_its_link_returns() {
 
 #[test]
 fn a_newcomer_gets_everything_with_caches_off_and_the_author_gone() {
-    let mut network = Network::new(4, 2, 2, false);
+    let mut network = RouterLine::new(4, 2, 2, false);
     network.put(0, 0..1000, 100);
     network.converge(1000, 10 * SECOND);
     let author = network.members.remove(0);
@@ -178,7 +178,7 @@ fn a_newcomer_gets_everything_with_caches_off_and_the_author_gone() {
 
 #[test]
 fn many_entries_and_large_ones_cross_lossy_links() {
-    let mut network = Network::new(5, 1, 2, true);
+    let mut network = RouterLine::new(5, 1, 2, true);
     network.lose(0.1);
     network.put(0, 0..2000, 100);
     network.put(0, 2000..2010, 8000);
@@ -187,7 +187,7 @@ fn many_entries_and_large_ones_cross_lossy_links() {
 
 #[test]
 fn a_flood_of_adverts_with_random_roots_delays_a_fetch_by_under_2_s() {
-    let mut network = Network::new(6, 1, 3, true);
+    let mut network = RouterLine::new(6, 1, 3, true);
     let (writer, flooder) = (network.sim.key(network.members[0].node()), network.members[2]);
     let mut written = Instant::ZERO;
     for millisecond in 0..3000 {
@@ -199,7 +199,7 @@ fn a_flood_of_adverts_with_random_roots_delays_a_fetch_by_under_2_s() {
             cx.express(Interest::builder(&name).lifetime(DELAY).build(nonce).unwrap());
         });
         if millisecond == 1000 {
-            // Too large to ride in an advert.
+            // Too large to piggyback on an advert.
             network.put(0, 0..100, 1000);
             written = network.sim.now();
         }

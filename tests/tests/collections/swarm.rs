@@ -17,7 +17,7 @@ use namecast_names::{Data, Interest, Keypair, Name, Verifier};
 pub(crate) const DELAY: Duration = Duration::from_millis(20);
 
 pub(crate) struct Swarm {
-    pub(crate) members: Vec<Member>,
+    pub(crate) members: Vec<SwarmNode>,
     pub(crate) now: Instant,
     pub(crate) rng: fastrand::Rng,
     pub(crate) loss: f64,
@@ -28,11 +28,11 @@ pub(crate) struct Swarm {
     definition: Definition,
     verifier: Verifier,
     /// Packets with their sender and receiver, by arrival and order of sending.
-    in_flight: BTreeMap<(Instant, u64), (usize, usize, Packet)>,
+    in_flight: BTreeMap<(Instant, u64), (usize, usize, SwarmPacket)>,
     sent: u64,
 }
 
-pub(crate) struct Member {
+pub(crate) struct SwarmNode {
     pub(crate) replica: Replica,
     /// Both its author key and its node key.
     pub(crate) key: Keypair,
@@ -44,13 +44,13 @@ pub(crate) struct Member {
     pub(crate) disk_stalled: bool,
     /// What it has told its application since it started.
     pub(crate) events: Vec<Action>,
-    pub(crate) traffic: Traffic,
+    pub(crate) traffic: SentCounts,
     clock_ahead: Duration,
 }
 
 /// What a member has sent.
 #[derive(Clone, Copy, Debug, Default)]
-pub(crate) struct Traffic {
+pub(crate) struct SentCounts {
     pub(crate) adverts: usize,
     pub(crate) fetches: usize,
     /// The bytes of its fetches, and of the answers that reached it.
@@ -58,7 +58,7 @@ pub(crate) struct Traffic {
 }
 
 #[derive(Clone)]
-enum Packet {
+enum SwarmPacket {
     Advert(Interest),
     Fetch(Interest),
     Answer(Data),
@@ -96,14 +96,14 @@ impl Swarm {
 
     pub(crate) fn join(&mut self) -> usize {
         let number = self.members.len();
-        let member = Member {
+        let member = SwarmNode {
             replica: self.new_replica(number, Duration::ZERO),
             key: key(number),
             side: 0,
             disk: BTreeMap::new(),
             disk_stalled: false,
             events: Vec::new(),
-            traffic: Traffic::default(),
+            traffic: SentCounts::default(),
             clock_ahead: Duration::ZERO,
         };
         self.members.push(member);
@@ -224,17 +224,17 @@ impl Swarm {
         true
     }
 
-    fn deliver(&mut self, from: usize, to: usize, packet: Packet) {
+    fn deliver(&mut self, from: usize, to: usize, packet: SwarmPacket) {
         match packet {
-            Packet::Advert(advert) => {
+            SwarmPacket::Advert(advert) => {
                 self.call(to, |replica, now, _| replica.on_advert(now, Channel(0), &advert));
             }
-            Packet::Fetch(fetch) => {
+            SwarmPacket::Fetch(fetch) => {
                 if let Some(data) = self.call(to, |replica, now, _| replica.on_fetch(now, &fetch)) {
-                    self.send(to, from, Packet::Answer(data));
+                    self.send(to, from, SwarmPacket::Answer(data));
                 }
             }
-            Packet::Answer(data) => {
+            SwarmPacket::Answer(data) => {
                 self.members[to].traffic.fetch_bytes += data.wire().len();
                 self.call(to, |replica, now, _| replica.on_data(now, &data));
             }
@@ -246,18 +246,18 @@ impl Swarm {
         if Advert::parse(&base(), &interest).is_some() {
             traffic.adverts += 1;
             for to in (0..self.members.len()).filter(|&to| to != from) {
-                self.send(from, to, Packet::Advert(interest.clone()));
+                self.send(from, to, SwarmPacket::Advert(interest.clone()));
             }
         } else {
             traffic.fetches += 1;
             traffic.fetch_bytes += interest.wire().len();
             let holder = interest.name().author();
             let to = self.members.iter().position(|member| Some(member.key.public()) == holder);
-            self.send(from, to.expect("a fetch names a member"), Packet::Fetch(interest));
+            self.send(from, to.expect("a fetch names a member"), SwarmPacket::Fetch(interest));
         }
     }
 
-    fn send(&mut self, from: usize, to: usize, packet: Packet) {
+    fn send(&mut self, from: usize, to: usize, packet: SwarmPacket) {
         if self.members[from].side != self.members[to].side || self.rng.f64() < self.loss {
             return;
         }

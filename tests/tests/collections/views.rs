@@ -162,7 +162,7 @@ fn entries_outlive_the_retention_only_while_their_author_stays() {
 }
 
 #[test]
-fn an_anti_asset_outlives_its_target_and_then_goes_too() {
+fn a_tombstone_outlives_its_target_and_then_goes_too() {
     let mut swarm = Swarm::new(8, Definition::new("room").with_retention(RETENTION), 3);
     let empty = swarm.members[0].replica.root();
     swarm.write(0, [Write::put("seat", "taken")]).unwrap();

@@ -7,7 +7,7 @@ use namecast::{
 };
 use namecast_names::LinkPacket;
 
-use crate::{Member, all_hear_each_other, leaf_of, ms, secs};
+use crate::{TopicApp, all_hear_each_other, leaf_of, ms, secs};
 
 fn router_with(sim: &mut Simulator, access: Access) -> NodeId {
     let (mut settings, key) = (Settings::default(), sim.new_key());
@@ -16,19 +16,19 @@ fn router_with(sim: &mut Simulator, access: Access) -> NodeId {
 }
 
 /// A router that admits only `key`, and a member that talks on it.
-fn closed_room(sim: &mut Simulator, key: PublicKey) -> (NodeId, AppId<Member>) {
+fn closed_room(sim: &mut Simulator, key: PublicKey) -> (NodeId, AppId<TopicApp>) {
     let closed = router_with(sim, Access { admitted: Some([key].into()), routers: None });
-    (closed, sim.spawn(closed, Member::talking("room")))
+    (closed, sim.spawn(closed, TopicApp::publishing("room")))
 }
 
 /// Answers every Interest that reaches it, and counts what comes.
 #[derive(Default)]
-struct Desk {
+struct ProducerApp {
     asked: usize,
     answers: usize,
 }
 
-impl App for Desk {
+impl App for ProducerApp {
     fn handle(&mut self, cx: &mut Context<'_>, event: Event) {
         match event {
             Event::Interest(interest) => {
@@ -41,7 +41,7 @@ impl App for Desk {
     }
 }
 
-fn ask(sim: &mut Simulator, desk: AppId<Desk>, name: &Name) {
+fn ask(sim: &mut Simulator, desk: AppId<ProducerApp>, name: &Name) {
     sim.with_app(desk, |_, cx| {
         let nonce = cx.rng().u32(..);
         cx.express(Interest::builder(name).build(nonce).unwrap());
@@ -60,7 +60,7 @@ fn an_unlisted_key_gets_no_packet_from_a_closed_node() {
             settings.role = role;
             let node = sim.add_node(key, settings);
             sim.link(node, closed, Link::new(ms(5)));
-            sim.spawn(node, Member::talking("room"))
+            sim.spawn(node, TopicApp::publishing("room"))
         });
         sim.capture(true);
         assert!(all_hear_each_other(&mut sim, &[host, friend], secs(3)));
@@ -82,7 +82,7 @@ fn a_listed_author_is_admitted_on_any_node() {
     let author = sim.new_key();
     let (closed, host) = closed_room(&mut sim, author.public());
     let leaf = leaf_of(&mut sim, closed);
-    let guest = sim.spawn_as(leaf, author, Member::talking("room"));
+    let guest = sim.spawn_as(leaf, author, TopicApp::publishing("room"));
     assert!(all_hear_each_other(&mut sim, &[host, guest], secs(2)));
 }
 
@@ -93,13 +93,13 @@ fn only_an_invite_from_a_listed_owner_admits_its_bearer() {
     let (closed, host) = closed_room(&mut sim, listed.public());
     for (owner, admits) in [(unlisted, false), (listed, true)] {
         let home = sim.add_leaf();
-        let owner = sim.spawn_as(home, owner, Desk::default());
+        let owner = sim.spawn_as(home, owner, ProducerApp::default());
         let invite = sim.with_app(owner, |_, cx| {
             let slice = cx.join(Definition::new("club").with_owner(cx.key().public()));
             cx.invite(slice, Vec::new()).unwrap()
         });
         let leaf = leaf_of(&mut sim, closed);
-        let guest = sim.spawn(leaf, Member::talking("room"));
+        let guest = sim.spawn(leaf, TopicApp::publishing("room"));
         sim.with_app(guest, |_, cx| cx.present(&invite));
         assert_eq!(all_hear_each_other(&mut sim, &[host, guest], secs(3)), admits);
     }
@@ -113,7 +113,7 @@ fn a_router_that_is_not_listed_is_served_as_a_leaf() {
     sim.link(strict, other, Link::new(ms(5)));
     let members = [strict, other].map(|router| {
         let leaf = leaf_of(&mut sim, router);
-        sim.spawn(leaf, Member::talking("room"))
+        sim.spawn(leaf, TopicApp::publishing("room"))
     });
     assert!(all_hear_each_other(&mut sim, &members, secs(3)));
     assert!([strict, other].iter().all(|&router| sim.overview(router).routers.is_empty()));
@@ -137,7 +137,7 @@ fn serve_across_routers(access: Link) {
     let [server, client] = routers.map(|router| {
         let leaf = sim.add_leaf();
         sim.link(leaf, router, access);
-        sim.spawn(leaf, Desk::default())
+        sim.spawn(leaf, ProducerApp::default())
     });
     let prefix = Name::from_iter(["example"]);
     sim.with_app(server, |_, cx| cx.serve(&prefix)).unwrap();
@@ -161,9 +161,9 @@ fn a_router_cannot_attract_a_key_that_it_does_not_hold() {
     let link = sim.link(thief, near, Link::new(ms(1)));
     sim.link(near, far, Link::new(ms(50)));
     let prefix = Name::from_iter(["nc"]).child(&victim_key.public());
-    let victim = sim.spawn_as(far, victim_key, Desk::default());
+    let victim = sim.spawn_as(far, victim_key, ProducerApp::default());
     sim.with_app(victim, |_, cx| cx.serve(&prefix)).unwrap();
-    let lure = sim.spawn(thief, Desk::default());
+    let lure = sim.spawn(thief, ProducerApp::default());
     assert!(matches!(sim.with_app(lure, |_, cx| cx.serve(&prefix)), Err(Error::NotYours(_))));
     sim.run_for(secs(2));
 
@@ -180,7 +180,7 @@ fn a_router_cannot_attract_a_key_that_it_does_not_hold() {
     let lured = routes.iter().filter(|route| route.face == to_thief).map(|route| &route.prefix);
     assert_eq!(lured.filter(|prefix| claims.contains(prefix)).collect::<Vec<_>>(), [&claims[3]]);
 
-    let client = sim.spawn(near, Desk::default());
+    let client = sim.spawn(near, ProducerApp::default());
     ask(&mut sim, client, &longer);
     assert_eq!((sim.app(victim).asked, sim.app(client).answers), (1, 1));
 }

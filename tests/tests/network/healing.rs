@@ -6,19 +6,19 @@ use std::time::Duration;
 use namecast::sim::{AppId, Link, LinkId, NodeId, Simulator};
 use namecast::{App, Context, Definition, Event, Instant, SliceHash};
 
-use crate::{Member, all_hear_each_other, leaf_of, ms, secs};
+use crate::{TopicApp, all_hear_each_other, leaf_of, ms, secs};
 
 const OUTAGE: Duration = secs(3);
 
 #[derive(Clone, Copy, Debug)]
-enum Shape {
+enum Layout {
     Line,
     Ring,
     Tree,
     Mesh,
 }
 
-impl Shape {
+impl Layout {
     fn edges(self, routers: usize, rng: &mut fastrand::Rng) -> BTreeSet<[usize; 2]> {
         let earlier = |router: usize| match self {
             Self::Line | Self::Ring => [router - 1, router],
@@ -34,15 +34,15 @@ impl Shape {
     }
 }
 
-struct Scribe;
+struct WriterApp;
 
-impl Scribe {
+impl WriterApp {
     fn slice() -> SliceHash {
         Definition::new("notes").slice()
     }
 }
 
-impl App for Scribe {
+impl App for WriterApp {
     fn handle(&mut self, cx: &mut Context<'_>, event: Event) {
         if let Event::Start = event {
             cx.join(Definition::new("notes"));
@@ -54,8 +54,8 @@ impl App for Scribe {
 #[derive(Clone, Copy)]
 struct Site {
     router: usize,
-    member: AppId<Member>,
-    scribe: AppId<Scribe>,
+    member: AppId<TopicApp>,
+    scribe: AppId<WriterApp>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -64,28 +64,28 @@ enum Fault {
     Crash(usize),
 }
 
-struct Network {
+struct GeneratedNetwork {
     sim: Simulator,
     routers: Vec<NodeId>,
     links: Vec<([usize; 2], LinkId)>,
     sites: Vec<Site>,
 }
 
-impl Network {
-    fn new(shape: Shape, size: usize, seed: u64) -> Self {
+impl GeneratedNetwork {
+    fn new(layout: Layout, size: usize, seed: u64) -> Self {
         let (mut sim, mut rng) = (Simulator::new(seed), fastrand::Rng::with_seed(seed));
         let routers: Vec<_> = (0..size).map(|_| sim.add_router()).collect();
-        let links = shape.edges(size, &mut rng).into_iter().map(|ends @ [a, b]| {
+        let links = layout.edges(size, &mut rng).into_iter().map(|ends @ [a, b]| {
             (ends, sim.link(routers[a], routers[b], Link::new(ms(rng.u64(1..=5)))))
         });
         let links = links.collect();
         let sites = [0, size / 4, size / 2, size - 1].map(|router| {
             let leaf = leaf_of(&mut sim, routers[router]);
-            let member = sim.spawn(leaf, Member::talking("room"));
-            Site { router, member, scribe: sim.spawn(leaf, Scribe) }
+            let member = sim.spawn(leaf, TopicApp::publishing("room"));
+            Site { router, member, scribe: sim.spawn(leaf, WriterApp) }
         });
         let mut network = Self { sim, routers, links, sites: sites.into() };
-        network.expect_whole(&format!("{shape:?} of {size} at the start"));
+        network.expect_whole(&format!("{layout:?} of {size} at the start"));
         network
     }
 
@@ -128,7 +128,7 @@ impl Network {
         }
         let (start, path) = (self.sim.now(), format!("{fault:?}"));
         for site in &self.sites {
-            self.sim.with_app(site.scribe, |_, cx| cx.put(Scribe::slice(), &path, "x")).unwrap();
+            self.sim.with_app(site.scribe, |_, cx| cx.put(WriterApp::slice(), &path, "x")).unwrap();
         }
         let reach: Vec<_> = self.sites.iter().map(|&site| self.reach(site, fault).len()).collect();
         // What was on its way at the fault has arrived by then, and proves nothing.
@@ -151,7 +151,11 @@ impl Network {
     /// From how many sites, itself among them, `site` has both a recent value and a write.
     fn heard(&mut self, site: Site, since: Instant, path: &str) -> usize {
         let writes = self.sim.with_app(site.scribe, |_, cx| {
-            cx.collection(Scribe::slice()).unwrap().entries().filter(|it| it.path() == path).count()
+            cx.collection(WriterApp::slice())
+                .unwrap()
+                .entries()
+                .filter(|it| it.path() == path)
+                .count()
         });
         writes.min(1 + self.sim.app(site.member).heard_since(since))
     }
@@ -161,7 +165,9 @@ impl Network {
         let Self { sim, routers, sites, .. } = self;
         let notes = |sim: &Simulator, site: &Site| {
             let held = sim.overview(site.member.node()).collections;
-            held.into_iter().find(|it| it.definition.slice() == Scribe::slice()).map(|it| it.root)
+            held.into_iter()
+                .find(|it| it.definition.slice() == WriterApp::slice())
+                .map(|it| it.root)
         };
         let is_whole = |sim: &Simulator| {
             routers.iter().all(|&it| sim.overview(it).routers.len() == routers.len() - 1)
@@ -201,9 +207,9 @@ impl Network {
 }
 
 /// Tries the crash of the rendezvous, and up to `others` more faults. Returns the longest outage.
-fn heals(shape: Shape, size: usize, others: usize, seed: u64) -> Duration {
-    let case = format!("{shape:?} of {size}, seed {seed}");
-    let mut network = Network::new(shape, size, seed);
+fn heals(layout: Layout, size: usize, others: usize, seed: u64) -> Duration {
+    let case = format!("{layout:?} of {size}, seed {seed}");
+    let mut network = GeneratedNetwork::new(layout, size, seed);
     let mut faults = network.faults();
     fastrand::Rng::with_seed(seed).shuffle(&mut faults);
     let rendezvous = Fault::Crash(network.rendezvous(&Definition::new("notes")));
@@ -214,35 +220,35 @@ fn heals(shape: Shape, size: usize, others: usize, seed: u64) -> Duration {
     longest
 }
 
-const SHAPES: [Shape; 4] = [Shape::Line, Shape::Ring, Shape::Tree, Shape::Mesh];
+const LAYOUTS: [Layout; 4] = [Layout::Line, Layout::Ring, Layout::Tree, Layout::Mesh];
 
 #[test]
 fn small_networks_heal_from_the_loss_of_any_link_or_router() {
-    for shape in SHAPES {
-        heals(shape, 8, usize::MAX, 1);
+    for layout in LAYOUTS {
+        heals(layout, 8, usize::MAX, 1);
     }
 }
 
 #[test]
 fn networks_of_a_hundred_routers_heal() {
-    for shape in SHAPES {
-        println!("{shape:?}: the longest outage was {:?}", heals(shape, 100, 2, 2));
+    for layout in LAYOUTS {
+        println!("{layout:?}: the longest outage was {:?}", heals(layout, 100, 2, 2));
     }
 }
 
 #[test]
 #[ignore = "takes minutes"]
 fn many_networks_heal_from_many_faults() {
-    for shape in SHAPES {
+    for layout in LAYOUTS {
         let runs = [(20, usize::MAX), (50, 20), (100, 20)].into_iter().zip(3..);
-        let longest = runs.map(|((size, others), seed)| heals(shape, size, others, seed)).max();
-        println!("{shape:?}: the longest outage was {longest:?}");
+        let longest = runs.map(|((size, others), seed)| heals(layout, size, others, seed)).max();
+        println!("{layout:?}: the longest outage was {longest:?}");
     }
 }
 
 #[test]
 fn a_long_partition_converges_when_it_heals() {
-    let mut network = Network::new(Shape::Ring, 12, 1);
+    let mut network = GeneratedNetwork::new(Layout::Ring, 12, 1);
     let mut side = network.routers[..5].to_vec();
     side.extend(network.sites[..2].iter().map(|site| site.member.node()));
     network.sim.partition(&side);
@@ -250,7 +256,10 @@ fn a_long_partition_converges_when_it_heals() {
         network.sim.run_for(secs(40));
         for site in &network.sites {
             let path = round.to_string();
-            network.sim.with_app(site.scribe, |_, cx| cx.put(Scribe::slice(), &path, "x")).unwrap();
+            network
+                .sim
+                .with_app(site.scribe, |_, cx| cx.put(WriterApp::slice(), &path, "x"))
+                .unwrap();
         }
     }
     network.sim.heal();
@@ -267,9 +276,9 @@ fn a_leaf_of_two_routers_outlives_either_and_carries_nothing_between_them() {
         let shared = [(); 2].map(|()| {
             let leaf = leaf_of(&mut sim, routers[0]);
             sim.link(leaf, routers[1], Link::new(ms(9)));
-            sim.spawn(leaf, Member::talking("room"))
+            sim.spawn(leaf, TopicApp::publishing("room"))
         });
-        let apart = routers.map(|router| sim.spawn(router, Member::talking("other room")));
+        let apart = routers.map(|router| sim.spawn(router, TopicApp::publishing("other room")));
         assert!(all_hear_each_other(&mut sim, &shared, secs(2)));
         assert!(!all_hear_each_other(&mut sim, &apart, secs(5)));
         sim.crash(routers[victim]);

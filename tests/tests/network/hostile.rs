@@ -10,7 +10,7 @@ use namecast::{
 };
 use namecast_names::{Brief, LinkPacket};
 
-use crate::{Member, all_hear_each_other, leaf_of, ms, secs};
+use crate::{TopicApp, all_hear_each_other, leaf_of, ms, secs};
 
 const TOLERATED: Duration = secs(2);
 
@@ -18,35 +18,35 @@ fn definition() -> Definition {
     Definition::new("room").with_retention(secs(600)).with_witnesses()
 }
 
-/// A speaker behind one router; a listener and the attacker behind another.
-struct Scene {
+/// A publisher behind one router; a listener and the attacker behind another.
+struct AttackedTopic {
     sim: Simulator,
     routers: [NodeId; 2],
     trunk: LinkId,
-    speaker: AppId<Member>,
-    listener: AppId<Member>,
+    publisher: AppId<TopicApp>,
+    listener: AppId<TopicApp>,
     attacker: NodeId,
     attackers_link: LinkId,
     feed: FeedName,
     rng: fastrand::Rng,
 }
 
-impl Scene {
+impl AttackedTopic {
     fn new() -> Self {
         let mut sim = Simulator::new(1);
         let routers = [(); 2].map(|()| sim.add_router());
         let trunk = sim.link(routers[0], routers[1], Link::new(ms(20)));
-        let [speaker, listener] = routers.map(|router| {
+        let [publisher, listener] = routers.map(|router| {
             let leaf = leaf_of(&mut sim, router);
-            sim.spawn(leaf, Member::talking("room"))
+            sim.spawn(leaf, TopicApp::publishing("room"))
         });
         let attacker = sim.add_leaf();
         let attackers_link = sim.link(attacker, routers[1], Link::new(ms(1)));
-        assert!(all_hear_each_other(&mut sim, &[speaker, listener], secs(3)));
+        assert!(all_hear_each_other(&mut sim, &[publisher, listener], secs(3)));
         let feed =
-            sim.with_app(speaker, |it, cx| cx.set_topic(it.topic.unwrap(), "x")).unwrap().feed;
+            sim.with_app(publisher, |it, cx| cx.set_topic(it.topic.unwrap(), "x")).unwrap().feed;
         let rng = fastrand::Rng::with_seed(1);
-        Self { sim, routers, trunk, speaker, listener, attacker, attackers_link, feed, rng }
+        Self { sim, routers, trunk, publisher, listener, attacker, attackers_link, feed, rng }
     }
 
     fn send(&mut self, frame: Bytes) {
@@ -58,29 +58,29 @@ impl Scene {
         self.sim.inject(self.trunk, self.routers[0], frame);
     }
 
-    /// Strikes every 10 ms for 8 s. The listener must keep hearing, and a newcomer start to.
-    fn endure(mut self, mut strike: impl FnMut(&mut Self)) {
-        let speaker = self.feed.author();
+    /// Attacks every 10 ms for 8 s. The listener must keep hearing, and a newcomer start to.
+    fn run_attack(mut self, mut strike: impl FnMut(&mut Self)) {
+        let publisher = self.feed.author();
         let mut hearing = vec![(self.listener, self.sim.now())];
         for round in 0..800 {
             strike(&mut self);
             self.sim.run_for(ms(10));
             if round == 300 {
                 let leaf = leaf_of(&mut self.sim, self.routers[1]);
-                hearing.push((self.sim.spawn(leaf, Member::quiet("room")), self.sim.now()));
+                hearing.push((self.sim.spawn(leaf, TopicApp::quiet("room")), self.sim.now()));
             }
             for &(member, since) in &hearing {
-                let heard = self.sim.app(member).newest.get(&speaker).map_or(since, |it| it.0);
+                let heard = self.sim.app(member).newest.get(&publisher).map_or(since, |it| it.0);
                 assert!(self.sim.now() - heard <= TOLERATED, "{member:?} is deaf in round {round}");
             }
         }
         self.sim.crash(self.attacker);
         for (member, _) in hearing {
-            assert_eq!(self.sim.app(member).departures(), 0);
+            assert_eq!(self.sim.app(member).left_count(), 0);
             assert!(self.sim.app(member).newest.values().all(|(_, value)| value != "forged"));
             self.sim.stop(member);
         }
-        self.sim.stop(self.speaker);
+        self.sim.stop(self.publisher);
         self.sim.run_for(secs(70));
         for router in self.routers {
             let status = self.sim.forwarder(router).status();
@@ -90,19 +90,19 @@ impl Scene {
 }
 
 #[test]
-fn forged_data_with_the_highest_version_deafens_nobody() {
-    let mut scene = Scene::new();
+fn forged_data_with_the_highest_version_blocks_nobody() {
+    let mut scene = AttackedTopic::new();
     let (name, thief) = (scene.feed.version(u64::MAX), scene.sim.new_key());
     let forged = Data::builder(&name).content(b"forged").freshness(secs(60)).sign(&thief).unwrap();
-    scene.endure(|scene| {
+    scene.run_attack(|scene| {
         scene.send(forged.wire().clone());
         scene.send_on_path(forged.wire().clone());
     });
 }
 
 #[test]
-fn an_interest_with_the_highest_floor_deafens_nobody() {
-    Scene::new().endure(|scene| {
+fn an_interest_with_the_highest_floor_blocks_nobody() {
+    AttackedTopic::new().run_attack(|scene| {
         let name = scene.feed.after(u64::MAX);
         let interest = Interest::builder(&name).can_be_prefix(true).must_be_fresh(true);
         let interest = interest.lifetime(Duration::MAX).build(scene.rng.u32(..)).unwrap();
@@ -112,11 +112,11 @@ fn an_interest_with_the_highest_floor_deafens_nobody() {
 }
 
 #[test]
-fn replayed_packets_deafen_nobody() {
-    let mut scene = Scene::new();
+fn replayed_packets_block_nobody() {
+    let mut scene = AttackedTopic::new();
     scene.sim.capture(true);
     let leaf = leaf_of(&mut scene.sim, scene.routers[0]);
-    let visitor = scene.sim.spawn(leaf, Member::quiet("room"));
+    let visitor = scene.sim.spawn(leaf, TopicApp::quiet("room"));
     scene.sim.run_for(secs(5));
     let old = scene.sim.captured().into_iter().map(|frame| frame.bytes);
     // Link control never leaves the encrypted link that it is for.
@@ -126,7 +126,7 @@ fn replayed_packets_deafen_nobody() {
     scene.sim.stop(visitor);
     scene.sim.run_for(secs(1));
     scene.sim.with_app(scene.listener, |listener, _| listener.log.clear());
-    scene.endure(|scene| {
+    scene.run_attack(|scene| {
         let frame = scene.rng.choice(&old).unwrap().clone();
         scene.send(frame.clone());
         if Data::decode(frame.clone()).is_ok() || Brief::decode(&frame).is_ok() {
@@ -136,11 +136,11 @@ fn replayed_packets_deafen_nobody() {
 }
 
 #[test]
-fn false_anti_assets_remove_no_live_member() {
+fn false_tombstones_remove_no_live_member() {
     /// Says that each member has vanished, as often as it comes back.
-    struct Liar;
+    struct FalseWitness;
 
-    impl App for Liar {
+    impl App for FalseWitness {
         fn handle(&mut self, cx: &mut Context<'_>, event: Event) {
             match event {
                 Event::Start => _ = cx.join(definition()),
@@ -152,15 +152,15 @@ fn false_anti_assets_remove_no_live_member() {
         }
     }
 
-    let mut scene = Scene::new();
-    scene.sim.spawn(scene.attacker, Liar);
-    scene.endure(|_| {});
+    let mut scene = AttackedTopic::new();
+    scene.sim.spawn(scene.attacker, FalseWitness);
+    scene.run_attack(|_| {});
 }
 
 #[test]
 fn a_flood_of_adverts_with_random_roots_keeps_nobody_out() {
     let prefix = advert_prefix(&Name::from_iter(["nc"]), definition().slice());
-    Scene::new().endure(|scene| {
+    AttackedTopic::new().run_attack(|scene| {
         for number in 0..10 {
             let [root, holder] = [(); 2].map(|()| std::array::from_fn(|_| scene.rng.u8(..)));
             let own = scene.sim.key(scene.attacker);

@@ -31,7 +31,7 @@ fn leaf_of(sim: &mut Simulator, router: NodeId) -> NodeId {
 }
 
 /// A member of a topic that notes all it hears, and may publish at a steady rate.
-struct Member {
+struct TopicApp {
     name: String,
     period: Option<Duration>,
     topic: Option<TopicId>,
@@ -42,18 +42,18 @@ struct Member {
     newest: BTreeMap<PublicKey, (Instant, namecast::Bytes)>,
 }
 
-impl Member {
+impl TopicApp {
     fn quiet(name: &str) -> Self {
         let (log, updates, newest) = Default::default();
         Self { name: name.to_owned(), period: None, topic: None, log, updates, newest }
     }
 
     /// One that publishes at 10 Hz.
-    fn talking(name: &str) -> Self {
+    fn publishing(name: &str) -> Self {
         Self { period: Some(ms(100)), ..Self::quiet(name) }
     }
 
-    fn departures(&self) -> usize {
+    fn left_count(&self) -> usize {
         self.log.iter().filter(|event| matches!(event, TopicEvent::Left(_))).count()
     }
 
@@ -63,7 +63,7 @@ impl Member {
     }
 }
 
-impl App for Member {
+impl App for TopicApp {
     fn handle(&mut self, cx: &mut Context<'_>, event: Event) {
         match event {
             Event::Start => self.topic = Some(cx.join_topic(&self.name).unwrap()),
@@ -83,7 +83,7 @@ impl App for Member {
 }
 
 /// Runs until each of `members` has had a new value from each other one.
-fn all_hear_each_other(sim: &mut Simulator, members: &[AppId<Member>], limit: Duration) -> bool {
+fn all_hear_each_other(sim: &mut Simulator, members: &[AppId<TopicApp>], limit: Duration) -> bool {
     let (start, others) = (sim.now(), members.len() - 1);
     sim.run_until(limit, |sim| members.iter().all(|&id| sim.app(id).heard_since(start) >= others))
 }

@@ -3,7 +3,7 @@
 use namecast::sim::{Link, Simulator};
 use namecast::{Role, Settings};
 
-use crate::{Member, all_hear_each_other, leaf_of, ms, secs};
+use crate::{TopicApp, all_hear_each_other, leaf_of, ms, secs};
 
 /// The bytes a second of one leaf among `leaves`, which talk in topics of ten across four routers.
 fn leaf_traffic(leaves: usize) -> f64 {
@@ -15,7 +15,7 @@ fn leaf_traffic(leaves: usize) -> f64 {
     let members: Vec<_> = (0..leaves)
         .map(|number| {
             let leaf = leaf_of(&mut sim, routers[number % routers.len()]);
-            sim.spawn(leaf, Member::talking(&format!("room/{}", number / 10)))
+            sim.spawn(leaf, TopicApp::publishing(&format!("room/{}", number / 10)))
         })
         .collect();
     sim.run_for(secs(3));
@@ -53,7 +53,7 @@ fn cost_with(switch_off: fn(&mut Settings)) -> [f64; 3] {
         sim.link(leaf, routers[number % 2 * 2], Link::new(ms(5)));
     }
     let members: Vec<_> =
-        leaves[..12].iter().map(|&it| sim.spawn(it, Member::talking("r"))).collect();
+        leaves[..12].iter().map(|&it| sim.spawn(it, TopicApp::publishing("r"))).collect();
     assert!(all_hear_each_other(&mut sim, &members, secs(10)));
     sim.run_for(secs(2));
 
@@ -61,7 +61,7 @@ fn cost_with(switch_off: fn(&mut Settings)) -> [f64; 3] {
     let before = updates(&sim);
     sim.capture(true);
     for _ in 0..10 {
-        let visitor = sim.spawn(leaves[12], Member::quiet("r"));
+        let visitor = sim.spawn(leaves[12], TopicApp::quiet("r"));
         sim.run_for(ms(500));
         sim.stop(visitor);
         sim.run_for(ms(1500));

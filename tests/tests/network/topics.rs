@@ -1,10 +1,10 @@
 use namecast::sim::{AppId, Link, NodeId, Simulator};
 use namecast::{Error, MAX_VALUE, TopicEvent};
 
-use crate::{Member, all_hear_each_other, leaf_of, ms, secs};
+use crate::{TopicApp, all_hear_each_other, leaf_of, ms, secs};
 
 /// Quiet members behind one router, each with the value "hello".
-fn room<const N: usize>(seed: u64) -> (Simulator, NodeId, [AppId<Member>; N]) {
+fn room<const N: usize>(seed: u64) -> (Simulator, NodeId, [AppId<TopicApp>; N]) {
     let mut sim = Simulator::new(seed);
     let router = sim.add_router();
     let members = [(); N].map(|()| {
@@ -16,16 +16,16 @@ fn room<const N: usize>(seed: u64) -> (Simulator, NodeId, [AppId<Member>; N]) {
     (sim, router, members)
 }
 
-fn enter(sim: &mut Simulator, router: NodeId) -> AppId<Member> {
+fn enter(sim: &mut Simulator, router: NodeId) -> AppId<TopicApp> {
     let leaf = leaf_of(sim, router);
-    sim.spawn(leaf, Member::quiet("a/room"))
+    sim.spawn(leaf, TopicApp::quiet("a/room"))
 }
 
-fn say(sim: &mut Simulator, member: AppId<Member>, value: &[u8]) -> Result<(), Error> {
+fn say(sim: &mut Simulator, member: AppId<TopicApp>, value: &[u8]) -> Result<(), Error> {
     sim.with_app(member, |member, cx| cx.set_topic(member.topic.unwrap(), value).map(drop))
 }
 
-fn is_synced(member: &Member) -> bool {
+fn is_synced(member: &TopicApp) -> bool {
     member.log.iter().any(|event| matches!(event, TopicEvent::Synced { .. }))
 }
 
@@ -54,7 +54,7 @@ fn the_first_member_is_told_that_nobody_answered() {
 fn a_goodbye_is_heard_at_once_and_the_others_carry_on_without_the_founder() {
     let (mut sim, router, [founder, second]) = room(0);
     sim.stop(founder);
-    assert!(sim.run_until(ms(50), |sim| sim.app(second).departures() == 1));
+    assert!(sim.run_until(ms(50), |sim| sim.app(second).left_count() == 1));
     let third = enter(&mut sim, router);
     assert!(sim.run_until(secs(1), |sim| is_synced(sim.app(third))));
     assert_eq!(sim.app(third).newest.len(), 1);
@@ -64,7 +64,7 @@ fn a_goodbye_is_heard_at_once_and_the_others_carry_on_without_the_founder() {
 fn a_crashed_member_has_left_within_five_seconds_and_newcomers_do_not_wait_for_it() {
     let (mut sim, router, [victim, witness]) = room(0);
     sim.crash(victim.node());
-    assert!(sim.run_until(secs(5), |sim| sim.app(witness).departures() == 1));
+    assert!(sim.run_until(secs(5), |sim| sim.app(witness).left_count() == 1));
     let late = enter(&mut sim, router);
     assert!(sim.run_until(ms(500), |sim| is_synced(sim.app(late))));
 }
@@ -76,7 +76,7 @@ fn quiet_members_stay_through_ten_minutes_of_loss_and_the_renewal_of_their_entri
     let members = [(); 3].map(|()| {
         let leaf = sim.add_leaf();
         sim.link(leaf, router, Link::new(ms(20)).loss(0.02));
-        sim.spawn(leaf, Member::quiet("room"))
+        sim.spawn(leaf, TopicApp::quiet("room"))
     });
     sim.run_for(secs(700));
     for member in members {
@@ -89,14 +89,14 @@ fn a_member_that_one_witness_cannot_hear_stays_for_the_others_and_returns() {
     let (mut sim, _, [deaf, speaker, listener]) = room(0);
     sim.partition(&[deaf.node()]);
     sim.run_for(secs(6));
-    assert_eq!(sim.app(deaf).departures(), 2);
+    assert_eq!(sim.app(deaf).left_count(), 2);
     sim.heal();
     sim.run_for(secs(5));
-    assert_eq!(sim.app(listener).departures(), 1, "only the member that was cut off");
+    assert_eq!(sim.app(listener).left_count(), 1, "only the member that was cut off");
     say(&mut sim, speaker, b"again").unwrap();
     say(&mut sim, deaf, b"again").unwrap();
     sim.run_for(ms(20));
-    let again = |id| sim.app::<Member>(id).newest.values().filter(|it| it.1 == "again").count();
+    let again = |id| sim.app::<TopicApp>(id).newest.values().filter(|it| it.1 == "again").count();
     assert_eq!([deaf, speaker, listener].map(again), [1, 1, 2]);
 }
 
@@ -105,8 +105,9 @@ fn members_on_one_node_and_one_key_on_two_nodes_all_hear_each_other() {
     let mut sim = Simulator::new(0);
     let (router, key) = (sim.add_router(), sim.new_key());
     let [near, far] = [(); 2].map(|()| leaf_of(&mut sim, router));
-    let twins = [near, far].map(|node| sim.spawn_as(node, key.clone(), Member::talking("room")));
-    let neighbour = sim.spawn(near, Member::talking("room"));
+    let twins =
+        [near, far].map(|node| sim.spawn_as(node, key.clone(), TopicApp::publishing("room")));
+    let neighbour = sim.spawn(near, TopicApp::publishing("room"));
     assert!(all_hear_each_other(&mut sim, &twins, secs(2)));
     sim.run_for(secs(10));
     for member in [twins[0], twins[1], neighbour] {

@@ -3,7 +3,7 @@
 use namecast::sim::{Link, NodeId, Simulator};
 use namecast::{Role, Settings};
 
-use crate::{Member, all_hear_each_other, ms, secs};
+use crate::{TopicApp, all_hear_each_other, ms, secs};
 
 fn twins(sim: &mut Simulator, role: Role) -> [NodeId; 2] {
     let (key, mut settings) = (sim.new_key(), Settings::default());
@@ -25,12 +25,12 @@ fn both_say_so_whether_they_meet_directly_in_a_collection_or_as_routers() {
         let mut sim = Simulator::new(1);
         let (relay, [original, copy]) = (sim.add_router(), twins(&mut sim, role));
         sim.link(original, relay, Link::new(ms(5)));
-        sim.spawn(original, Member::quiet(topics[0]));
+        sim.spawn(original, TopicApp::quiet(topics[0]));
         sim.run_for(secs(60));
         assert!(!complains(&sim, original));
 
         sim.link(copy, if direct { original } else { relay }, Link::new(ms(5)));
-        sim.spawn(copy, Member::quiet(topics[1]));
+        sim.spawn(copy, TopicApp::quiet(topics[1]));
         sim.run_for(secs(6));
         let complaints = [original, copy, relay].map(|node| complains(&sim, node));
         assert_eq!(complaints, [true, true, false], "{role:?}, {direct}");
@@ -55,7 +55,7 @@ fn a_node_that_restarts_or_has_several_paths_is_not_its_own_twin() {
     let nodes = [routers[0], routers[1], routers[2], leaf];
     for restarted in nodes {
         sim.restart(restarted);
-        let members = nodes.map(|node| sim.spawn(node, Member::talking("room")));
+        let members = nodes.map(|node| sim.spawn(node, TopicApp::publishing("room")));
         assert!(all_hear_each_other(&mut sim, &members, secs(10)));
         assert!(!nodes.iter().any(|&node| complains(&sim, node)));
         members.into_iter().for_each(|member| sim.stop(member));

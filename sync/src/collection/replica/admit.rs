@@ -1,5 +1,6 @@
 //! What a replica does with an entry from elsewhere.
 
+use std::fmt::Display;
 use std::time::Duration;
 
 use namecast_forwarder::Instant;
@@ -10,64 +11,79 @@ use crate::collection::action::Action;
 use crate::collection::entry::{Entry, Header, Stamp};
 use crate::collection::error::CollectionError;
 use crate::collection::quota::Cost;
-use crate::collection::record::{Lease, Origin};
-use crate::collection::trickle::SHORTEST;
-use crate::collection::walk::Failure;
+use crate::collection::record::{Lease, Provenance};
+use crate::collection::trickle::MIN_INTERVAL;
+use crate::collection::walk::WalkError;
 use crate::payload::NeedsNewer;
 
 /// An entry with less life than this, or than a quarter of the retention, is not taken. Copies
 /// expire a little apart, and would otherwise come back from the slower ones.
-const LEAST_LIFE: Duration = Duration::from_secs(1);
+const MIN_LIFE: Duration = Duration::from_secs(1);
 
 impl Replica {
-    /// Takes `entry` if it belongs in the set, and says whether it did. It fails if no honest
+    /// Inserts `entry` if it belongs in the set, and says whether it did. It fails if no honest
     /// replica could have held the entry.
     pub(super) fn admit(
         &mut self,
         now: Instant,
         entry: Entry,
         claimed_life: Option<Duration>,
-    ) -> Result<bool, Failure> {
+    ) -> Result<bool, WalkError> {
         if !self.set.understands(&entry) {
-            self.leave_out(&entry);
-            return Ok(false);
+            self.warn_if_genuine(&entry);
+            return Ok(refuse(&entry, NeedsNewer));
         }
         if !self.set.allows(&entry) {
-            return Err(Failure::Lied);
+            return Err(WalkError::Invalid);
         }
         let full_life = self.set.full_life(&entry);
         let life = full_life.map(|full| claimed_life.unwrap_or_default().min(full));
-        let dying = life < full_life.map(|full| LEAST_LIFE.min(full / 4));
+        let nearly_expired = life < full_life.map(|full| MIN_LIFE.min(full / 4));
         let old = self.set.entry(&entry.slot());
-        if dying || old.is_some_and(|old| !entry.beats(old)) || !self.set.authorises(&entry) {
+        // A duplicate or an older entry is the usual case, and is not logged.
+        if old.is_some_and(|old| !entry.beats(old)) {
             return Ok(false);
         }
+        if nearly_expired {
+            return Ok(refuse(&entry, "it is about to expire"));
+        }
+        if !self.set.authorises(&entry) {
+            return Ok(refuse(&entry, "it has no current grant"));
+        }
+        // The owner's grants are free, so that a full replica still takes revocations.
         let by_owner = entry.is_grant() && Some(entry.author()) == self.definition().owner();
         let cost = if by_owner { Cost::default() } else { Cost::of(&entry).replacing(old) };
         let room = self.set.usage.check(&self.set.limits, entry.author(), cost);
         // An author over its own quota costs no signature checks. Only a genuine entry can make
         // the replica full.
-        if !matches!(room, Ok(()) | Err(CollectionError::Full(_))) {
-            return Ok(false);
+        if let Err(error) = &room
+            && !matches!(error, CollectionError::Full(_))
+        {
+            return Ok(refuse(&entry, error));
         }
         if !entry.verify(self.slice(), &self.verifier) {
-            return Err(Failure::Lied);
+            return Err(WalkError::Invalid);
         }
-        if room.is_err() {
+        if let Err(error) = room {
             self.become_full();
+            return Ok(refuse(&entry, error));
+        }
+        if self.reassert(now, &entry) {
             return Ok(false);
         }
-        if self.defend(now, &entry) {
-            return Ok(false);
-        }
-        self.set.insert(now, Lease { entry, expires: life.map(|life| now + life) }, Origin::Remote);
+        self.set.insert(
+            now,
+            Lease { entry, expires: life.map(|life| now + life) },
+            Provenance::Remote,
+        );
         Ok(true)
     }
 
-    /// Writes our entry again if `rival`, which beats it, is a false report of its author's end, or
-    /// an earlier word that a provisional write did not know of.
-    pub(super) fn defend(&mut self, now: Instant, rival: &Entry) -> bool {
-        let held = self.set.held(&rival.slot()).filter(|held| held.origin != Origin::Remote);
+    /// Handles a `rival` that beats one of our own entries, and says whether ours stays. It does if
+    /// `rival` is a witness's false tombstone, or an old entry that a provisional write had missed.
+    pub(super) fn reassert(&mut self, now: Instant, rival: &Entry) -> bool {
+        let held =
+            self.set.held(&rival.slot()).filter(|held| held.provenance != Provenance::Remote);
         let held = held.filter(|held| self.authors.contains_key(&held.lease.entry.author()));
         let Some(held) = held.cloned() else { return false };
         let (own, theirs) = (&held.lease.entry, rival.header());
@@ -76,16 +92,16 @@ impl Replica {
             // Our own renewal, which a crash kept from the store.
             let lease = Lease { entry: rival.clone(), ..held.lease };
             self.plan_renewal(now, &lease);
-            self.set.insert(now, lease, held.origin);
+            self.set.insert(now, lease, held.provenance);
             return true;
         }
         let successor = theirs.stamp.run == ours.run || theirs.after.value == Some(ours.run);
-        let defended = theirs.stamp == ours || (self.set.provisional.covers(&held) && !successor);
-        if defended {
+        let reasserted = theirs.stamp == ours || (self.set.provisional.covers(&held) && !successor);
+        if reasserted {
             debug!("writing {:?} again, above an entry from elsewhere", own.path());
             self.write_above(now, own, rival);
         }
-        defended
+        reasserted
     }
 
     pub(super) fn write_above(&mut self, now: Instant, own: &Entry, rival: &Entry) {
@@ -96,16 +112,16 @@ impl Replica {
             header.stamp = Stamp { sequence, ..ours.stamp };
             header.after.value = theirs.seen_by(ours.stamp.run);
         }
-        self.rewrite(now, own, header, SHORTEST);
+        self.rewrite(now, own, header, MIN_INTERVAL);
     }
 
-    /// Says once that an entry is from a later version, if it is genuine as far as we can tell.
-    fn leave_out(&mut self, entry: &Entry) {
-        if !self.outdated
+    /// Warns once of entries from a later version. A forged entry must not cause that warning.
+    fn warn_if_genuine(&mut self, entry: &Entry) {
+        if !self.needs_newer
             && self.set.authorises(entry)
             && entry.verify(self.slice(), &self.verifier)
         {
-            self.outdated = true;
+            self.needs_newer = true;
             warn!("some entries of {:?} are left out: {NeedsNewer}", self.definition().name());
         }
     }
@@ -116,4 +132,10 @@ impl Replica {
             self.set.actions.push_back(Action::Full);
         }
     }
+}
+
+/// Logs why `entry` stays out of the set, and returns that it was not inserted.
+fn refuse(entry: &Entry, reason: impl Display) -> bool {
+    debug!("refused the entry {:?} by {}: {reason}", entry.path(), entry.author());
+    false
 }

@@ -5,11 +5,11 @@ use std::time::Duration;
 use namecast_forwarder::Instant;
 use namecast_names::{Data, Interest, Keypair, Name, Verifier};
 
-use crate::collection::advert::Cargo;
-use crate::collection::entry::{Body, Entry, Header, Role, Signed, Stamp};
-use crate::collection::fetch::{self, Answer, Part, Want};
+use crate::collection::advert::AdvertParameters;
+use crate::collection::entry::{Body, Entry, EntryKind, Header, Signed, Stamp};
+use crate::collection::fetch::{self, FetchAnswer, Part, Want};
 use crate::collection::prefix::served_prefix;
-use crate::collection::record::{Carried, Lease, Origin};
+use crate::collection::record::{Lease, Provenance, WireEntry};
 use crate::collection::*;
 use crate::payload;
 use crate::trie::{Hash, Summary};
@@ -22,7 +22,7 @@ const ENTRIES: usize = 300;
 const STEP: Duration = Duration::from_millis(50);
 
 /// A victim, and an honest member that has entries for it.
-struct Scene {
+struct VictimAndPeer {
     now: Instant,
     victim: Replica,
     honest: Replica,
@@ -61,7 +61,7 @@ fn liars_entry(slice: SliceHash, path: &str, sequence: u64, body: Body) -> Entry
     let header = Header {
         author,
         path: path.into(),
-        role: Role::Value,
+        kind: EntryKind::Value,
         stamp,
         renewal: 0,
         after: None.into(),
@@ -69,7 +69,7 @@ fn liars_entry(slice: SliceHash, path: &str, sequence: u64, body: Body) -> Entry
     Entry::sign(slice, &key(LIAR), header, body)
 }
 
-impl Scene {
+impl VictimAndPeer {
     fn new() -> Self {
         Self {
             now: Instant::ZERO,
@@ -80,17 +80,21 @@ impl Scene {
     }
 
     fn synced() -> Self {
-        let mut scene = Self::new();
-        scene.run(20, |_| None);
-        assert_eq!(scene.victim.len(), ENTRIES);
-        scene
+        let mut pair = Self::new();
+        pair.run(20, |_| None);
+        assert_eq!(pair.victim.len(), ENTRIES);
+        pair
     }
 
-    fn hear(&mut self, root: Hash, holder: u8, riders: &[&Entry]) {
+    fn advertise(&mut self, root: Hash, holder: u8, entries: &[&Entry]) {
         let (root, holder) = (RootHash::from_bytes(root), key(holder).public());
         let advert = Advert { slice: definition().slice(), root, holder, hello: false };
-        let riders = riders.iter().map(|entry| Carried::new(entry, None)).collect();
-        let interest = advert.interest(&Name::EMPTY, &Cargo { riders, ..Cargo::default() }, 0);
+        let entries = entries.iter().map(|entry| WireEntry::new(entry, None)).collect();
+        let interest = advert.interest(
+            &Name::EMPTY,
+            &AdvertParameters { entries, ..AdvertParameters::default() },
+            0,
+        );
         self.victim.on_advert(self.now, Channel(0), &interest.unwrap());
     }
 
@@ -119,29 +123,29 @@ impl Scene {
 }
 
 /// The liar advertises first, and keeps at it. Returns how many fetches it was sent in 2 s.
-fn abandoned(root: Hash, mut answer: impl FnMut(&Name, Vec<Want>) -> Answer) -> usize {
+fn abandoned(root: Hash, mut answer: impl FnMut(&Name, Vec<Want>) -> FetchAnswer) -> usize {
     let prefix = served_prefix(&Name::EMPTY, key(LIAR).public(), definition().slice());
-    let mut scene = Scene::new();
+    let mut pair = VictimAndPeer::new();
     for _ in 0..4 {
-        scene.hear(root, LIAR, &[]);
-        scene.run(10, |fetch| {
+        pair.advertise(root, LIAR, &[]);
+        pair.run(10, |fetch| {
             let (_, wants) = fetch::parse(&prefix, fetch.name())?;
             fetch::seal(fetch.name(), &answer(fetch.name(), wants))
         });
     }
-    assert_eq!((scene.victim.root(), scene.victim.len()), (scene.honest.root(), ENTRIES));
-    scene.wasted
+    assert_eq!((pair.victim.root(), pair.victim.len()), (pair.honest.root(), ENTRIES));
+    pair.wasted
 }
 
 /// As [`abandoned`], for a liar that serves a real trie of `entries`, changed by `tamper`.
 fn abandoned_with(entries: Vec<Entry>, tamper: impl Fn(&mut Part)) -> usize {
     let mut liar = replica(LIAR, 0);
     for entry in entries {
-        liar.set.insert(Instant::ZERO, Lease { entry, expires: None }, Origin::Remote);
+        liar.set.insert(Instant::ZERO, Lease { entry, expires: None }, Provenance::Remote);
     }
     abandoned(liar.set.trie().hash(), |name, wants| {
         let data = fetch::answer(Instant::ZERO, name, Some(liar.set.trie()), &wants)?;
-        let mut parts = payload::decode::<Answer>(&data.content()).ok()??;
+        let mut parts = payload::decode::<FetchAnswer>(&data.content()).ok()??;
         parts.iter_mut().for_each(&tamper);
         Some(parts)
     })
@@ -170,8 +174,8 @@ fn a_peer_that_sends_false_nodes_is_abandoned() {
 fn a_peer_that_sends_other_entries_than_it_listed_is_abandoned() {
     let other = liars_entry(definition().slice(), "other", 1, Body::Inline("lie".into()));
     let swap = |part: &mut Part| {
-        if let Part::Entry(carried) = part {
-            **carried = Carried::new(&other, None);
+        if let Part::Entry(wire) = part {
+            **wire = WireEntry::new(&other, None);
         }
     };
     assert_eq!(abandoned_with(twenty(definition().slice()), swap), 2);
@@ -203,67 +207,67 @@ fn a_peer_with_an_endless_trie_is_abandoned() {
 
 #[test]
 fn a_peer_that_never_answers_holds_nothing_up() {
-    let mut scene = Scene::new();
-    scene.hear([7; 32], LIAR, &[]);
-    scene.run(8, |_| None);
-    assert_eq!(scene.victim.len(), ENTRIES);
-    scene.run(200, |_| None);
-    assert_eq!((scene.wasted, scene.victim.walks.deadline()), (4, None));
+    let mut pair = VictimAndPeer::new();
+    pair.advertise([7; 32], LIAR, &[]);
+    pair.run(8, |_| None);
+    assert_eq!(pair.victim.len(), ENTRIES);
+    pair.run(200, |_| None);
+    assert_eq!((pair.wasted, pair.victim.walks.deadline()), (4, None));
 }
 
 #[test]
 fn a_flood_of_random_roots_delays_nobody_and_leaves_nothing_stuck() {
-    let (mut scene, mut rng) = (Scene::new(), fastrand::Rng::with_seed(1));
+    let (mut pair, mut rng) = (VictimAndPeer::new(), fastrand::Rng::with_seed(1));
     // Two thousand a second, half of them in the honest member's name.
     for _ in 0..10 {
         for holder in [HONEST, LIAR].repeat(50) {
-            scene.hear(std::array::from_fn(|_| rng.u8(..)), holder, &[]);
+            pair.advertise(std::array::from_fn(|_| rng.u8(..)), holder, &[]);
         }
-        scene.run(1, |_| None);
+        pair.run(1, |_| None);
     }
-    assert_eq!(scene.victim.len(), ENTRIES);
-    scene.run(100, |_| None);
-    assert_eq!(scene.victim.walks.deadline(), None);
+    assert_eq!(pair.victim.len(), ENTRIES);
+    pair.run(100, |_| None);
+    assert_eq!(pair.victim.walks.deadline(), None);
 }
 
 #[test]
 fn a_witness_cannot_reach_past_what_the_author_signed() {
-    let (mut scene, slice) = (Scene::synced(), definition().slice());
-    let (root, target) = (scene.victim.root(), scene.victim.merged("7").unwrap().clone());
+    let (mut pair, slice) = (VictimAndPeer::synced(), definition().slice());
+    let (root, target) = (pair.victim.root(), pair.victim.merged("7").unwrap().clone());
     let mut ahead = target.signed().clone();
     ahead.header.stamp.sequence = u64::MAX;
     let removal = liars_entry(slice, "7", 1, Body::Removed);
     for forged in [renamed(ahead), removal].map(|entry| entry.witnessed(slice, &key(LIAR))) {
-        scene.hear([7; 32], LIAR, &[&forged]);
-        assert_eq!(scene.victim.root(), root);
+        pair.advertise([7; 32], LIAR, &[&forged]);
+        assert_eq!(pair.victim.root(), root);
     }
 
-    scene.hear([7; 32], LIAR, &[&target.witnessed(slice, &key(LIAR))]);
-    assert_eq!(scene.victim.merged("7"), None);
-    scene.run(40, |_| None);
-    assert_eq!(scene.victim.merged("7").map(Entry::value), Some(target.value()));
+    pair.advertise([7; 32], LIAR, &[&target.witnessed(slice, &key(LIAR))]);
+    assert_eq!(pair.victim.merged("7"), None);
+    pair.run(40, |_| None);
+    assert_eq!(pair.victim.merged("7").map(Entry::value), Some(target.value()));
 }
 
 #[test]
 fn the_highest_sequence_does_not_stop_the_clock_and_a_replay_changes_nothing() {
-    let (mut scene, slice) = (Scene::synced(), definition().slice());
-    scene.hear([7; 32], LIAR, &[&liars_entry(slice, "wedge", u64::MAX, Body::Removed)]);
-    let old = scene.victim.merged("7").unwrap().clone();
+    let (mut pair, slice) = (VictimAndPeer::synced(), definition().slice());
+    pair.advertise([7; 32], LIAR, &[&liars_entry(slice, "wedge", u64::MAX, Body::Removed)]);
+    let old = pair.victim.merged("7").unwrap().clone();
     for value in ["first", "second", "third"] {
         for path in ["7", "wedge"] {
-            scene.victim.put(scene.now, &key(0), path, value.into()).unwrap();
-            assert_eq!(scene.victim.get(key(0).public(), path).unwrap().value().unwrap(), value);
+            pair.victim.put(pair.now, &key(0), path, value.into()).unwrap();
+            assert_eq!(pair.victim.get(key(0).public(), path).unwrap().value().unwrap(), value);
         }
-        assert_eq!(scene.victim.merged("7").unwrap().value().unwrap(), value);
+        assert_eq!(pair.victim.merged("7").unwrap().value().unwrap(), value);
     }
-    scene.honest.remove(scene.now, &key(HONEST), "7").unwrap();
-    scene.run(2, |_| None);
-    scene.hear([7; 32], LIAR, &[&old]);
-    assert_eq!(scene.victim.get(old.author(), "7"), None);
+    pair.honest.remove(pair.now, &key(HONEST), "7").unwrap();
+    pair.run(2, |_| None);
+    pair.advertise([7; 32], LIAR, &[&old]);
+    assert_eq!(pair.victim.get(old.author(), "7"), None);
 }
 
 #[test]
-fn damaged_answers_and_cargo_never_panic_or_get_in() {
+fn damaged_answers_and_parameters_never_panic_or_get_in() {
     let mut rng = fastrand::Rng::with_seed(2);
     let mut liar = replica(LIAR, 3);
     let genuine: Vec<Entry> = liar.entries().cloned().collect();
@@ -274,11 +278,11 @@ fn damaged_answers_and_cargo_never_panic_or_get_in() {
         bytes[place] = [rng.u8(..), 0, 1, 253, 255][rng.usize(..5)];
         if rng.bool() { bytes } else { bytes.split_off(place) }
     };
-    let riders = genuine.iter().map(|entry| Carried::new(entry, None)).collect();
-    let cargo = payload::encode(&Cargo { riders, ..Cargo::default() });
+    let entries = genuine.iter().map(|entry| WireEntry::new(entry, None)).collect();
+    let encoded = payload::encode(&AdvertParameters { entries, ..AdvertParameters::default() });
     for round in 0..1000 {
         let (now, mut victim) = (Instant::ZERO, replica(0, 0));
-        let parameters = damage(&cargo);
+        let parameters = damage(&encoded);
         let loaded = Interest::builder(advert.name()).parameters(&parameters).build(0).unwrap();
         victim.on_advert(now, Channel(0), if round % 3 == 2 { &loaded } else { &advert });
         for step in 0..2 {

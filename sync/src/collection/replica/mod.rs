@@ -14,11 +14,12 @@ use std::time::Duration;
 use fastrand::Rng;
 use namecast_forwarder::Instant;
 use namecast_names::{Keypair, Name, PublicKey, Verifier};
+use tracing::debug;
 
 use super::action::{Action, Channel};
-use super::announcer::Announcer;
+use super::advertiser::Advertiser;
 use super::definition::Definition;
-use super::entry::Run;
+use super::entry::RunId;
 use super::fetch::Snapshots;
 use super::hash::RootHash;
 use super::quota::Limits;
@@ -42,29 +43,29 @@ pub struct Replica {
     holder: PublicKey,
     verifier: Verifier,
     rng: Rng,
-    run: Run,
-    /// The keys whose entries this replica renews and defends.
+    run: RunId,
+    /// The keys whose entries this replica renews, and writes again if they are wrongly replaced.
     authors: BTreeMap<PublicKey, Keypair>,
-    /// When to rewrite which of their entries. Some have been replaced since.
+    /// When to renew each of their entries, by id. An id that has left the set is skipped.
     renewals: BTreeSet<(Instant, Hash)>,
-    channels: BTreeMap<Channel, Announcer>,
+    channels: BTreeMap<Channel, Advertiser>,
     snapshots: Snapshots,
     walks: Walks,
     receipts: Receipts,
-    /// Others' roots that were answered with one of ours, and when.
+    /// Recent answers: the other's root, ours, and the time.
     answered: VecDeque<(RootHash, RootHash, Instant)>,
-    progress: Progress,
+    sync_state: SyncState,
     /// The bytes in use when an entry was refused for the quota. Less means room again.
     full_at: Option<i128>,
     /// It has left out an entry from a later version.
-    outdated: bool,
-    /// It has heard, and logged, an advert with a critical part from a later version.
-    heard_newer: bool,
+    needs_newer: bool,
+    /// It has already warned of an advert with a critical part from a later version.
+    warned_of_newer: bool,
 }
 
 /// How far a replica is in catching up.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-enum Progress {
+enum SyncState {
     Waiting { until: Instant },
     Alone,
     CaughtUp,
@@ -98,16 +99,16 @@ impl Replica {
             snapshots: Snapshots::default(),
             receipts: Receipts::default(),
             answered: VecDeque::new(),
-            progress: Progress::Waiting { until: now + ALONE_AFTER },
+            sync_state: SyncState::Waiting { until: now + ALONE_AFTER },
             full_at: None,
-            outdated: false,
-            heard_newer: false,
+            needs_newer: false,
+            warned_of_newer: false,
         }
     }
 
     /// Starts to advertise on `channel`, or starts again.
     pub fn add_channel(&mut self, now: Instant, channel: Channel) {
-        self.channels.insert(channel, Announcer::new(now, &mut self.rng));
+        self.channels.insert(channel, Advertiser::new(now, &mut self.rng));
         self.advance(now);
     }
 
@@ -120,29 +121,29 @@ impl Replica {
     /// Says that adverts may reach other members than before, so that it asks them at once.
     pub fn reconnected(&mut self, now: Instant) {
         self.disconnected();
-        if self.progress != Progress::Alone {
-            self.progress = Progress::Waiting { until: now + ALONE_AFTER };
+        if self.sync_state != SyncState::Alone {
+            self.sync_state = SyncState::Waiting { until: now + ALONE_AFTER };
         }
-        for announcer in self.channels.values_mut() {
-            announcer.greet(now, &mut self.rng);
+        for advertiser in self.channels.values_mut() {
+            advertiser.start_hellos(now, &mut self.rng);
         }
         self.advance(now);
     }
 
     /// Says that others may now write without this replica hearing of it.
     pub fn disconnected(&mut self) {
-        self.set.provisional.lose_touch();
+        self.set.provisional.on_disconnected();
     }
 
     /// When to call [`handle_timeout`](Self::handle_timeout).
     pub fn next_deadline(&self) -> Option<Instant> {
-        let alone = match self.progress {
-            Progress::Waiting { until } => Some(until),
-            Progress::Alone | Progress::CaughtUp => None,
+        let alone = match self.sync_state {
+            SyncState::Waiting { until } => Some(until),
+            SyncState::Alone | SyncState::CaughtUp => None,
         };
         let renewal = self.renewals.first().map(|(at, _)| *at);
         let timers = [alone, renewal, self.set.next_expiry(), self.walks.deadline()];
-        timers.into_iter().flatten().chain(self.channels.values().map(Announcer::deadline)).min()
+        timers.into_iter().flatten().chain(self.channels.values().map(Advertiser::deadline)).min()
     }
 
     /// Does whatever is due.
@@ -151,11 +152,12 @@ impl Replica {
         self.set.expire(now);
         self.snapshots.prune(now);
         self.advance(now);
-        if matches!(self.progress, Progress::Waiting { until } if until <= now) {
+        if matches!(self.sync_state, SyncState::Waiting { until } if until <= now) {
             if self.walks.is_fetching() {
-                self.progress = Progress::Waiting { until: now + ALONE_AFTER };
+                self.sync_state = SyncState::Waiting { until: now + ALONE_AFTER };
             } else {
-                self.progress = Progress::Alone;
+                debug!("no other replica of {:?} has answered", self.definition().name());
+                self.sync_state = SyncState::Alone;
                 self.set.actions.push_back(Action::Synced { answered: false });
             }
         }

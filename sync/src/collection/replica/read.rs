@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use namecast_names::PublicKey;
 
-use super::{Progress, Replica};
+use super::{Replica, SyncState};
 use crate::collection::definition::Definition;
 use crate::collection::entry::{Entry, Place, Slot};
 use crate::collection::hash::{RootHash, SliceHash};
@@ -20,7 +20,7 @@ impl Replica {
         self.set.slice
     }
 
-    /// The hash of all that it holds, anti-assets and grants included.
+    /// The hash of all that it holds, tombstones and grants included.
     pub fn root(&self) -> RootHash {
         RootHash::from_bytes(self.set.trie().hash())
     }
@@ -35,7 +35,7 @@ impl Replica {
         self.set.len()
     }
 
-    /// How many entries it holds with anti-assets and grants.
+    /// How many entries it holds with tombstones and grants.
     pub(crate) fn slots(&self) -> usize {
         self.set.trie().len()
     }
@@ -90,7 +90,7 @@ impl Replica {
         let mut seen = BTreeSet::new();
         self.channels
             .values()
-            .flat_map(|it| it.crowd.peers())
+            .flat_map(|it| it.group.peers())
             .filter(|&key| seen.insert(key))
             .collect()
     }
@@ -102,11 +102,11 @@ impl Replica {
 
     /// Whether it has left out entries that only a newer Namecast can read.
     pub fn needs_newer(&self) -> bool {
-        self.outdated
+        self.needs_newer
     }
 
     /// Whether it has caught up, or found nobody to catch up with.
     pub fn is_synced(&self) -> bool {
-        !matches!(self.progress, Progress::Waiting { .. })
+        !matches!(self.sync_state, SyncState::Waiting { .. })
     }
 }

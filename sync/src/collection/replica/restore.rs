@@ -8,7 +8,7 @@ use namecast_forwarder::Instant;
 use super::Replica;
 use crate::collection::entry::Slot;
 use crate::collection::error::CollectionError;
-use crate::collection::record::{Lease, Origin, Record, Stored};
+use crate::collection::record::{Lease, Provenance, Record, StoredValue};
 
 impl Replica {
     /// Takes back the values of stored records, each with the time since it was stored, and
@@ -25,21 +25,22 @@ impl Replica {
         let (mut entries, mut mark) = (Vec::new(), None);
         for (value, age) in records {
             match Record::read(&value)? {
-                Stored::Mark(from) => mark = Some(from),
-                Stored::Entry(carried, origin) => {
-                    let (entry, life) = carried.open(self.slice());
+                StoredValue::Mark(from) => mark = Some(from),
+                StoredValue::Entry(wire, provenance) => {
+                    let (entry, life) = wire.open(self.slice());
                     entry.header().extensions().check(&[])?;
                     if !self.set.allows(&entry) {
                         return Err(CollectionError::Damaged);
                     }
                     let expires = life.map(|life| now + life.saturating_sub(age));
-                    entries.push((Lease { entry, expires }, origin));
+                    entries.push((Lease { entry, expires }, provenance));
                 }
             }
         }
 
         let had_store = self.set.serial.is_some();
         let unstored: Vec<Slot> = self.set.slots().take_while(|_| !had_store).cloned().collect();
+        // Without a serial the set gives out no records, and these are in the store already.
         let serial = self.set.serial.take();
         let stale = self.insert_stored(now, entries);
         self.set.serial = serial.or(Some(0));
@@ -53,7 +54,7 @@ impl Replica {
         }
         let authors = self.authors.clone();
         self.plan_renewals(now, |author| authors.contains_key(&author));
-        self.channels.values_mut().for_each(|announcer| announcer.hurry(now));
+        self.channels.values_mut().for_each(|advertiser| advertiser.advertise_soon(now));
         Ok(())
     }
 
@@ -64,18 +65,18 @@ impl Replica {
     }
 
     /// Returns the slots whose stored entries no longer belong in the set.
-    fn insert_stored(&mut self, now: Instant, mut entries: Vec<(Lease, Origin)>) -> Vec<Slot> {
-        // The owner's grants come first, and then those that rest on them.
+    fn insert_stored(&mut self, now: Instant, mut entries: Vec<(Lease, Provenance)>) -> Vec<Slot> {
+        // The owner's grants come first, and then the entries that depend on them.
         let owner = self.definition().owner();
         entries.sort_by_key(|(Lease { entry, .. }, _)| {
             (!entry.is_grant(), Some(entry.author()) != owner)
         });
         let mut stale = Vec::new();
-        for (lease, origin) in entries {
+        for (lease, provenance) in entries {
             let (entry, slot) = (&lease.entry, lease.entry.slot());
             let current = self.set.entry(&slot).is_none_or(|held| entry.beats(held));
             if current && self.set.authorises(entry) && lease.expires.is_none_or(|at| now < at) {
-                self.set.insert(now, lease, origin);
+                self.set.insert(now, lease, provenance);
             } else {
                 stale.push(slot);
             }

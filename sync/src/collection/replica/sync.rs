@@ -1,39 +1,39 @@
-//! A replica's side of the protocol: hearing adverts, fetching, answering and advertising.
+//! A replica's side of the protocol: receiving adverts, fetching, answering and advertising.
 
 use std::time::Duration;
 
 use namecast_forwarder::Instant;
 use namecast_names::{Data, Interest, Name};
-use tracing::warn;
+use tracing::{debug, warn};
 
-use super::{Progress, Replica};
+use super::{Replica, SyncState};
 use crate::collection::action::{Action, Channel};
-use crate::collection::advert::{Advert, Cargo};
+use crate::collection::advert::{Advert, AdvertParameters};
 use crate::collection::entry::Entry;
 use crate::collection::fetch;
 use crate::collection::prefix::served_prefix;
-use crate::collection::trickle::SHORTEST;
-use crate::collection::walk::Failure;
+use crate::collection::trickle::MIN_INTERVAL;
+use crate::collection::walk::WalkError;
 use crate::collection::walks::Ended;
 use crate::payload;
 use crate::trie::{Hash, Summary};
 
 /// Replicas that cannot agree, as when one is full, answer each other only this often.
-const ANSWER_AGAIN: Duration = Duration::from_secs(2);
+const ANSWER_SPACING: Duration = Duration::from_secs(2);
 const MAX_ANSWERED: usize = 32;
 
 /// The most entries that are read from one advert: more than fit in an honest one.
-const MAX_RIDERS: usize = 16;
+const MAX_PIGGYBACKED: usize = 16;
 
 /// Why an advertised root is compared with ours.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-enum Occasion {
-    /// It has just come, with riders.
-    Riders,
-    /// It has just come, without any.
-    Bare,
-    /// It has been walked, or has waited its turn.
-    Later,
+enum Trigger {
+    /// The advert has just come, with piggybacked entries.
+    WithEntries,
+    /// The advert has just come, without entries.
+    WithoutEntries,
+    /// Its trie has been walked, or its deferral is over.
+    Deferred,
 }
 
 impl Replica {
@@ -42,42 +42,51 @@ impl Replica {
         let advert = Advert::parse(&self.base, interest);
         let advert =
             advert.filter(|heard| heard.slice == self.slice() && heard.holder != self.holder);
-        let (Some(advert), Some(announcer)) = (advert, self.channels.get_mut(&channel)) else {
+        let (Some(advert), Some(advertiser)) = (advert, self.channels.get_mut(&channel)) else {
             return;
         };
-        let (cargo, understood) = Cargo::of(&self.base, interest);
+        let (parameters, understood) = AdvertParameters::of(&self.base, interest);
         if let Err(error) = understood
-            && !std::mem::replace(&mut self.heard_newer, true)
+            && !std::mem::replace(&mut self.warned_of_newer, true)
         {
             warn!("skipping part of an advert of {:?}: {error}", self.set.definition.name());
         }
         // Only under a retention does an entry show that its author is still there.
         let present = self.set.definition.retention().map_or(0, |_| self.set.usage.authors());
-        if advert.hello && announcer.crowd.peers().any(|known| known == advert.holder) {
-            announcer.retell(now);
+        if advert.hello && advertiser.group.peers().any(|known| known == advert.holder) {
+            // A known member says hello again only when it has a new path.
+            advertiser.resend_piggyback(now);
         }
-        announcer.crowd.heard(advert.holder, present);
+        advertiser.group.on_advert(advert.holder, present);
         if advert.hello {
-            announcer.answer(now, &mut self.rng);
+            advertiser.schedule_answer(now, &mut self.rng);
         } else {
-            announcer.crowd.spoken_over = true;
+            advertiser.group.other_was_last = true;
         }
         self.walks.note_walked(now, self.root(), self.set.epoch());
 
-        let occasion = if cargo.riders.is_empty() { Occasion::Bare } else { Occasion::Riders };
+        let trigger = if parameters.entries.is_empty() {
+            Trigger::WithoutEntries
+        } else {
+            Trigger::WithEntries
+        };
         let slice = self.slice();
-        let riders = cargo.riders.into_iter().take(MAX_RIDERS).map(|rider| rider.open(slice));
-        if let Ok(any_new) = self.admit_all(now, channel, riders) {
-            if any_new && let Some(announcer) = self.channels.get_mut(&channel) {
-                announcer.crowd.heard_news(now);
-                if !advert.hello && !self.receipts.has_due(&self.set) {
-                    announcer.give_way();
-                }
+        let entries =
+            parameters.entries.into_iter().take(MAX_PIGGYBACKED).map(|entry| entry.open(slice));
+        let Ok(any_new) = self.admit_all(now, channel, entries) else {
+            // Adverts are not signed, so the holder that it names is not banned for this.
+            debug!("dropped an advert of {slice:.8} that holds an invalid entry");
+            return self.advance(now);
+        };
+        if any_new && let Some(advertiser) = self.channels.get_mut(&channel) {
+            advertiser.group.on_new_entry(now);
+            if !advert.hello && !self.receipts.has_due(&self.set) {
+                advertiser.suppress_answer();
             }
-            self.receipts.on_asks(&cargo.asks);
-            self.on_receipts(now, &cargo.receipts);
-            self.compare(now, channel, advert, occasion);
         }
+        self.receipts.on_asks(&parameters.asks);
+        self.on_receipts(now, &parameters.receipts);
+        self.compare(now, channel, advert, trigger);
         self.advance(now);
     }
 
@@ -96,7 +105,7 @@ impl Replica {
         let Some(walk) = self.walks.awaiting(data.name()) else { return };
         let (channel, advert) = (walk.channel, walk.advert);
         let outcome = payload::decode(&data.content())
-            .map_err(|_| Failure::Lied)
+            .map_err(|_| WalkError::Invalid)
             .and_then(|answer| walk.on_answer(now, data.name(), answer, self.set.trie()))
             .and_then(|entries| self.admit_all(now, channel, entries));
 
@@ -105,8 +114,8 @@ impl Replica {
                 if useful {
                     self.walks.note_useful(now, advert);
                 }
-                if let Some(announcer) = self.channels.get_mut(&channel) {
-                    announcer.crowd.fetched(now);
+                if let Some(advertiser) = self.channels.get_mut(&channel) {
+                    advertiser.group.on_fetched(now);
                 }
             }
             Err(failure) => self.walks.abandon(now, advert, failure),
@@ -114,7 +123,7 @@ impl Replica {
         self.advance(now);
     }
 
-    /// Takes a Nack of a fetch. Time-outs and retries are the replica's own business.
+    /// Takes a Nack of a fetch. The replica handles time-outs and retries itself.
     pub fn on_failure(&mut self, now: Instant, name: &Name) {
         if let Some(walk) = self.walks.awaiting(name) {
             walk.on_nack(name);
@@ -127,10 +136,10 @@ impl Replica {
         if self.is_full() {
             self.walks.retain(|_| false);
         }
-        let doubts =
-            self.channels.iter_mut().filter_map(|(&on, it)| Some((on, it.crowd.poll(now)?)));
-        for (channel, advert) in doubts.collect::<Vec<_>>() {
-            self.compare(now, channel, advert, Occasion::Later);
+        let deferred =
+            self.channels.iter_mut().filter_map(|(&on, it)| Some((on, it.group.poll(now)?)));
+        for (channel, advert) in deferred.collect::<Vec<_>>() {
+            self.compare(now, channel, advert, Trigger::Deferred);
         }
         loop {
             for (channel, name) in self.walks.poll(now, &self.set) {
@@ -146,17 +155,17 @@ impl Replica {
         self.advertise(now);
     }
 
-    /// Lets a new entry ride on every channel but the one that it came from.
-    pub(super) fn spread(
+    /// Piggybacks a new entry on every channel but the one that it came from.
+    pub(super) fn propagate(
         &mut self,
         now: Instant,
         id: Hash,
         from: Option<Channel>,
         repeat: Duration,
     ) {
-        for (_, announcer) in self.channels.iter_mut().filter(|(to, _)| Some(**to) != from) {
-            announcer.carry(id);
-            announcer.announce(now, repeat, &mut self.rng);
+        for (_, advertiser) in self.channels.iter_mut().filter(|(to, _)| Some(**to) != from) {
+            advertiser.piggyback(id);
+            advertiser.advertise_and_repeat(now, repeat, &mut self.rng);
         }
     }
 
@@ -166,12 +175,12 @@ impl Replica {
         now: Instant,
         from: Channel,
         entries: impl IntoIterator<Item = (Entry, Option<Duration>)>,
-    ) -> Result<bool, Failure> {
+    ) -> Result<bool, WalkError> {
         let mut any = false;
         for (entry, life) in entries {
             let id = entry.id();
             if self.admit(now, entry, life)? {
-                self.spread(now, id, Some(from), SHORTEST);
+                self.propagate(now, id, Some(from), MIN_INTERVAL);
                 any = true;
             }
         }
@@ -183,52 +192,54 @@ impl Replica {
         stored.iter().for_each(|slot| self.set.confirm(now, slot));
         self.set.actions.extend(confirmed.into_iter().map(Action::Replicated));
         if !stored.is_empty() && !self.receipts.asks(&self.set).is_empty() {
-            self.channels.values_mut().for_each(|announcer| announcer.hurry(now));
+            self.channels.values_mut().for_each(|advertiser| advertiser.advertise_soon(now));
         }
     }
 
     /// Acts on the difference between an advertised root and ours.
-    fn compare(&mut self, now: Instant, channel: Channel, advert: Advert, occasion: Occasion) {
+    fn compare(&mut self, now: Instant, channel: Channel, advert: Advert, trigger: Trigger) {
         let (ours, full) = (self.root(), self.is_full());
-        let Some(announcer) = self.channels.get_mut(&channel) else { return };
+        let Some(advertiser) = self.channels.get_mut(&channel) else { return };
         let is_empty = *advert.root.as_bytes() == Summary::Leaf(Vec::new()).hash();
         if advert.root == ours {
-            announcer.agree(advert.hello);
+            advertiser.on_equal_root(advert.hello);
         } else if is_empty || full || self.walks.has_walked(now, advert.root, &self.set) {
+            // There is nothing to fetch, but the sender may lack entries of ours.
             let recent = |&(theirs, with, at): &(_, _, Instant)| {
-                (theirs, with) == (advert.root, ours) && now - at < ANSWER_AGAIN
+                (theirs, with) == (advert.root, ours) && now - at < ANSWER_SPACING
             };
             if !self.answered.iter().any(recent) {
                 // A newcomer repeats its hello until it is answered.
                 let is_new = !self.answered.iter().any(|&(a, b, _)| (a, b) == (advert.root, ours));
                 if is_new && !advert.hello {
-                    announcer.disagree(now, &mut self.rng);
+                    advertiser.on_different_root(now, &mut self.rng);
                 }
-                if occasion != Occasion::Riders && !announcer.crowd.is_busy(now) {
-                    announcer.answer(now, &mut self.rng);
+                if trigger != Trigger::WithEntries && !advertiser.group.is_busy(now) {
+                    advertiser.schedule_answer(now, &mut self.rng);
                 }
                 self.answered.push_front((advert.root, ours, now));
                 self.answered.truncate(MAX_ANSWERED);
             }
-        } else if occasion == Occasion::Riders && !announcer.is_lonely() {
+        } else if trigger == Trigger::WithEntries && !advertiser.is_unanswered() {
             // The rest of the difference is most likely in other adverts, still on their way.
-            return if announcer.crowd.is_large() {
-                announcer.crowd.doubt(now, advert, true)
+            return if advertiser.group.is_large() {
+                advertiser.group.defer(now, advert, true)
             } else {
-                announcer.disagree(now, &mut self.rng)
+                advertiser.on_different_root(now, &mut self.rng)
             };
-        } else if occasion != Occasion::Later
-            && (announcer.crowd.is_resting(now) || self.walks.is_walking(advert.root))
+        } else if trigger != Trigger::Deferred
+            && (advertiser.group.is_cooling_down(now) || self.walks.is_walking(advert.root))
         {
-            return announcer.crowd.doubt(now, advert, occasion == Occasion::Riders);
+            return advertiser.group.defer(now, advert, trigger == Trigger::WithEntries);
         } else {
             return self.walks.start(now, channel, advert, &self.set);
         }
         // Another newcomer's hello says nothing of what older members hold.
         if !advert.hello {
-            announcer.caught_up();
+            advertiser.caught_up();
             self.set.provisional.compared();
-            if std::mem::replace(&mut self.progress, Progress::CaughtUp) != Progress::CaughtUp {
+            if std::mem::replace(&mut self.sync_state, SyncState::CaughtUp) != SyncState::CaughtUp {
+                debug!("{:?} has caught up with {}", self.definition().name(), advert.holder);
                 self.set.actions.push_back(Action::Synced { answered: true });
             }
         }
@@ -237,27 +248,27 @@ impl Replica {
     fn on_walk_ended(&mut self, now: Instant, Ended { channel, advert, complete }: Ended) {
         if complete {
             // If grants arrived after the entries that need them, this walks again.
-            self.compare(now, channel, advert, Occasion::Later);
-        } else if let Some(announcer) = self.channels.get_mut(&channel) {
+            self.compare(now, channel, advert, Trigger::Deferred);
+        } else if let Some(advertiser) = self.channels.get_mut(&channel) {
             // Any member that differs answers our next advert, and so offers another way.
-            announcer.disagree(now, &mut self.rng);
+            advertiser.on_different_root(now, &mut self.rng);
         }
         if let Some((channel, advert)) = self.walks.take_queued(advert.holder) {
-            self.compare(now, channel, advert, Occasion::Bare);
+            self.compare(now, channel, advert, Trigger::WithoutEntries);
         }
     }
 
     fn advertise(&mut self, now: Instant) {
         let (owes, fetching) = (self.receipts.has_due(&self.set), self.walks.is_fetching());
         let mut due = Vec::new();
-        for (&channel, announcer) in &mut self.channels {
+        for (&channel, advertiser) in &mut self.channels {
             if owes {
-                announcer.answer(now, &mut self.rng);
+                advertiser.schedule_answer(now, &mut self.rng);
             }
             if fetching {
-                announcer.still_fetching();
+                advertiser.still_fetching();
             }
-            let advert = announcer.poll(now, self.set.trie(), &mut self.rng);
+            let advert = advertiser.poll(now, self.set.trie(), &mut self.rng);
             due.extend(advert.map(|advert| (channel, advert)));
         }
         if due.is_empty() {
@@ -266,11 +277,12 @@ impl Replica {
         self.snapshots.keep(now, self.set.trie());
         self.walks.note_walked(now, self.root(), self.set.epoch());
         let (asks, receipts) = (self.receipts.asks(&self.set), self.receipts.take_due(&self.set));
-        for (channel, (hello, riders)) in due {
+        for (channel, (hello, entries)) in due {
             let advert =
                 Advert { slice: self.slice(), root: self.root(), holder: self.holder, hello };
-            let cargo = Cargo { riders, asks: asks.clone(), receipts: receipts.clone() };
-            let interest = advert.interest(&self.base, &cargo, self.rng.u32(..));
+            let parameters =
+                AdvertParameters { entries, asks: asks.clone(), receipts: receipts.clone() };
+            let interest = advert.interest(&self.base, &parameters, self.rng.u32(..));
             self.send(channel, interest);
         }
     }

@@ -8,12 +8,12 @@ use namecast_names::{Keypair, PublicKey};
 
 use super::Replica;
 use crate::collection::action::{Action, WriteId};
-use crate::collection::draft::{Batch, Draft, Intent, Write};
+use crate::collection::draft::{Batch, CheckedWrite, Draft, Write};
 use crate::collection::entry::{Body, Entry, Header, Place, Slot};
 use crate::collection::error::CollectionError;
 use crate::collection::invite::Invite;
-use crate::collection::record::{Lease, Origin};
-use crate::collection::trickle::{SHORTEST, between};
+use crate::collection::record::{Lease, Provenance};
+use crate::collection::trickle::{MIN_INTERVAL, between};
 
 type Result<T> = std::result::Result<T, CollectionError>;
 
@@ -43,9 +43,9 @@ impl Replica {
     /// Checks and numbers `writes` without making them, so that they can be stored first.
     /// Commit or drop one author's draft before making its next.
     pub fn draft(&mut self, author: PublicKey, writes: Vec<Write>) -> Result<Draft> {
-        let intents = writes.into_iter().map(|write| Intent::new(&self.set, author, write));
-        let intents = intents.collect::<Result<_>>()?;
-        Draft::new(&mut self.set, self.run, author, intents)
+        let checked = writes.into_iter().map(|write| CheckedWrite::new(&self.set, author, write));
+        let checked = checked.collect::<Result<_>>()?;
+        Draft::new(&mut self.set, self.run, author, checked)
     }
 
     /// Makes a write whose [`records`](Batch::records) are already stored.
@@ -53,7 +53,7 @@ impl Replica {
     /// If other records were given out since the draft, they may have overwritten those, which
     /// are then given out again. The write is durable once these are.
     pub fn commit(&mut self, now: Instant, key: &Keypair, batch: Batch) -> WriteId {
-        let stored = batch.terms.serial == self.set.serial;
+        let stored = batch.info.serial == self.set.serial;
         self.apply(now, key, batch, stored)
     }
 
@@ -73,10 +73,10 @@ impl Replica {
             return Err(CollectionError::NotAWriter(key.public()));
         }
         let target = self.get(author, path).ok_or(CollectionError::NoSuchEntry)?;
-        let anti_asset = target.witnessed(self.slice(), key);
-        let id = WriteId { author, sequence: anti_asset.sequence(), len: 1 };
-        if !self.defend(now, &anti_asset) {
-            self.publish(now, anti_asset, Origin::Remote, SHORTEST);
+        let tombstone = target.witnessed(self.slice(), key);
+        let id = WriteId { author, sequence: tombstone.sequence(), len: 1 };
+        if !self.reassert(now, &tombstone) {
+            self.publish(now, tombstone, Provenance::Remote, MIN_INTERVAL);
         }
         self.advance(now);
         Ok(id)
@@ -89,12 +89,13 @@ impl Replica {
         owner: &Keypair,
         addresses: Vec<String>,
     ) -> Result<(Invite, WriteId)> {
-        // The replica's generator is no source of secrets, but the owner's key is.
+        // The replica's generator is predictable, so the secret is derived from the owner's key.
         let nonce = self.rng.u128(..).to_be_bytes();
         let seed = [&owner.secret()[..], self.set.slice.as_bytes(), &nonce].concat();
         let ticket = Keypair::from_secret(blake3::derive_key("namecast ticket", &seed));
-        let intent = Intent::by_owner(&self.set, owner.public(), ticket.public(), Body::Ticket)?;
-        let batch = Draft::new(&mut self.set, self.run, owner.public(), vec![intent])?.sign(owner);
+        let write =
+            CheckedWrite::by_owner(&self.set, owner.public(), ticket.public(), Body::Ticket)?;
+        let batch = Draft::new(&mut self.set, self.run, owner.public(), vec![write])?.sign(owner);
         let invite = Invite::new(self.definition().clone(), addresses);
         let invite = invite.with_grant(&ticket, &batch.entries[0]);
         Ok((invite, self.apply(now, owner, batch, false)))
@@ -107,15 +108,15 @@ impl Replica {
         invite.check()?;
         let (author, id) = (ticket.public(), grant.id());
         if self.admit(now, grant, None).map_err(|_| CollectionError::NoGrant)? {
-            self.spread(now, id, None, SHORTEST);
+            self.propagate(now, id, None, MIN_INTERVAL);
         }
         if !self.set.is_ticket(author) {
             return Err(CollectionError::NoGrant);
         }
         let mut write = WriteId { author, sequence: 0, len: 1 };
         if self.set.entry(&Slot::new("", Place::Grant(key.public()), author)).is_none() {
-            let intents = vec![Intent::grant(key.public(), Body::Writer)];
-            let batch = Draft::new(&mut self.set, self.run, author, intents)?.sign(&ticket);
+            let checked = vec![CheckedWrite::grant(key.public(), Body::Writer)];
+            let batch = Draft::new(&mut self.set, self.run, author, checked)?.sign(&ticket);
             write = self.apply(now, &ticket, batch, false);
             self.release(author);
         }
@@ -123,7 +124,8 @@ impl Replica {
         accepted.then_some(write).ok_or(CollectionError::NotAWriter(key.public()))
     }
 
-    /// Renews and defends the entries that `key` wrote on this replica, restored ones too.
+    /// Keeps alive the entries that `key` wrote on this replica, restored ones too: it renews them,
+    /// and writes them again if a witness removes them.
     /// Writing with a key adopts it.
     pub fn adopt(&mut self, now: Instant, key: &Keypair) {
         if self.authors.insert(key.public(), key.clone()).is_none() {
@@ -144,16 +146,16 @@ impl Replica {
             let void = write.len > 0 && !self.may_write(write.author);
             return self.set.actions.extend((!void).then_some(Action::Replicated(write)));
         }
-        for announcer in self.channels.values_mut() {
-            announcer.announce(now, SHORTEST, &mut self.rng);
+        for advertiser in self.channels.values_mut() {
+            advertiser.advertise_and_repeat(now, MIN_INTERVAL, &mut self.rng);
         }
         self.advance(now);
     }
 
     /// Rewrites the entries that are half way to expiring.
     pub(super) fn renew(&mut self, now: Instant) {
-        // A lost renewal is not urgent, so it is repeated later than other news.
-        let repeat = (self.definition().retention().unwrap_or_default() / 3).max(SHORTEST);
+        // A lost renewal is not urgent, so it is repeated later than other changes.
+        let repeat = (self.definition().retention().unwrap_or_default() / 3).max(MIN_INTERVAL);
         while self.renewals.first().is_some_and(|(at, _)| *at <= now)
             && let Some((_, id)) = self.renewals.pop_first()
         {
@@ -168,7 +170,7 @@ impl Replica {
     pub(super) fn rewrite(&mut self, now: Instant, own: &Entry, header: Header, repeat: Duration) {
         if let Some(key) = self.authors.get(&own.author()) {
             let entry = Entry::sign(self.slice(), key, header, own.body().clone());
-            self.publish(now, entry, Origin::Local, repeat);
+            self.publish(now, entry, Provenance::Local, repeat);
         }
     }
 
@@ -177,6 +179,7 @@ impl Replica {
             let left = expires - now;
             let at = now + between(left * 2 / 5, left / 2, &mut self.rng);
             let trie = self.set.trie();
+            // Renewals of replaced entries are removed in bulk, when they could be the majority.
             if self.renewals.len() > 2 * trie.len() {
                 self.renewals.retain(|(_, id)| trie.get(id).is_some());
             }
@@ -185,20 +188,22 @@ impl Replica {
     }
 
     pub(super) fn plan_renewals(&mut self, now: Instant, of: impl Fn(PublicKey) -> bool) {
-        let mortal = self.set.local().filter(|lease| lease.expires.is_some());
-        for lease in mortal.filter(|lease| of(lease.entry.author())).cloned().collect::<Vec<_>>() {
+        let expiring = self.set.local().filter(|lease| lease.expires.is_some());
+        for lease in expiring.filter(|lease| of(lease.entry.author())).cloned().collect::<Vec<_>>()
+        {
             self.plan_renewal(now, &lease);
         }
     }
 
     fn apply(&mut self, now: Instant, key: &Keypair, batch: Batch, stored: bool) -> WriteId {
         self.adopt(now, key);
-        // The replica may have caught up, or lost touch, since the draft.
-        let mark = self.set.provisional.mark_for(batch.terms.id.sequence);
+        // The replica may have caught up, or been disconnected, since the draft.
+        let mark = self.set.provisional.mark_for(batch.info.id.sequence);
         self.set.provisional.mark(mark);
-        if mark != batch.terms.mark || (mark.is_some() && !stored) {
+        if mark != batch.info.mark || (mark.is_some() && !stored) {
             self.set.store_mark();
         }
+        // Without a serial the set gives out no records, which a stored batch does not need.
         let paused = self.set.serial.take_if(|_| stored);
         for entry in batch.entries {
             let slot = entry.slot();
@@ -206,21 +211,21 @@ impl Replica {
             match self.set.entry(&slot).filter(|rival| rival.beats(&entry)).cloned() {
                 _ if !self.set.authorises(&entry) => self.set.store_again(now, &slot),
                 Some(rival) => self.write_above(now, &entry, &rival),
-                None => self.publish(now, entry, Origin::Local, SHORTEST),
+                None => self.publish(now, entry, Provenance::Local, MIN_INTERVAL),
             }
         }
         self.set.serial = self.set.serial.or(paused);
         self.advance(now);
-        batch.terms.id
+        batch.info.id
     }
 
-    fn publish(&mut self, now: Instant, entry: Entry, origin: Origin, repeat: Duration) {
+    fn publish(&mut self, now: Instant, entry: Entry, provenance: Provenance, repeat: Duration) {
         let expires = self.set.full_life(&entry).map(|life| now + life);
         let lease = Lease { entry, expires };
-        if origin == Origin::Local {
+        if provenance == Provenance::Local {
             self.plan_renewal(now, &lease);
         }
-        self.spread(now, lease.entry.id(), None, repeat);
-        self.set.insert(now, lease, origin);
+        self.propagate(now, lease.entry.id(), None, repeat);
+        self.set.insert(now, lease, provenance);
     }
 }

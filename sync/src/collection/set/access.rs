@@ -38,13 +38,13 @@ impl Set {
         }
     }
 
-    /// The owner's own word on a key outweighs any invite that the key has accepted.
+    /// The owner's grant or revocation of a key overrides any invite that the key has accepted.
     pub(in crate::collection) fn may_write(&self, key: PublicKey) -> bool {
         if self.definition.owner().is_none_or(|owner| owner == key) {
             return true;
         }
-        match self.owners_word(key) {
-            Some(word) => *word == Body::Writer,
+        match self.owners_grant(key) {
+            Some(grant) => *grant == Body::Writer,
             None => self.at("", Place::Grant(key)).any(|grant| self.is_ticket(grant.author())),
         }
     }
@@ -60,7 +60,7 @@ impl Set {
     }
 
     pub(in crate::collection) fn is_ticket(&self, key: PublicKey) -> bool {
-        self.owners_word(key) == Some(&Body::Ticket)
+        self.owners_grant(key) == Some(&Body::Ticket)
     }
 
     /// Drops whatever a new grant or revocation leaves without authority.
@@ -73,12 +73,15 @@ impl Set {
             return;
         }
         let void: Vec<Slot> = self.all().filter(|e| !self.authorises(e)).map(Entry::slot).collect();
+        if !void.is_empty() {
+            tracing::debug!("a grant to {key} has changed, which removes {} entries", void.len());
+        }
         for slot in void {
             self.evict(&slot, Cause::Revoked);
         }
     }
 
-    fn owners_word(&self, key: PublicKey) -> Option<&Body> {
+    fn owners_grant(&self, key: PublicKey) -> Option<&Body> {
         self.entry(&Slot::new("", Place::Grant(key), self.definition.owner()?)).map(Entry::body)
     }
 }

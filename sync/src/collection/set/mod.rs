@@ -17,10 +17,10 @@ use super::definition::Definition;
 use super::entry::{Body, Entry, Slot};
 use super::hash::SliceHash;
 use super::quota::{Cost, Limits, Usage};
-use super::record::{Lease, Origin, Record};
+use super::record::{Lease, Provenance, Record};
 use crate::trie::Trie;
 
-/// The clock follows no sequence past this, so that a stranger cannot run it out.
+/// The clock follows no sequence past this, so that a stranger cannot make it overflow.
 const MAX_CLOCK: u64 = 1 << 62;
 
 #[derive(Debug)]
@@ -35,7 +35,7 @@ pub(super) struct Set {
     pub(super) serial: Option<u64>,
     pub(super) provisional: Provisional,
     pub(super) actions: VecDeque<Action>,
-    slots: BTreeMap<Slot, Held>,
+    slots: BTreeMap<Slot, SlotState>,
     trie: Trie<Lease>,
     expiries: BTreeSet<(Instant, Slot)>,
     /// Lines that readers do not see yet, by the line that they wait for.
@@ -47,10 +47,10 @@ pub(super) struct Set {
 }
 
 #[derive(Clone, Debug)]
-pub(super) struct Held {
+pub(super) struct SlotState {
     pub(super) lease: Lease,
-    pub(super) origin: Origin,
-    /// The record that makes it durable.
+    pub(super) provenance: Provenance,
+    /// The serial of the record that makes it durable.
     pub(super) serial: u64,
     visible: bool,
 }
@@ -83,7 +83,7 @@ impl Set {
         self.epoch
     }
 
-    pub(super) fn held(&self, slot: &Slot) -> Option<&Held> {
+    pub(super) fn held(&self, slot: &Slot) -> Option<&SlotState> {
         self.slots.get(slot)
     }
 
@@ -97,26 +97,29 @@ impl Set {
 
     /// The entries that were written on this replica.
     pub(super) fn local(&self) -> impl Iterator<Item = &Lease> {
-        self.slots.values().filter(|held| held.origin != Origin::Remote).map(|held| &held.lease)
+        self.slots
+            .values()
+            .filter(|held| held.provenance != Provenance::Remote)
+            .map(|held| &held.lease)
     }
 
-    /// Every entry, anti-assets and grants included.
+    /// Every entry, tombstones and grants included.
     pub(super) fn all(&self) -> impl Iterator<Item = &Entry> {
         self.slots.values().map(|held| &held.lease.entry)
     }
 
     /// Puts `lease` in its slot, whatever is there.
-    pub(super) fn insert(&mut self, now: Instant, mut lease: Lease, origin: Origin) {
+    pub(super) fn insert(&mut self, now: Instant, mut lease: Lease, provenance: Provenance) {
         let (entry, slot) = (lease.entry.clone(), lease.entry.slot());
         let old = self.take(&slot);
         // An entry that expired before the one it replaced would let that one come back.
         lease.expires = lease.expires.max(old.as_ref().and_then(|old| old.lease.expires));
-        let serial = self.record(|serial| Record::keep(&lease.carried(now), origin, serial));
+        let serial = self.record(|serial| Record::keep(&lease.to_wire(now), provenance, serial));
         self.clock = self.clock.max(entry.sequence().min(MAX_CLOCK));
         self.usage.add(entry.author(), Cost::of(&entry));
         self.expiries.extend(lease.expires.map(|at| (at, slot.clone())));
         self.trie.insert(entry.id(), lease.clone());
-        self.slots.insert(slot.clone(), Held { lease, origin, serial, visible: false });
+        self.slots.insert(slot.clone(), SlotState { lease, provenance, serial, visible: false });
 
         let was_visible = old.as_ref().is_some_and(|old| old.visible);
         let renewed = old.is_some_and(|old| old.lease.entry.header().stamp == entry.header().stamp);
@@ -136,9 +139,9 @@ impl Set {
 
     /// Tells the store what `slot` holds, after something else was written there.
     pub(super) fn store_again(&mut self, now: Instant, slot: &Slot) {
-        let kept = self.held(slot).map(|held| (held.lease.carried(now), held.origin));
+        let kept = self.held(slot).map(|held| (held.lease.to_wire(now), held.provenance));
         self.record(|serial| match kept {
-            Some((carried, origin)) => Record::keep(&carried, origin, serial),
+            Some((wire, provenance)) => Record::keep(&wire, provenance, serial),
             None => Record::delete(slot, serial),
         });
     }
@@ -158,7 +161,8 @@ impl Set {
         full_life(&self.definition, entry)
     }
 
-    /// Shows an entry to readers, and then every line that waited for it.
+    /// Shows an entry to readers, and then every line that waited for it. If it is `known`, as a
+    /// renewal is, readers get no change for the entry itself.
     fn reveal(&mut self, slot: Slot, mut known: bool) {
         let mut ready = VecDeque::from([slot]);
         while let Some(slot) = ready.pop_front() {
@@ -175,17 +179,18 @@ impl Set {
 
     /// Empties a slot for good.
     fn evict(&mut self, slot: &Slot, cause: Cause) {
-        let Some(Held { lease: Lease { entry, .. }, visible, .. }) = self.take(slot) else {
+        let Some(SlotState { lease: Lease { entry, .. }, visible, .. }) = self.take(slot) else {
             return;
         };
         self.record(|serial| Record::delete(slot, serial));
+        // Without its tombstone, another author's older value is back in the merged view.
         let uncovers = *entry.body() == Body::Removed && self.merged(&slot.path).is_some();
         if visible || uncovers {
             self.report(&entry, cause);
         }
     }
 
-    fn take(&mut self, slot: &Slot) -> Option<Held> {
+    fn take(&mut self, slot: &Slot) -> Option<SlotState> {
         let held = self.slots.remove(slot)?;
         let entry = &held.lease.entry;
         self.trie.remove(entry.id());
@@ -221,9 +226,9 @@ impl Set {
     }
 }
 
-/// Grants never expire, so that writers do not depend on the owner staying online. An anti-asset
+/// Grants never expire, so that writers do not depend on the owner staying online. A tombstone
 /// gets a quarter more than the retention, to outlive every copy of its target.
 pub(super) fn full_life(definition: &Definition, entry: &Entry) -> Option<Duration> {
     let retention = definition.retention().filter(|_| !entry.is_grant())?;
-    Some(if entry.is_anti_asset() { retention + retention / 4 } else { retention })
+    Some(if entry.is_tombstone() { retention + retention / 4 } else { retention })
 }

@@ -1,14 +1,14 @@
 //! Which of a replica's own writes may have missed an earlier one under the same key.
 //!
-//! A write made while the replica is out of touch may get too low a sequence, as after a lost
+//! A write made while the replica is out of date may get too low a sequence, as after a lost
 //! disk. It is *provisional* until the replica has caught up, and only such a write is signed
-//! again above a rival. Any other loses, because the rival may be its successor from another device.
+//! again above a rival. Any other loses, as the rival may be its successor from another device.
 
 use namecast_forwarder::Instant;
 
-use super::{Held, Set};
+use super::{Set, SlotState};
 use crate::collection::entry::Slot;
-use crate::collection::record::{Origin, Record};
+use crate::collection::record::{Provenance, Record};
 
 #[derive(Debug, Default)]
 pub(in crate::collection) struct Provisional {
@@ -17,12 +17,12 @@ pub(in crate::collection) struct Provisional {
     from: Option<u64>,
 }
 
-/// What the replica has had from others since it last lost its way to them.
+/// How far the replica has synced since it was last disconnected.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 enum Contact {
     #[default]
     None,
-    /// All that one of them holds, but it may still be fetching from another.
+    /// It has all that one other replica holds, but may still be fetching from another.
     Compared,
     CaughtUp,
 }
@@ -42,12 +42,12 @@ impl Provisional {
         self.from.is_some()
     }
 
-    pub(in crate::collection) fn covers(&self, held: &Held) -> bool {
+    pub(in crate::collection) fn covers(&self, held: &SlotState) -> bool {
         let sequence = held.lease.entry.sequence();
-        held.origin == Origin::Local && self.from.is_some_and(|from| sequence >= from)
+        held.provenance == Provenance::Local && self.from.is_some_and(|from| sequence >= from)
     }
 
-    pub(in crate::collection) fn lose_touch(&mut self) {
+    pub(in crate::collection) fn on_disconnected(&mut self) {
         self.contact = Contact::None;
     }
 
@@ -57,7 +57,7 @@ impl Provisional {
 }
 
 impl Set {
-    /// Nothing is being fetched. After a comparison, every rival within reach has been answered.
+    /// Nothing is being fetched. If it has also compared roots, its writes stop being provisional.
     pub(in crate::collection) fn on_idle(&mut self) {
         if self.provisional.contact == Contact::None {
             return;
@@ -71,7 +71,7 @@ impl Set {
     /// Another replica has stored the entry in `slot`.
     pub(in crate::collection) fn confirm(&mut self, now: Instant, slot: &Slot) {
         if let Some(held) = self.slots.get_mut(slot).filter(|held| self.provisional.covers(held)) {
-            held.origin = Origin::Confirmed;
+            held.provenance = Provenance::Confirmed;
             self.store_again(now, slot);
         }
     }

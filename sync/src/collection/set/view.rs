@@ -14,7 +14,7 @@ impl Set {
         self.slots.values().filter(|held| held.visible).map(|held| &held.lease.entry)
     }
 
-    /// Every author's entry at one place, anti-assets included.
+    /// Every author's entry at one place, tombstones included.
     pub(in crate::collection) fn at(
         &self,
         path: &str,
@@ -24,7 +24,7 @@ impl Set {
         self.slots.range(Slot::first(path, place)..=last).map(|(_, held)| &held.lease.entry)
     }
 
-    /// A witness speaks only of one author, so its anti-asset hides no other's value.
+    /// A witness's tombstone concerns only one author, so it hides no other author's value.
     pub(in crate::collection) fn merged(&self, path: &str) -> Option<&Entry> {
         let written = self.at(path, Place::Value).filter(|entry| entry.witness().is_none());
         written.max_by_key(|entry| (entry.sequence(), entry.author())).filter(|e| e.is_live())

@@ -10,45 +10,45 @@ const MAX_HOLDERS: usize = 32;
 /// The nodes that may hold an object. They are asked one at a time, in turn.
 #[derive(Debug, Default)]
 pub(super) struct Holders {
-    turns: VecDeque<PublicKey>,
-    liars: Vec<PublicKey>,
-    /// Turns that have brought nothing since the last true piece.
-    fruitless: usize,
+    queue: VecDeque<PublicKey>,
+    banned: Vec<PublicKey>,
+    /// How many holders have failed since the last valid piece.
+    failures: usize,
 }
 
 impl Holders {
     pub(super) fn add(&mut self, key: PublicKey) {
-        let known = self.turns.contains(&key) || self.liars.contains(&key);
-        if !known && self.turns.len() + self.liars.len() < MAX_HOLDERS {
-            self.turns.push_back(key);
+        let known = self.queue.contains(&key) || self.banned.contains(&key);
+        if !known && self.queue.len() + self.banned.len() < MAX_HOLDERS {
+            self.queue.push_back(key);
         }
     }
 
     pub(super) fn current(&self) -> Option<PublicKey> {
-        self.turns.front().copied()
+        self.queue.front().copied()
     }
 
     pub(super) fn has_choice(&self) -> bool {
-        self.turns.len() > 1
+        self.queue.len() > 1
     }
 
     pub(super) fn on_progress(&mut self) {
-        self.fruitless = 0;
+        self.failures = 0;
     }
 
     /// Moves on to the next holder, and says whether all have now been tried in vain.
-    pub(super) fn pass(&mut self) -> bool {
-        self.turns.rotate_left(self.turns.len().min(1));
-        self.fruitless += 1;
-        self.fruitless.is_multiple_of(self.turns.len())
+    pub(super) fn rotate(&mut self) -> bool {
+        self.queue.rotate_left(self.queue.len().min(1));
+        self.failures += 1;
+        self.failures.is_multiple_of(self.queue.len())
     }
 
     /// Never asks the current holder again.
     pub(super) fn ban(&mut self) {
-        self.liars.extend(self.turns.pop_front());
+        self.banned.extend(self.queue.pop_front());
     }
 
-    pub(super) fn first_liar(&self) -> Option<PublicKey> {
-        self.liars.first().copied()
+    pub(super) fn first_banned(&self) -> Option<PublicKey> {
+        self.banned.first().copied()
     }
 }

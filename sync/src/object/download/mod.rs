@@ -1,7 +1,7 @@
 //! Fetching an object, piece by piece.
 
 mod holders;
-mod turn;
+mod session;
 mod window;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -10,21 +10,22 @@ use std::time::Duration;
 use bytes::Bytes;
 use namecast_forwarder::Instant;
 use namecast_names::{Data, Interest, Name, PublicKey};
+use tracing::debug;
 
 use self::holders::Holders;
-use self::turn::Turn;
+use self::session::HolderSession;
 use super::reference::ObjectId;
 use super::request::Request;
 use super::tree::{Digest, Piece, Tree};
 
 /// The most segments (8 MiB) asked for beyond the one that the reader takes next.
 const READ_AHEAD: u64 = 1024;
-/// A download fails when no holder has sent anything true for this long.
-const PATIENCE: Duration = Duration::from_secs(10);
-/// A holder loses its turn after this many time-outs in a row.
+/// A download fails when no holder has sent a valid piece for this long.
+const STALL_TIMEOUT: Duration = Duration::from_secs(10);
+/// After this many time-outs in a row, the next holder is tried.
 const MAX_TIMEOUTS: u32 = 2;
-/// The rest after every holder has been tried in vain.
-const PAUSE: Duration = Duration::from_millis(250);
+/// The wait after every holder has failed, before they are tried again.
+const RETRY_DELAY: Duration = Duration::from_millis(250);
 
 /// Fetches an object's segments and hands them over in order, each one verified.
 ///
@@ -38,14 +39,14 @@ pub(crate) struct Download {
     tree: Tree,
     rng: fastrand::Rng,
     holders: Holders,
-    turn: Option<Turn>,
+    session: Option<HolderSession>,
     /// The next segment to hand over, and the first not yet asked for.
     next_out: u64,
     next_ask: u64,
     /// Verified segments that await the reader, and the pages above those still to come.
     verified: BTreeMap<Piece, Bytes>,
     lost: BTreeSet<Piece>,
-    resting_until: Option<Instant>,
+    retry_at: Option<Instant>,
     waiting_since: Option<Instant>,
     failure: Option<DownloadError>,
 }
@@ -58,7 +59,7 @@ pub enum DownloadError {
     #[error(
         "no node that holds the object answered for {} s; \
          check that one is running and connected, then try again to resume",
-        PATIENCE.as_secs()
+        STALL_TIMEOUT.as_secs()
     )]
     Unreachable,
     /// This holder sent false bytes, and no other answered.
@@ -75,12 +76,12 @@ impl Download {
             tree: Tree::new(object.len),
             rng: fastrand::Rng::with_seed(seed),
             holders: Holders::default(),
-            turn: None,
+            session: None,
             next_out: first,
             next_ask: first,
             verified: BTreeMap::new(),
             lost: BTreeSet::new(),
-            resting_until: None,
+            retry_at: None,
             waiting_since: None,
             failure: None,
         }
@@ -109,18 +110,18 @@ impl Download {
     }
 
     pub(crate) fn poll_interest(&mut self, now: Instant) -> Option<Interest> {
-        let busy = self.turn.as_ref().is_some_and(Turn::is_full);
-        if busy || self.resting_until.is_some() || self.outcome().is_some() {
+        let busy = self.session.as_ref().is_some_and(HolderSession::is_full);
+        if busy || self.retry_at.is_some() || self.outcome().is_some() {
             return None;
         }
         let piece = self.wanted()?;
         self.waiting_since.get_or_insert(now);
         let holder = self.holders.current()?;
         let name = || self.object.at(holder).name(&self.root);
-        let turn = self.turn.get_or_insert_with(|| Turn::new(now, holder, name()));
-        turn.ask(now, piece, self.lost.remove(&piece));
+        let session = self.session.get_or_insert_with(|| HolderSession::new(now, holder, name()));
+        session.ask(now, piece, self.lost.remove(&piece));
         self.next_ask += u64::from(piece == Piece::segment(self.next_ask));
-        let name = Request::name(&turn.name, piece);
+        let name = Request::name(&session.name, piece);
         Interest::builder(&name).must_be_fresh(true).build(self.rng.u32(..)).ok()
     }
 
@@ -131,39 +132,44 @@ impl Download {
         if self.tree.verify(piece, &content, &digest) {
             self.accept(now, piece, content);
         } else if content.is_empty() {
-            self.pass(now);
+            debug!("the holder of {} does not have it", data.name());
+            self.try_next_holder(now);
         } else {
+            debug!("banned the holder of {}: its bytes have the wrong hash", data.name());
             self.holders.ban();
-            self.end_turn();
+            self.end_session();
         }
     }
 
     /// The network has no route to this name.
     pub(crate) fn on_no_route(&mut self, now: Instant, name: &Name) {
         if self.awaited(name).is_some() {
-            self.pass(now);
+            debug!("there is no route to {name}");
+            self.try_next_holder(now);
         }
     }
 
     pub(crate) fn next_deadline(&self) -> Option<Instant> {
-        let give_up = self.waiting_since.map(|since| since + PATIENCE);
-        let deadlines = [give_up, self.resting_until, self.turn.as_ref().and_then(Turn::deadline)];
+        let give_up = self.waiting_since.map(|since| since + STALL_TIMEOUT);
+        let deadlines =
+            [give_up, self.retry_at, self.session.as_ref().and_then(HolderSession::deadline)];
         deadlines.into_iter().flatten().min().filter(|_| self.outcome().is_none())
     }
 
     pub(crate) fn handle_timeout(&mut self, now: Instant) {
-        self.resting_until.take_if(|until| *until <= now);
-        if self.waiting_since.is_some_and(|since| since + PATIENCE <= now) {
-            let liar = self.holders.first_liar();
-            self.failure = Some(liar.map_or(DownloadError::Unreachable, DownloadError::False));
+        self.retry_at.take_if(|until| *until <= now);
+        if self.waiting_since.is_some_and(|since| since + STALL_TIMEOUT <= now) {
+            let banned = self.holders.first_banned();
+            self.failure = Some(banned.map_or(DownloadError::Unreachable, DownloadError::False));
         }
-        let Some(turn) = &mut self.turn else { return };
-        if turn.deadline().is_some_and(|deadline| deadline <= now) {
-            let timeouts = turn.on_timeout(now);
-            self.lost.extend(turn.abandon());
-            // With nobody else to ask, a new turn would only forget how slow this path is.
+        let Some(session) = &mut self.session else { return };
+        if session.deadline().is_some_and(|deadline| deadline <= now) {
+            let timeouts = session.on_timeout(now);
+            debug!("fetching {} timed out ({timeouts} in a row)", session.name);
+            self.lost.extend(session.abandon());
+            // With nobody else to ask, a new session would only forget how slow this path is.
             if timeouts >= MAX_TIMEOUTS && self.holders.has_choice() {
-                self.pass(now);
+                self.try_next_holder(now);
             }
         }
     }
@@ -176,7 +182,7 @@ impl Download {
         let end = self.tree.segments().min(self.next_out + READ_AHEAD);
         let mut soon = (self.next_ask..end).step_by(READ_AHEAD as usize / 4).map(Piece::segment);
         let next = soon.next()?;
-        let asked = |piece| self.turn.as_ref().is_some_and(|turn| turn.awaits(piece));
+        let asked = |piece| self.session.as_ref().is_some_and(|session| session.awaits(piece));
         let pages = soon.map(|segment| self.provable(segment)).filter(|piece| piece.level > 0);
         pages.chain([self.provable(next)]).find(|&piece| !asked(piece))
     }
@@ -196,18 +202,19 @@ impl Download {
         }
     }
 
-    /// The piece that `name` is, if the current holder owes it.
+    /// The piece that `name` is, if the current holder has been asked for it.
     fn awaited(&self, name: &Name) -> Option<Piece> {
         let Request { object, piece, .. } = Request::parse(name)?;
-        let turn = self.turn.as_ref().filter(|turn| object == self.object.at(turn.holder))?;
-        (turn.awaits(piece) || self.lost.contains(&piece)).then_some(piece)
+        let session =
+            self.session.as_ref().filter(|session| object == self.object.at(session.holder))?;
+        (session.awaits(piece) || self.lost.contains(&piece)).then_some(piece)
     }
 
     fn accept(&mut self, now: Instant, piece: Piece, content: Bytes) {
-        let Some(turn) = &mut self.turn else { return };
+        let Some(session) = &mut self.session else { return };
         self.lost.remove(&piece);
-        turn.on_answer(now, piece, &mut self.lost);
-        self.waiting_since = turn.deadline().map(|_| now);
+        session.on_answer(now, piece, &mut self.lost);
+        self.waiting_since = session.deadline().map(|_| now);
         self.holders.on_progress();
         if piece.level > 0 {
             self.verified.retain(|piece, _| !piece.ends_before(self.next_out));
@@ -215,14 +222,14 @@ impl Download {
         self.verified.insert(piece, content);
     }
 
-    fn pass(&mut self, now: Instant) {
-        self.end_turn();
-        self.resting_until = self.holders.pass().then(|| now + PAUSE);
+    fn try_next_holder(&mut self, now: Instant) {
+        self.end_session();
+        self.retry_at = self.holders.rotate().then(|| now + RETRY_DELAY);
     }
 
-    fn end_turn(&mut self) {
-        if let Some(mut turn) = self.turn.take() {
-            self.lost.extend(turn.abandon());
+    fn end_session(&mut self) {
+        if let Some(mut session) = self.session.take() {
+            self.lost.extend(session.abandon());
         }
     }
 }

@@ -16,7 +16,7 @@ enum Holder {
 }
 
 /// Holders behind one bottleneck, in virtual time.
-struct Path {
+struct Bottleneck {
     bytes: Vec<u8>,
     file: Cursor<Vec<u8>>,
     object: ObjectId,
@@ -30,7 +30,7 @@ struct Path {
     final_segment: Option<u64>,
 }
 
-impl Path {
+impl Bottleneck {
     fn new(len: usize, holders: &[Holder]) -> Self {
         let mut bytes = vec![0; len];
         fastrand::Rng::with_seed(1).fill(&mut bytes);
@@ -118,7 +118,7 @@ fn key(index: usize) -> PublicKey {
 #[test]
 fn objects_around_the_segment_size_arrive_whole_with_the_right_final_segment() {
     for (len, last) in [(0, 0), (1, 0), (S - 1, 0), (S, 0), (S + 1, 1), (2 * S, 1)] {
-        let mut path = Path::new(len, &[Holder::Honest]);
+        let mut path = Bottleneck::new(len, &[Holder::Honest]);
         path.assert_whole();
         assert_eq!(path.final_segment, Some(last), "{len} bytes");
     }
@@ -126,7 +126,7 @@ fn objects_around_the_segment_size_arrive_whole_with_the_right_final_segment() {
 
 #[test]
 fn a_clean_path_carries_each_piece_once() {
-    let mut path = Path::new(1500 * S + 5, &[Holder::Honest]);
+    let mut path = Bottleneck::new(1500 * S + 5, &[Holder::Honest]);
     path.assert_whole();
     assert_eq!(path.asked.len(), 1501 + 6 + 1);
     assert!(path.now - Instant::ZERO <= RTT * 12, "{:?}", path.now);
@@ -134,7 +134,7 @@ fn a_clean_path_carries_each_piece_once() {
 
 #[test]
 fn a_fifth_of_the_pieces_may_be_lost() {
-    let mut path = Path { loss: 0.2, ..Path::new(600 * S, &[Holder::Honest]) };
+    let mut path = Bottleneck { loss: 0.2, ..Bottleneck::new(600 * S, &[Holder::Honest]) };
     path.assert_whole();
     assert!(path.asked.len() < 850, "{}", path.asked.len());
 }
@@ -142,7 +142,7 @@ fn a_fifth_of_the_pieces_may_be_lost() {
 #[test]
 fn the_window_fills_a_bottleneck_without_flooding_it() {
     let pace = Duration::from_millis(2);
-    let mut path = Path { pace, queue: 8, ..Path::new(2000 * S, &[Holder::Honest]) };
+    let mut path = Bottleneck { pace, queue: 8, ..Bottleneck::new(2000 * S, &[Holder::Honest]) };
     path.assert_whole();
     assert!(path.now - Instant::ZERO < pace * 2000 * 5 / 4, "{:?}", path.now);
     assert!(path.asked.len() < 2100, "{}", path.asked.len());
@@ -152,7 +152,7 @@ fn the_window_fills_a_bottleneck_without_flooding_it() {
 fn a_holder_of_false_pieces_is_abandoned_for_an_honest_one() {
     let pages = [Piece { level: 2, index: 0 }, Piece { level: 1, index: 1 }];
     for piece in pages.into_iter().chain([0, 100, 299].map(Piece::segment)) {
-        let mut path = Path::new(300 * S, &[Holder::Lying(piece), Holder::Honest]);
+        let mut path = Bottleneck::new(300 * S, &[Holder::Lying(piece), Holder::Honest]);
         path.assert_whole();
         assert!(path.asked.is_sorted_by_key(|request| request.object.holder));
         assert!(path.now - Instant::ZERO < RTT * 16, "{piece:?}: {:?}", path.now);
@@ -161,36 +161,36 @@ fn a_holder_of_false_pieces_is_abandoned_for_an_honest_one() {
 
 #[test]
 fn silent_and_empty_handed_holders_are_passed_over() {
-    Path::new(3 * S, &[Holder::Silent, Holder::Lacking, Holder::Honest]).assert_whole();
+    Bottleneck::new(3 * S, &[Holder::Silent, Holder::Lacking, Holder::Honest]).assert_whole();
 }
 
 #[test]
 fn without_an_honest_holder_the_error_says_why() {
     for holders in [&[][..], &[Holder::Silent], &[Holder::Lacking, Holder::Silent]] {
-        let mut path = Path::new(3 * S, holders);
+        let mut path = Bottleneck::new(3 * S, holders);
         assert_eq!(path.fetch(0), Err(DownloadError::Unreachable));
-        assert_eq!(path.now - Instant::ZERO, PATIENCE);
+        assert_eq!(path.now - Instant::ZERO, STALL_TIMEOUT);
     }
-    let mut path = Path::new(3 * S, &[Holder::Lying(Piece::segment(1))]);
+    let mut path = Bottleneck::new(3 * S, &[Holder::Lying(Piece::segment(1))]);
     assert_eq!(path.fetch(0), Err(DownloadError::False(key(0))));
 }
 
 #[test]
 fn a_resumed_download_asks_only_for_the_rest() {
-    let mut path = Path::new(600 * S, &[Holder::Honest]);
+    let mut path = Bottleneck::new(600 * S, &[Holder::Honest]);
     assert!(path.fetch(590).unwrap() == path.bytes[590 * S..]);
     assert_eq!(path.asked.len(), 10 + 2);
 }
 
 #[test]
 fn a_reader_that_stops_stops_the_download_without_failing_it() {
-    let mut path = Path::new(1100 * S, &[Holder::Honest]);
+    let mut path = Bottleneck::new(1100 * S, &[Holder::Honest]);
     let mut download = path.start(0);
     path.run(&mut download, |_| {});
     let segments = path.asked.iter().filter(|request| request.piece.level == 0);
     assert_eq!((segments.count() as u64, download.outcome()), (READ_AHEAD, None));
 
-    path.now += PATIENCE * 2;
+    path.now += STALL_TIMEOUT * 2;
     path.run(&mut download, |download| while download.poll_segment().is_some() {});
     assert_eq!(download.outcome(), Some(Ok(())));
 }

@@ -22,14 +22,14 @@ const MAX_TIMEOUT: Duration = Duration::from_secs(4);
 #[derive(Debug)]
 pub(super) struct Window {
     size: f64,
-    /// Losses of pieces asked for before this belong to congestion that was already answered.
+    /// Losses of pieces asked for before this belong to an earlier congestion event.
     shrunk_at: Option<Instant>,
-    delay: Option<Delay>,
+    delay: Option<RttEstimate>,
     backoff: u32,
 }
 
 #[derive(Clone, Copy, Debug)]
-struct Delay {
+struct RttEstimate {
     least: Duration,
     smoothed: Duration,
     variation: Duration,
@@ -56,13 +56,13 @@ impl Window {
     }
 
     /// How long an answer may take when later ones have overtaken it.
-    pub(super) fn patience_when_overtaken(&self) -> Duration {
+    pub(super) fn loss_delay(&self) -> Duration {
         self.delay.map_or(FIRST_TIMEOUT, |it| it.smoothed * 5 / 4)
     }
 
     /// Notes an answer to a piece that was asked for once.
     pub(super) fn on_answer(&mut self, rtt: Duration) {
-        let first = Delay { least: rtt, smoothed: rtt, variation: rtt / 2 };
+        let first = RttEstimate { least: rtt, smoothed: rtt, variation: rtt / 2 };
         let delay = self.delay.get_or_insert(first);
         delay.least = delay.least.min(rtt);
         delay.variation = (delay.variation * 3 + delay.smoothed.abs_diff(rtt)) / 4;

@@ -10,16 +10,18 @@ use namecast::{App, Context, Definition, Event, Invite, Node, payload};
 use namecast_names::LinkPacket;
 use namecast_tests::warnings_of;
 
-use self::peer::{CRITICAL, Peer, SKIPPABLE, definition, extended, join, none_with, root_hash};
+use self::peer::{
+    CRITICAL, FuturePeer, SKIPPABLE, definition, extended, join, none_with, root_hash,
+};
 use crate::{leaf_of, ms, secs};
 
 const TOO_NEW: &str = "this needs a newer Namecast";
 const NOTHING: [&[u8]; 2] = [&[]; 2];
 
 /// Joins a collection, and does nothing else.
-struct Reader(Definition);
+struct ReaderApp(Definition);
 
-impl App for Reader {
+impl App for ReaderApp {
     fn handle(&mut self, cx: &mut Context<'_>, event: Event) {
         if let Event::Start = event {
             cx.join(self.0.clone());
@@ -28,26 +30,26 @@ impl App for Reader {
 }
 
 /// A relay, with a reader and the future peer as its leaves.
-struct Scene {
+struct MixedNetwork {
     sim: Simulator,
     relay: NodeId,
-    reader: AppId<Reader>,
-    peer: Peer,
+    reader: AppId<ReaderApp>,
+    peer: FuturePeer,
 }
 
-impl Scene {
+impl MixedNetwork {
     fn new(definition: &Definition) -> Self {
         let mut sim = Simulator::new(1);
         let relay = sim.add_router();
         let leaf = leaf_of(&mut sim, relay);
-        let reader = sim.spawn(leaf, Reader(definition.clone()));
-        let mut peer = Peer::new(&mut sim, relay);
-        peer.tell(&mut sim, &[join(definition)]);
+        let reader = sim.spawn(leaf, ReaderApp(definition.clone()));
+        let mut peer = FuturePeer::new(&mut sim, relay);
+        peer.send_notices(&mut sim, &[join(definition)]);
         Self { sim, relay, reader, peer }
     }
 
     /// The paths that `reader` holds, and whether it says that it needs a newer Namecast.
-    fn seen_by(&mut self, reader: AppId<Reader>) -> (Vec<String>, bool) {
+    fn seen_by(&mut self, reader: AppId<ReaderApp>) -> (Vec<String>, bool) {
         self.sim.with_app(reader, |reader, cx| {
             let replica = cx.collection(reader.0.slice()).unwrap();
             (replica.entries().map(Entry::path).map(str::to_owned).collect(), replica.needs_newer())
@@ -71,23 +73,26 @@ fn assert_errors(count: usize, work: impl FnOnce()) {
 #[test]
 fn an_unknown_control_word_or_link_header_is_skipped() {
     assert_errors(0, || {
-        let Scene { mut sim, mut peer, .. } = Scene::new(&"a".into());
+        let MixedNetwork { mut sim, mut peer, .. } = MixedNetwork::new(&"a".into());
         let word = LinkPacket { control: Some(vec![99, 1, 2].into()), ..Default::default() };
         peer.send(&mut sim, word.encode());
         // The header 948, and then a ping.
         peer.send(&mut sim, b"\x64\x0e\xfd\x03\xb4\x01x\xfd\x03\xb8\x05\x01ping"[..].into());
         sim.run_for(ms(10));
         assert!(sim.captured().iter().any(|frame| frame.bytes.ends_with(b"\x02ping")));
-        peer.tell(&mut sim, &[]);
+        peer.send_notices(&mut sim, &[]);
     });
 }
 
 #[test]
 fn skippable_notices_and_parts_of_notices_are_skipped() {
     assert_errors(0, || {
-        let mut scene = Scene::new(&"a".into());
+        let mut scene = MixedNetwork::new(&"a".into());
         let with_more = extended(&join(&"b".into()), SKIPPABLE);
-        scene.peer.tell(&mut scene.sim, &[extended(&[], SKIPPABLE), with_more, join(&"c".into())]);
+        scene.peer.send_notices(
+            &mut scene.sim,
+            &[extended(&[], SKIPPABLE), with_more, join(&"c".into())],
+        );
         assert_eq!(scene.joined_at_relay(), ["a", "b", "c"]);
     });
 }
@@ -95,21 +100,23 @@ fn skippable_notices_and_parts_of_notices_are_skipped() {
 #[test]
 fn critical_notices_give_one_error_and_jam_nothing() {
     assert_errors(1, || {
-        let mut scene = Scene::new(&"a".into());
+        let mut scene = MixedNetwork::new(&"a".into());
         let with_more = extended(&join(&"refused".into()), CRITICAL);
-        scene.peer.tell(&mut scene.sim, &[extended(&[], CRITICAL), with_more, join(&"b".into())]);
+        scene
+            .peer
+            .send_notices(&mut scene.sim, &[extended(&[], CRITICAL), with_more, join(&"b".into())]);
         // Against the rules, this one does not even say how long it is.
-        scene.peer.tell(&mut scene.sim, &[join(&"c".into()), vec![77, 1, 2, 3]]);
-        scene.peer.tell(&mut scene.sim, &[join(&"d".into())]);
+        scene.peer.send_notices(&mut scene.sim, &[join(&"c".into()), vec![77, 1, 2, 3]]);
+        scene.peer.send_notices(&mut scene.sim, &[join(&"d".into())]);
         assert_eq!(scene.joined_at_relay(), ["a", "b", "c", "d"]);
     });
 }
 
 #[test]
 fn unknown_features_are_listed_and_only_plain_names_count() {
-    let Scene { mut sim, relay, mut peer, .. } = Scene::new(&"a".into());
+    let MixedNetwork { mut sim, relay, mut peer, .. } = MixedNetwork::new(&"a".into());
     let name = namecast::Name::from_iter(["localhop", "namecast", "features", "warp", "\x1b[2J"]);
-    peer.tell(&mut sim, &[payload::encode(&(4u8, name)).into()]);
+    peer.send_notices(&mut sim, &[payload::encode(&(4u8, name)).into()]);
     let features: Vec<_> = sim.overview(relay).features.into_values().collect();
     assert_eq!(features, [["extensions"], ["warp"]]);
 }
@@ -119,7 +126,7 @@ fn an_advert_counts_whatever_else_it_carries() {
     for (errors, part) in [(0, SKIPPABLE), (1, CRITICAL)] {
         assert_errors(errors, || {
             let definition = Definition::new("a");
-            let (mut scene, slice) = (Scene::new(&definition), definition.slice());
+            let (mut scene, slice) = (MixedNetwork::new(&definition), definition.slice());
             let held = ["1", "2", "3"].map(|path| scene.peer.entry(slice, path, &[]));
             scene.peer.advertise(&mut scene.sim, slice, &held[..1], &held[..1], [part, &[]]);
             scene.peer.advertise(&mut scene.sim, slice, &held[..2], &held[1..2], [&[], part]);
@@ -136,7 +143,7 @@ fn an_advert_counts_whatever_else_it_carries() {
 fn skippable_parts_of_definitions_and_entries_are_passed_on_as_they_came() {
     assert_errors(0, || {
         let definition = definition("a", SKIPPABLE);
-        let (mut scene, slice) = (Scene::new(&definition), definition.slice());
+        let (mut scene, slice) = (MixedNetwork::new(&definition), definition.slice());
         let held = ["1", "2"].map(|path| scene.peer.entry(slice, path, SKIPPABLE));
         scene.peer.advertise(&mut scene.sim, slice, &held[..1], &held[..1], NOTHING);
         scene.peer.advertise(&mut scene.sim, slice, &held, &[], NOTHING);
@@ -144,7 +151,7 @@ fn skippable_parts_of_definitions_and_entries_are_passed_on_as_they_came() {
         // The peer is silent now, so a newcomer two routers away has it all from the reader.
         let far = scene.sim.add_router();
         scene.sim.link(far, scene.relay, Link::new(ms(5)));
-        let newcomer = scene.sim.spawn(far, Reader(definition.clone()));
+        let newcomer = scene.sim.spawn(far, ReaderApp(definition.clone()));
         scene.sim.run_for(secs(5));
         assert_eq!(scene.seen_by(newcomer), (vec!["1".into(), "2".into()], false));
         let root = scene.sim.with_app(newcomer, |_, cx| cx.collection(slice).unwrap().root());
@@ -153,11 +160,11 @@ fn skippable_parts_of_definitions_and_entries_are_passed_on_as_they_came() {
 }
 
 #[test]
-fn an_entry_that_cannot_be_held_gives_one_error_and_nobody_is_shunned() {
+fn an_entry_that_cannot_be_held_gives_one_error_and_nobody_is_banned() {
     // The release could not read the second, in a collection that it may be a member of.
     for (definition, part) in [(definition("a", SKIPPABLE), CRITICAL), ("a".into(), SKIPPABLE)] {
         assert_errors(1, || {
-            let (mut scene, slice) = (Scene::new(&definition), definition.slice());
+            let (mut scene, slice) = (MixedNetwork::new(&definition), definition.slice());
             let parts = [("1", part), ("2", &[]), ("3", part), ("4", &[]), ("5", &[])];
             let held = parts.map(|(path, part)| scene.peer.entry(slice, path, part));
             scene.peer.advertise(&mut scene.sim, slice, &held[..2], &held[..2], NOTHING);
@@ -176,7 +183,7 @@ fn an_entry_that_cannot_be_held_gives_one_error_and_nobody_is_shunned() {
 fn a_definition_with_a_critical_part_is_routed_but_not_joined() {
     assert_errors(1, || {
         let definition = definition("a", CRITICAL);
-        let (mut scene, slice) = (Scene::new(&definition), definition.slice());
+        let (mut scene, slice) = (MixedNetwork::new(&definition), definition.slice());
         assert_eq!(scene.joined_at_relay(), ["a"]);
         let held = [scene.peer.entry(slice, "1", &[])];
         scene.peer.advertise(&mut scene.sim, slice, &held, &held, NOTHING);
@@ -192,7 +199,7 @@ fn nothing_new_goes_to_a_neighbour_that_has_declared_nothing() {
         let mut sim = Simulator::new(1);
         let (relay, leaf) = (sim.add_router(), sim.add_leaf());
         let link = sim.link(leaf, relay, Link::new(ms(5)));
-        // The relay's first batch as the release sends it, ahead of the real one: only an offer.
+        // The relay's first batch as the release sends it, ahead of the real one: only a role.
         sim.cut(link);
         sim.restart(relay);
         sim.mend(link);
@@ -202,9 +209,9 @@ fn nothing_new_goes_to_a_neighbour_that_has_declared_nothing() {
             b"\x64\x0d\xfd\x03\xb8\x01\x04\x50\x06\0\x01\x01\x01\0\x01"[..].into(),
         );
         for name in ["new", "newer"] {
-            sim.spawn(leaf, Reader(definition(name, SKIPPABLE)));
+            sim.spawn(leaf, ReaderApp(definition(name, SKIPPABLE)));
         }
-        sim.spawn(leaf, Reader("plain".into()));
+        sim.spawn(leaf, ReaderApp("plain".into()));
         sim.run_for(secs(3));
         let joined = sim.overview(relay).collections;
         assert_eq!(Vec::from_iter(joined.iter().map(|it| it.definition.name())), ["plain"]);
@@ -213,13 +220,13 @@ fn nothing_new_goes_to_a_neighbour_that_has_declared_nothing() {
 
 #[test]
 fn an_oversized_definition_is_refused_and_jams_no_link() {
-    let (mut scene, longest) = (Scene::new(&"a".into()), "x".repeat(255));
+    let (mut scene, longest) = (MixedNetwork::new(&"a".into()), "x".repeat(255));
     let names = [format!("{longest}x"), "y".repeat(7900), longest.clone()];
     for name in names {
-        scene.peer.tell(&mut scene.sim, &[join(&Definition::new(&name))]);
+        scene.peer.send_notices(&mut scene.sim, &[join(&Definition::new(&name))]);
     }
     for name in ["z".repeat(9000), "b".into()] {
-        scene.sim.spawn(scene.reader.node(), Reader(Definition::new(&name)));
+        scene.sim.spawn(scene.reader.node(), ReaderApp(Definition::new(&name)));
         scene.sim.run_for(ms(100));
     }
     assert_eq!(scene.joined_at_relay(), ["a", "b", &longest]);

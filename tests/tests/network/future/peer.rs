@@ -15,7 +15,7 @@ pub(super) const CRITICAL: &[u8] = b"\x81\x02hi";
 const MESSAGE: &[u8] = &[4];
 
 /// A leaf that met its relay as any node does, and now says only what the test has it say.
-pub(super) struct Peer {
+pub(super) struct FuturePeer {
     key: Keypair,
     node: NodeId,
     link: LinkId,
@@ -25,7 +25,7 @@ pub(super) struct Peer {
 
 /// An entry's bytes, and its id.
 #[derive(Clone)]
-pub(super) struct Entry {
+pub(super) struct RawEntry {
     bytes: Vec<u8>,
     id: [u8; 32],
 }
@@ -51,7 +51,7 @@ pub(super) fn extended(notice: &[u8], extensions: &[u8]) -> Vec<u8> {
     payload::encode(&(9u8, notice, extensions)).into()
 }
 
-impl Peer {
+impl FuturePeer {
     pub(super) fn new(sim: &mut Simulator, relay: NodeId) -> Self {
         let key = sim.new_key();
         let node = sim.add_node(key.clone(), Default::default());
@@ -70,7 +70,7 @@ impl Peer {
 
     /// Sends a batch of notices, which the relay must acknowledge.
     #[track_caller]
-    pub(super) fn tell(&mut self, sim: &mut Simulator, notices: &[Vec<u8>]) {
+    pub(super) fn send_notices(&mut self, sim: &mut Simulator, notices: &[Vec<u8>]) {
         self.batches += 1;
         let numbers = payload::encode(&(0u8, Some((self.batches, notices.len()))));
         let message = LinkPacket::bare([&numbers[..], &notices.concat()].concat().into());
@@ -79,30 +79,30 @@ impl Peer {
         assert_eq!(self.acknowledged(sim), Some(self.batches), "the link is jammed");
     }
 
-    pub(super) fn entry(&self, slice: SliceHash, path: &str, extensions: &[u8]) -> Entry {
+    pub(super) fn entry(&self, slice: SliceHash, path: &str, extensions: &[u8]) -> RawEntry {
         let fields = payload::encode(&(self.key.public(), path, 0u8, (1u8, [7u8; 4]), 0u8));
         let header = [&fields[..], &none_with(extensions)].concat();
         let body = payload::encode(&(0u8, "value"));
         let signed = [slice.as_bytes(), &header[..], blake3::hash(&body).as_bytes()].concat();
         let signature = self.key.sign("namecast entry", &signed);
         let bytes = [&header[..], &body, signature.as_bytes()].concat();
-        Entry { id: blake3::keyed_hash(slice.as_bytes(), &bytes).into(), bytes }
+        RawEntry { id: blake3::keyed_hash(slice.as_bytes(), &bytes).into(), bytes }
     }
 
-    /// Advertises `held`, of which `riders` ride along. `parts` follow the name and the riders.
+    /// Advertises `held`, with `piggybacked` inside. Extensions follow the name and parameters.
     pub(super) fn advertise(
         &mut self,
         sim: &mut Simulator,
         slice: SliceHash,
-        held: &[Entry],
-        riders: &[Entry],
+        held: &[RawEntry],
+        piggybacked: &[RawEntry],
         [in_name, in_parameters]: [&[u8]; 2],
     ) {
         let name = advert_prefix(&root(), slice).child(Component::generic(&root_hash(held)));
         let parts = Name::from_bytes(Bytes::copy_from_slice(in_name)).unwrap();
         let name = name.child(&self.key.public()).join(&parts);
-        let carried: Vec<u8> = riders.iter().flat_map(Entry::carried).collect();
-        let parameters = [&[riders.len() as u8][..], &carried, &[0, 0], in_parameters].concat();
+        let wire: Vec<u8> = piggybacked.iter().flat_map(RawEntry::to_wire).collect();
+        let parameters = [&[piggybacked.len() as u8][..], &wire, &[0, 0], in_parameters].concat();
         self.express(sim, Interest::builder(&name).parameters(&parameters));
         self.serve(sim, held);
     }
@@ -122,7 +122,7 @@ impl Peer {
     }
 
     /// Answers fetches of a trie of one leaf, for a second.
-    fn serve(&self, sim: &mut Simulator, held: &[Entry]) {
+    fn serve(&self, sim: &mut Simulator, held: &[RawEntry]) {
         let sorted = sorted(held);
         let own = root().child(&self.key.public());
         for _ in 0..100 {
@@ -136,7 +136,7 @@ impl Peer {
                         vec![payload::encode(&(0u8, 0u8, ids)).to_vec()]
                     }
                     wants => (wants[1..].chunks(3))
-                        .map(|want| [vec![1], sorted[usize::from(want[2])].carried()].concat())
+                        .map(|want| [vec![1], sorted[usize::from(want[2])].to_wire()].concat())
                         .collect(),
                 };
                 let answer = [vec![1, parts.len() as u8], parts.concat()].concat();
@@ -158,18 +158,18 @@ impl Peer {
     }
 }
 
-impl Entry {
-    fn carried(&self) -> Vec<u8> {
+impl RawEntry {
+    fn to_wire(&self) -> Vec<u8> {
         [&self.bytes[..], &[0]].concat()
     }
 }
 
-pub(super) fn root_hash(held: &[Entry]) -> [u8; 32] {
+pub(super) fn root_hash(held: &[RawEntry]) -> [u8; 32] {
     let ids: Vec<u8> = sorted(held).iter().flat_map(|entry| entry.id).collect();
     blake3::hash(&[b"namecast leaf\0", &ids[..]].concat()).into()
 }
 
-fn sorted(held: &[Entry]) -> Vec<&Entry> {
+fn sorted(held: &[RawEntry]) -> Vec<&RawEntry> {
     let mut sorted: Vec<_> = held.iter().collect();
     sorted.sort_by_key(|entry| entry.id);
     sorted

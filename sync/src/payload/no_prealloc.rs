@@ -1,4 +1,4 @@
-//! Keeps a decoder from trusting lengths.
+//! Keeps a decoder from allocating for a length that the input merely claims.
 //!
 //! Left alone, bincode and serde reserve whatever a length field claims, up to a megabyte, before
 //! they read the items. Through this wrapper, text and bytes are first borrowed from the input,
@@ -12,14 +12,14 @@ use serde::de::{
 
 use super::extensible;
 
-/// Wraps each of serde's roles, and whatever that role hands on.
-pub(super) struct Frugal<T>(pub(super) T);
+/// Wraps a deserializer, and in turn each visitor, seed and accessor that passes through it.
+pub(super) struct NoPrealloc<T>(pub(super) T);
 
 /// Passes a method's visitor on, wrapped, to the inner method after the arrow.
 macro_rules! forward {
     ($($method:ident($($arg:ident: $kind:ty),*) => $inner:ident;)*) => {$(
         fn $method<V: Visitor<'de>>(self, $($arg: $kind,)* it: V) -> Result<V::Value, Self::Error> {
-            self.0.$inner($($arg,)* Frugal(it))
+            self.0.$inner($($arg,)* NoPrealloc(it))
         }
     )*};
     ($($method:ident)*) => { forward!($($method() => $method;)*); };
@@ -35,7 +35,7 @@ macro_rules! visit {
 
 type Names = &'static [&'static str];
 
-impl<'de, D: Deserializer<'de>> Deserializer<'de> for Frugal<D> {
+impl<'de, D: Deserializer<'de>> Deserializer<'de> for NoPrealloc<D> {
     type Error = D::Error;
 
     forward! {
@@ -62,9 +62,9 @@ impl<'de, D: Deserializer<'de>> Deserializer<'de> for Frugal<D> {
         it: V,
     ) -> Result<V::Value, Self::Error> {
         if name == extensible::NAME {
-            self.0.deserialize_enum(name, &[], Frugal(it))
+            self.0.deserialize_enum(name, &[], NoPrealloc(it))
         } else {
-            self.0.deserialize_newtype_struct(name, Frugal(it))
+            self.0.deserialize_newtype_struct(name, NoPrealloc(it))
         }
     }
 
@@ -73,7 +73,7 @@ impl<'de, D: Deserializer<'de>> Deserializer<'de> for Frugal<D> {
     }
 }
 
-impl<'de, V: Visitor<'de>> Visitor<'de> for Frugal<V> {
+impl<'de, V: Visitor<'de>> Visitor<'de> for NoPrealloc<V> {
     type Value = V::Value;
 
     fn expecting(&self, f: &mut Formatter<'_>) -> fmt::Result {
@@ -96,83 +96,86 @@ impl<'de, V: Visitor<'de>> Visitor<'de> for Frugal<V> {
     }
 
     fn visit_some<D: Deserializer<'de>>(self, inner: D) -> Result<V::Value, D::Error> {
-        self.0.visit_some(Frugal(inner))
+        self.0.visit_some(NoPrealloc(inner))
     }
 
     fn visit_newtype_struct<D: Deserializer<'de>>(self, inner: D) -> Result<V::Value, D::Error> {
-        self.0.visit_newtype_struct(Frugal(inner))
+        self.0.visit_newtype_struct(NoPrealloc(inner))
     }
 
     fn visit_seq<A: SeqAccess<'de>>(self, items: A) -> Result<V::Value, A::Error> {
-        self.0.visit_seq(Frugal(items))
+        self.0.visit_seq(NoPrealloc(items))
     }
 
     fn visit_map<A: MapAccess<'de>>(self, items: A) -> Result<V::Value, A::Error> {
-        self.0.visit_map(Frugal(items))
+        self.0.visit_map(NoPrealloc(items))
     }
 
     fn visit_enum<A: EnumAccess<'de>>(self, variant: A) -> Result<V::Value, A::Error> {
-        self.0.visit_enum(Frugal(variant))
+        self.0.visit_enum(NoPrealloc(variant))
     }
 }
 
-impl<'de, S: DeserializeSeed<'de>> DeserializeSeed<'de> for Frugal<S> {
+impl<'de, S: DeserializeSeed<'de>> DeserializeSeed<'de> for NoPrealloc<S> {
     type Value = S::Value;
 
     fn deserialize<D: Deserializer<'de>>(self, inner: D) -> Result<S::Value, D::Error> {
-        self.0.deserialize(Frugal(inner))
+        self.0.deserialize(NoPrealloc(inner))
     }
 }
 
-/// It gives no size hint, which is the point.
-impl<'de, A: SeqAccess<'de>> SeqAccess<'de> for Frugal<A> {
+/// It gives no size hint, so that serde reserves nothing ahead of the items.
+impl<'de, A: SeqAccess<'de>> SeqAccess<'de> for NoPrealloc<A> {
     type Error = A::Error;
 
     fn next_element_seed<S: DeserializeSeed<'de>>(
         &mut self,
         seed: S,
     ) -> Result<Option<S::Value>, A::Error> {
-        self.0.next_element_seed(Frugal(seed))
+        self.0.next_element_seed(NoPrealloc(seed))
     }
 }
 
-impl<'de, A: MapAccess<'de>> MapAccess<'de> for Frugal<A> {
+impl<'de, A: MapAccess<'de>> MapAccess<'de> for NoPrealloc<A> {
     type Error = A::Error;
 
     fn next_key_seed<S: DeserializeSeed<'de>>(
         &mut self,
         seed: S,
     ) -> Result<Option<S::Value>, A::Error> {
-        self.0.next_key_seed(Frugal(seed))
+        self.0.next_key_seed(NoPrealloc(seed))
     }
 
     fn next_value_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Result<S::Value, A::Error> {
-        self.0.next_value_seed(Frugal(seed))
+        self.0.next_value_seed(NoPrealloc(seed))
     }
 }
 
-impl<'de, A: EnumAccess<'de>> EnumAccess<'de> for Frugal<A> {
+impl<'de, A: EnumAccess<'de>> EnumAccess<'de> for NoPrealloc<A> {
     type Error = A::Error;
-    type Variant = Frugal<A::Variant>;
+    type Variant = NoPrealloc<A::Variant>;
 
     fn variant_seed<S: DeserializeSeed<'de>>(
         self,
         seed: S,
     ) -> Result<(S::Value, Self::Variant), A::Error> {
-        self.0.variant_seed(seed).map(|(index, fields)| (index, Frugal(fields)))
+        self.0.variant_seed(seed).map(|(index, fields)| (index, NoPrealloc(fields)))
     }
 }
 
-impl<'de, A: VariantAccess<'de>> VariantAccess<'de> for Frugal<A> {
+impl<'de, A: VariantAccess<'de>> VariantAccess<'de> for NoPrealloc<A> {
     type Error = A::Error;
 
-    forward!(tuple_variant(len: usize) => tuple_variant; struct_variant(fields: Names) => struct_variant;);
+    forward! {
+        tuple_variant(len: usize) => tuple_variant;
+        struct_variant(fields: Names) => struct_variant;
+    }
 
     fn unit_variant(self) -> Result<(), A::Error> {
         self.0.unit_variant()
     }
 
     fn newtype_variant_seed<S: DeserializeSeed<'de>>(self, seed: S) -> Result<S::Value, A::Error> {
-        self.0.newtype_variant_seed(Frugal(seed))
+        self.0.newtype_variant_seed(NoPrealloc(seed))
     }
 }

@@ -1,4 +1,4 @@
-//! What two neighbours tell each other, made reliable over the link's messages.
+//! Routing notices, and their reliable delivery (stop-and-wait) over a link's lossy messages.
 
 use std::collections::BTreeMap;
 use std::iter;
@@ -8,8 +8,9 @@ use bytes::Bytes;
 use namecast_forwarder::{Instant, MAX_MESSAGE};
 use namecast_names::Name;
 use serde::{Deserialize, Serialize};
+use tracing::{debug, warn};
 
-use super::access::{Offer, Pass};
+use super::access::{LinkRole, Pass};
 use super::announcement::Announcement;
 use super::features::is_declaration;
 use crate::collection::{Definition, SliceHash};
@@ -19,19 +20,19 @@ use crate::payload::{self, Extensions, NeedsNewer};
 /// fragmented and a loss costs little.
 const BATCH_BYTES: usize = 900;
 
-/// The largest notice that is sure to fit a message, after the others and the message's numbers.
+/// The largest notice that still fits a message after a nearly full batch and the header.
 const MAX_NOTICE: usize = MAX_MESSAGE - BATCH_BYTES - 32;
 
-/// The most notices that wait for a neighbour. One that lets more pile up is not listening.
-const MAX_WAITING: usize = 1 << 17;
+/// The most notices queued for a neighbour. Past that, its link is closed.
+const MAX_QUEUED: usize = 1 << 17;
 
 const FIRST_RETRY: Duration = Duration::from_millis(30);
 const LAST_RETRY: Duration = Duration::from_secs(1);
 
-/// One thing said to a neighbour.
+/// One routing update for a neighbour.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(super) enum Notice {
-    Offer(Offer),
+    LinkRole(LinkRole),
     /// The sender serves nobody who has not shown a pass.
     Closed,
     Pass(Pass),
@@ -52,7 +53,7 @@ const EXTENDED: u8 = 9;
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 enum Subject {
     Features,
-    Offer,
+    LinkRole,
     Closed,
     Admitted,
     Pass(Pass),
@@ -64,7 +65,7 @@ enum Subject {
 impl Notice {
     fn subject(&self) -> Subject {
         match self {
-            Self::Offer(_) => Subject::Offer,
+            Self::LinkRole(_) => Subject::LinkRole,
             Self::Closed => Subject::Closed,
             Self::Admitted => Subject::Admitted,
             Self::Pass(pass) => Subject::Pass(pass.clone()),
@@ -94,55 +95,57 @@ impl Notice {
 }
 
 #[derive(Debug, Serialize)]
-struct Message {
+struct NoticeMessage {
     /// The number of the last batch received.
     received: u64,
-    batch: Option<Batch>,
+    batch: Option<NoticeBatch>,
 }
 
 #[derive(Clone, Debug, Serialize)]
-struct Batch {
+struct NoticeBatch {
     /// Counts from 1 for each face.
     number: u64,
     notices: Vec<Notice>,
 }
 
-/// One end of the exchange. It has one batch in flight at a time, and is silent when idle.
+/// One end of a link's notices. It has one batch in flight at a time, and sends nothing when idle.
 #[derive(Debug, Default)]
-pub(super) struct Dialogue {
-    waiting: BTreeMap<Subject, Notice>,
-    in_flight: Option<Flight>,
+pub(super) struct NoticeExchange {
+    queued: BTreeMap<Subject, Notice>,
+    in_flight: Option<UnackedBatch>,
     sent: u64,
     received: u64,
-    owes_receipt: bool,
+    ack_due: bool,
 }
 
 #[derive(Debug)]
-struct Flight {
-    batch: Batch,
+struct UnackedBatch {
+    batch: NoticeBatch,
     tries: u32,
     retry_at: Instant,
 }
 
-impl Dialogue {
-    pub(super) fn tell(&mut self, notice: Notice) {
-        self.waiting.insert(notice.subject(), notice);
+impl NoticeExchange {
+    pub(super) fn queue(&mut self, notice: Notice) {
+        self.queued.insert(notice.subject(), notice);
     }
 
-    pub(super) fn is_swamped(&self) -> bool {
-        self.waiting.len() > MAX_WAITING
+    pub(super) fn is_overflowing(&self) -> bool {
+        self.queued.len() > MAX_QUEUED
     }
 
-    /// The notices in `message` that have not been heard before. A batch is acknowledged whatever
+    /// The notices in `message` that are not duplicates. A batch is acknowledged whatever
     /// it holds, or its sender would repeat it for ever.
-    pub(super) fn hear(&mut self, message: &[u8]) -> Vec<Result<Notice, NeedsNewer>> {
+    pub(super) fn receive(&mut self, message: &[u8]) -> Vec<Result<Notice, NeedsNewer>> {
         let Ok(((received, batch), mut rest)) =
             payload::decode_first::<(u64, Option<(u64, usize)>)>(message)
         else {
+            debug!("dropped a routing message with a malformed header");
             return Vec::new();
         };
-        self.in_flight.take_if(|flight| flight.batch.number == received);
-        self.owes_receipt |= batch.is_some();
+        self.in_flight.take_if(|unacked| unacked.batch.number == received);
+        self.ack_due |= batch.is_some();
+        // Any other number is a retransmission, which only needs acknowledging again.
         let Some((_, count)) = batch.filter(|&(number, _)| number == self.received + 1) else {
             return Vec::new();
         };
@@ -152,39 +155,40 @@ impl Dialogue {
     }
 
     /// The message that is due, if any, on a link whose round trip is `rtt`.
-    pub(super) fn speak(&mut self, now: Instant, rtt: Duration) -> Option<Bytes> {
-        if self.in_flight.is_none() && !self.waiting.is_empty() {
-            self.in_flight = Some(Flight { batch: self.next_batch(), tries: 0, retry_at: now });
+    pub(super) fn poll_transmit(&mut self, now: Instant, rtt: Duration) -> Option<Bytes> {
+        if self.in_flight.is_none() && !self.queued.is_empty() {
+            self.in_flight =
+                Some(UnackedBatch { batch: self.next_batch(), tries: 0, retry_at: now });
         }
-        let batch = self.in_flight.as_mut().filter(|it| it.retry_at <= now).map(|flight| {
-            let backoff = (FIRST_RETRY * (1 << flight.tries.min(6))).min(LAST_RETRY);
-            flight.retry_at = now + rtt * 3 / 2 + backoff;
-            flight.tries = flight.tries.saturating_add(1);
-            flight.batch.clone()
+        let batch = self.in_flight.as_mut().filter(|it| it.retry_at <= now).map(|unacked| {
+            let backoff = (FIRST_RETRY * (1 << unacked.tries.min(6))).min(LAST_RETRY);
+            unacked.retry_at = now + rtt * 3 / 2 + backoff;
+            unacked.tries = unacked.tries.saturating_add(1);
+            unacked.batch.clone()
         });
-        let speaks = std::mem::take(&mut self.owes_receipt) || batch.is_some();
-        speaks.then(|| payload::encode(&Message { received: self.received, batch }))
+        let is_due = std::mem::take(&mut self.ack_due) || batch.is_some();
+        is_due.then(|| payload::encode(&NoticeMessage { received: self.received, batch }))
     }
 
     pub(super) fn next_deadline(&self) -> Option<Instant> {
-        self.in_flight.as_ref().map(|flight| flight.retry_at)
+        self.in_flight.as_ref().map(|unacked| unacked.retry_at)
     }
 
-    fn next_batch(&mut self) -> Batch {
+    fn next_batch(&mut self) -> NoticeBatch {
         let (mut notices, mut bytes) = (Vec::new(), 0);
         while bytes < BATCH_BYTES
-            && let Some((_, notice)) = self.waiting.pop_first()
+            && let Some((_, notice)) = self.queued.pop_first()
         {
             let len = payload::encode(&notice).len();
             if len > MAX_NOTICE {
-                tracing::warn!("not sending a notice of {len} bytes, which would block its link");
+                warn!("not sending a notice of {len} bytes, which would block its link");
                 continue;
             }
             bytes += len;
             notices.push(notice);
         }
         self.sent += 1;
-        Batch { number: self.sent, notices }
+        NoticeBatch { number: self.sent, notices }
     }
 }
 
@@ -196,39 +200,40 @@ mod tests {
     #[test]
     fn every_notice_arrives_once_over_a_link_that_loses_and_repeats() {
         let mut rng = fastrand::Rng::with_seed(1);
-        let (mut teller, mut hearer) = (Dialogue::default(), Dialogue::default());
-        let said: Vec<_> = (0..500).map(|n| Notice::Withdraw(Name::EMPTY.version(n))).collect();
-        said.iter().cloned().for_each(|notice| teller.tell(notice));
-        let (mut heard, mut now) = (Vec::new(), Instant::ZERO);
+        let (mut sender, mut receiver) = (NoticeExchange::default(), NoticeExchange::default());
+        let sent: Vec<_> = (0..500).map(|n| Notice::Withdraw(Name::EMPTY.version(n))).collect();
+        sent.iter().cloned().for_each(|notice| sender.queue(notice));
+        let (mut received, mut now) = (Vec::new(), Instant::ZERO);
         for _ in 0..200 {
             now += LAST_RETRY;
-            if let Some(message) = teller.speak(now, Duration::ZERO) {
-                (0..rng.u8(..3))
-                    .for_each(|_| heard.extend(hearer.hear(&message).into_iter().flatten()));
+            if let Some(message) = sender.poll_transmit(now, Duration::ZERO) {
+                (0..rng.u8(..3)).for_each(|_| {
+                    received.extend(receiver.receive(&message).into_iter().flatten())
+                });
             }
-            if let Some(receipt) = hearer.speak(now, Duration::ZERO).filter(|_| rng.bool()) {
-                teller.hear(&receipt);
+            if let Some(ack) = receiver.poll_transmit(now, Duration::ZERO).filter(|_| rng.bool()) {
+                sender.receive(&ack);
             }
         }
-        assert_eq!(heard, said);
-        assert_eq!(teller.next_deadline(), None);
+        assert_eq!(received, sent);
+        assert_eq!(sender.next_deadline(), None);
     }
 
     #[test]
     fn a_notice_too_large_for_a_message_blocks_no_other() {
-        let (mut teller, mut hearer) = (Dialogue::default(), Dialogue::default());
-        teller.tell(Notice::Pass(Pass::Invite(vec![0; MAX_MESSAGE].into())));
-        teller.tell(Notice::Closed);
-        let message = teller.speak(Instant::ZERO, Duration::ZERO).unwrap();
-        assert_eq!(hearer.hear(&message), [Ok(Notice::Closed)]);
+        let (mut sender, mut receiver) = (NoticeExchange::default(), NoticeExchange::default());
+        sender.queue(Notice::Pass(Pass::Invite(vec![0; MAX_MESSAGE].into())));
+        sender.queue(Notice::Closed);
+        let message = sender.poll_transmit(Instant::ZERO, Duration::ZERO).unwrap();
+        assert_eq!(receiver.receive(&message), [Ok(Notice::Closed)]);
     }
 
     #[test]
     fn the_first_message_is_pinned() {
-        let mut dialogue = Dialogue::default();
-        dialogue.tell(Notice::Offer(Offer::Mesh));
-        dialogue.tell(Notice::Withdraw(Features::own()));
-        let message = dialogue.speak(Instant::ZERO, Duration::ZERO).unwrap();
+        let mut exchange = NoticeExchange::default();
+        exchange.queue(Notice::LinkRole(LinkRole::Mesh));
+        exchange.queue(Notice::Withdraw(Features::own()));
+        let message = exchange.poll_transmit(Instant::ZERO, Duration::ZERO).unwrap();
         let features = b"\x08\x08localhop\x08\x08namecast\x08\x08features\x08\x0aextensions";
         assert_eq!(message, [&b"\x00\x01\x01\x02\x04\x2a"[..], features, b"\x00\x01"].concat());
     }
