@@ -18,8 +18,9 @@ pub struct Config {
     pub credit: bool,
     /// Off, it treats its neighbours as NFD would: it knows no floors, adverts or hello.
     pub floors: bool,
-    /// Whether its commands to another forwarder carry the real time, as NFD requires. A
-    /// simulation leaves this off, to be repeatable.
+    /// Whether its commands to another forwarder carry the system's time, as NFD requires. A
+    /// simulation leaves this off, to be repeatable. It needs the `socket` feature; any other
+    /// driver calls [`Forwarder::set_wall_clock`](crate::Forwarder::set_wall_clock).
     pub wall_clock: bool,
     /// The bounds on its tables.
     pub limits: Limits,

@@ -63,15 +63,25 @@ pub struct Forwarder {
 impl Forwarder {
     /// A forwarder with no faces. `node` is the key that it proves in a hello.
     pub fn new(config: Config, node: Keypair, verifier: Verifier, seed: u64) -> Self {
+        #[cfg(feature = "socket")]
+        let wall_clock = config.wall_clock.then_some(crate::socket::system_time as _);
+        #[cfg(not(feature = "socket"))]
+        let wall_clock = None;
         let mut plane = Plane::new(config, node.clone(), verifier, seed);
         Self {
             pipeline: Pipeline::new(&mut plane),
             feeds: Feeds::new(&mut plane),
             server: Server::new(&plane),
-            client: Client::new(node),
+            client: Client::new(node, wall_clock),
             next_reroute: Instant::ZERO,
             plane,
         }
+    }
+
+    /// Gives it the time since the Unix epoch, which NFD requires in a signed command. Without
+    /// this or [`Config::wall_clock`], commands carry the driver's [`Instant`].
+    pub fn set_wall_clock(&mut self, since_epoch: fn() -> Duration) {
+        self.client.wall_clock = Some(since_epoch);
     }
 
     /// Opens a face. A dialled Unix face is sent a hello.

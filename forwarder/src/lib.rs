@@ -1,4 +1,7 @@
 //! An NDN forwarder with latest-version Interests.
+//!
+//! The default feature `socket` adds faces on real sockets. Without it the crate does no IO and
+//! reads no clock, so it also builds for a browser.
 
 mod config;
 mod face;
@@ -13,6 +16,7 @@ mod pipeline;
 mod plane;
 mod report;
 mod route;
+#[cfg(feature = "socket")]
 pub mod socket;
 mod table;
 mod time;

@@ -1,8 +1,11 @@
 //! The words that two Namecast forwarders exchange in a link packet's control header.
 
 use bytes::Bytes;
-use namecast_names::{FeedTag, LinkPacket, Signature};
+#[cfg(feature = "socket")]
+use namecast_names::LinkPacket;
+use namecast_names::{FeedTag, Signature};
 
+#[cfg(feature = "socket")]
 const PADDING: u8 = 0;
 const PING: u8 = 1;
 const PONG: u8 = 2;
@@ -35,6 +38,7 @@ pub(crate) struct Receipt {
 }
 
 /// A frame of `len` bytes that says nothing. Below 263 bytes it may be a few shorter.
+#[cfg(feature = "socket")]
 pub(crate) fn padding(len: usize) -> Bytes {
     /// The types and lengths of the link packet and of its control header.
     const OVERHEAD: usize = 4 + 6;
@@ -79,7 +83,7 @@ impl Control {
     }
 }
 
-#[cfg(test)]
+#[cfg(all(test, feature = "socket"))]
 mod tests {
     use super::*;
 

@@ -2,7 +2,7 @@
 //! the registrations that it may lose.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::time::{Duration, UNIX_EPOCH};
+use std::time::Duration;
 
 use namecast_names::{Data, Interest, Keypair, NackReason, Name, Packet};
 use tracing::{debug, warn};
@@ -34,6 +34,8 @@ const UNSIGNED_LEN: usize = 5;
 pub(crate) struct Client {
     /// NFD wants each signer's times to rise, so nodes cannot share the anonymous digest signature.
     key: Keypair,
+    /// The driver's time since the Unix epoch. NFD refuses a command that is signed far from it.
+    pub(crate) wall_clock: Option<fn() -> Duration>,
     last_signed_ms: u64,
     /// Those that await a reply or their renewal.
     commands: BTreeMap<Key, Command>,
@@ -54,9 +56,10 @@ struct Command {
 }
 
 impl Client {
-    pub(crate) fn new(key: Keypair) -> Self {
+    pub(crate) fn new(key: Keypair, wall_clock: Option<fn() -> Duration>) -> Self {
         Self {
             key,
+            wall_clock,
             last_signed_ms: 0,
             commands: BTreeMap::new(),
             timers: Timers::default(),
@@ -194,8 +197,7 @@ impl Client {
     }
 
     fn send(&mut self, plane: &mut Plane, now: Instant, key: Key) {
-        let clock = plane.config.wall_clock.then(|| UNIX_EPOCH.elapsed().unwrap_or_default());
-        let now_ms = clock.unwrap_or(now - Instant::ZERO).as_millis() as u64;
+        let now_ms = self.wall_clock.map_or(now - Instant::ZERO, |read| read()).as_millis() as u64;
         self.last_signed_ms = now_ms.max(self.last_signed_ms + 1);
         let command = Interest::builder(&key.1).must_be_fresh(true);
         let built = command.build_signed(plane.rng.u32(..), &self.key, self.last_signed_ms);

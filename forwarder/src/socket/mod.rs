@@ -28,3 +28,8 @@ pub use error::LinkError;
 pub use host::{Host, Outlet, Traffic};
 pub use listen::Listener;
 pub use sockets::Sockets;
+
+/// The time since the Unix epoch, for [`Config::wall_clock`](crate::Config::wall_clock).
+pub(crate) fn system_time() -> std::time::Duration {
+    std::time::UNIX_EPOCH.elapsed().unwrap_or_default()
+}

@@ -1,6 +1,6 @@
 //! Plain links that a node dials: keeping its routes there, and knowing when it has none.
 
-use std::time::Duration;
+use std::time::{Duration, UNIX_EPOCH};
 
 use namecast_forwarder::{Config, FaceSpec, Transport, UplinkState};
 use namecast_names::tlv::{Element, Reader, Writer};
@@ -8,6 +8,8 @@ use namecast_names::{Data, Interest, NackReason, Name};
 
 use crate::rig::{DELAY, NOTHING, Port, Rig, ms, name, spec};
 
+const SIGNATURE_TIME: u64 = 40;
+const SIGNATURE_INFO: u64 = 44;
 const EXPIRATION: u64 = 109;
 
 /// A forwarder that has asked a remote NFD, which the test plays, to register `/a`.
@@ -115,5 +117,27 @@ fn a_remote_node_is_recognised_on_tcp_and_udp() {
             rig.run(span);
             assert_eq!(state(&rig, near), UplinkState::NeedsQuic);
         }
+    }
+}
+
+#[test]
+fn a_command_is_signed_with_the_time_that_the_driver_supplies() {
+    fn signed_at(config: Config, wall_clock: Option<fn() -> Duration>) -> Duration {
+        let (mut rig, []) = Rig::with_clients(config);
+        wall_clock.into_iter().for_each(|clock| rig.nodes[0].set_wall_clock(clock));
+        let nfd = rig.add_face(0, FaceSpec { dialled: true, ..spec(Transport::Tcp) });
+        rig.call(nfd, |node, now, face| node.register_upstream(now, face, &name("/a")));
+        let command = rig.interest(nfd);
+        let inside = |value, kind| Reader::new(value).flatten().find(|it| it.kind == kind).unwrap();
+        let info = inside(Element::first(command.wire()).unwrap().value, SIGNATURE_INFO);
+        Duration::from_millis(inside(info.value, SIGNATURE_TIME).number().unwrap())
+    }
+
+    assert_eq!(signed_at(Config::default(), None), ms(1));
+    assert_eq!(signed_at(Config::default(), Some(|| ms(123_456))), ms(123_456));
+    if cfg!(feature = "socket") {
+        let before = UNIX_EPOCH.elapsed().unwrap() - ms(1);
+        let signed = signed_at(Config { wall_clock: true, ..Config::default() }, None);
+        assert!((before..=UNIX_EPOCH.elapsed().unwrap()).contains(&signed), "{signed:?}");
     }
 }
