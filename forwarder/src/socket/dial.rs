@@ -76,7 +76,7 @@ impl Sockets {
                     let (quic, pinned) = (Arc::clone(&self.quic), *pinned);
                     async move { quic.connect(peer, pinned).await }
                 };
-                Link::Quic(race(place, attempt).await?)
+                Link::Quic(race(place, attempt).await.inspect_err(|it| self.on_quic_error(it))?)
             }
             Place::Tcp(place) => {
                 let attempt = |peer| async move { Ok(TcpStream::connect(peer).await?) };

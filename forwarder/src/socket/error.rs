@@ -21,8 +21,11 @@ pub enum LinkError {
     /// The peer holds another key than the pinned one.
     #[error("the node there holds the key {0}, not the pinned one")]
     WrongKey(PublicKey),
-    /// The address leads back to this node.
-    #[error("that is this node's own address")]
+    /// The peer has this node's key: it is this node, or runs from a copy of its home.
+    #[error(
+        "the node there has this node's key: either that is this node's own address, or one home \
+         is a copy of the other; stop the copy, delete its keys/node.secret and start it again"
+    )]
     Ourselves,
     /// The peer does not speak our protocol.
     #[error("the peer is not a Namecast node, or is one of an incompatible version")]

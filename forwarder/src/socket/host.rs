@@ -25,6 +25,10 @@ pub trait Host: Send + Sync + 'static {
         UplinkState::Up
     }
 
+    /// Learns that a QUIC peer proved this node's own key, and was refused. Both the dialler and
+    /// the listener are told, at each attempt.
+    fn met_own_key(&self) {}
+
     /// Learns that the link is gone, perhaps because the host dropped its outlet.
     fn detach(&self, face: FaceId);
 }

@@ -138,7 +138,10 @@ async fn serve_quic(sockets: &Sockets, endpoint: quinn::Endpoint) {
             drop(permit);
             let why = match link {
                 Ok(Ok(link)) => link.carry(&sockets.host).await,
-                Ok(Err(error)) => error,
+                Ok(Err(error)) => {
+                    sockets.on_quic_error(&error);
+                    error
+                }
                 Err(_) => return,
             };
             debug!("the link from {caller} ended: {why}");

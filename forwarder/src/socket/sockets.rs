@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use namecast_names::Keypair;
 
+use super::error::LinkError;
 use super::host::Host;
 use super::queue::Backlog;
 use super::quic::Quic;
@@ -22,5 +23,12 @@ impl Sockets {
     pub fn new(node: &Keypair, host: Arc<dyn Host>) -> Self {
         let quic = Arc::new(Quic::new(node.public(), Identity::new(node)));
         Self { host, quic, backlog: Backlog::default() }
+    }
+
+    /// The host never gets a link whose handshake failed, so it is told of a duplicate key here.
+    pub(super) fn on_quic_error(&self, error: &LinkError) {
+        if let LinkError::Ourselves = error {
+            self.host.met_own_key();
+        }
     }
 }

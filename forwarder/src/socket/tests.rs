@@ -19,6 +19,7 @@ enum Seen {
     Frame(Bytes),
     Resized(usize),
     Detached,
+    OwnKey,
 }
 
 struct Recorder {
@@ -39,6 +40,10 @@ impl Host for Recorder {
 
     fn resize(&self, _: FaceId, mtu: usize) {
         drop(self.seen.send(Seen::Resized(mtu)));
+    }
+
+    fn met_own_key(&self) {
+        drop(self.seen.send(Seen::OwnKey));
     }
 
     fn detach(&self, _: FaceId) {
@@ -160,6 +165,16 @@ async fn neither_end_can_claim_a_key_that_it_does_not_hold() {
         assert!(matches!(reason, LinkError::Incompatible), "{reason}");
     }
     assert!(honest.seen.is_empty());
+}
+
+#[tokio::test]
+async fn both_hosts_learn_that_they_share_a_key() {
+    let (mut original, mut copy) = (End::new(1), End::new(1));
+    let reason = failure(&mut copy.dial(original.listen("127.0.0.1:0").await)).await;
+    assert!(reason.to_string().contains("delete its keys/node.secret"), "{reason}");
+    for end in [&mut original, &mut copy] {
+        assert!(matches!(first(&mut end.seen, Some).await, Seen::OwnKey));
+    }
 }
 
 #[tokio::test]
