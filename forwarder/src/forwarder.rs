@@ -178,7 +178,7 @@ impl Forwarder {
     pub fn next_deadline(&self) -> Option<Instant> {
         let deadlines = [
             self.plane.links.next_deadline(),
-            self.pipeline.pit().timers().next(),
+            self.pipeline.pit().next_deadline(),
             self.feeds.next_deadline(),
             self.server.next_deadline(),
             self.client.next_deadline(),

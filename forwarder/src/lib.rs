@@ -3,6 +3,7 @@
 //! The default feature `socket` adds faces on real sockets. Without it the crate does no IO and
 //! reads no clock, so it also builds for a browser.
 
+mod backoff;
 mod config;
 mod face;
 mod feed;
@@ -20,7 +21,9 @@ mod route;
 pub mod socket;
 mod table;
 mod time;
+mod timers;
 
+pub use backoff::Backoff;
 pub use config::{Config, Limits};
 pub use face::{FaceId, FaceSpec, TooManyFaces, Transport, UplinkState};
 pub use feed::Pace;
@@ -32,3 +35,4 @@ pub use report::{
 };
 pub use route::{NextHop, Origin, Strategy};
 pub use time::Instant;
+pub use timers::Timers;

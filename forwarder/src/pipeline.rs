@@ -6,6 +6,7 @@ use bytes::Bytes;
 use namecast_names::{Data, Interest, NackReason, Name, Packet};
 use smallvec::{SmallVec, smallvec};
 
+use crate::backoff::Backoff;
 use crate::face::FaceId;
 use crate::link::Headers;
 use crate::plane::Plane;
@@ -14,8 +15,7 @@ use crate::table::{DeadNonces, Downstream, Entry, Faces, Pit, Quota, Upstream};
 use crate::time::Instant;
 
 /// A retry is passed on only this long after the last Interest, and twice as long each time.
-const FIRST_RETRY: Duration = Duration::from_millis(10);
-const SLOWEST_RETRY: Duration = Duration::from_millis(250);
+const RETRY: Backoff = Backoff::new(Duration::from_millis(10), Duration::from_millis(250));
 
 #[derive(Debug)]
 pub(crate) struct Pipeline {
@@ -195,7 +195,7 @@ impl Pipeline {
     }
 
     pub(crate) fn handle_timeout(&mut self, plane: &mut Plane, now: Instant) {
-        while let Some(key) = self.pit.timers().due(now) {
+        while let Some(key) = self.pit.pop_due(now) {
             let expired = self.pit.dismiss(key, |asker| asker.expires <= now);
             plane.counters().expired += expired.len() as u64;
             if self.pit[key].awaited(now).next().is_none() {
@@ -230,7 +230,7 @@ impl Pipeline {
     /// The nonce is new, because the old one may have been to where the new path leads.
     fn ask_again(&mut self, plane: &mut Plane, now: Instant, key: usize) {
         let entry = &self.pit[key];
-        let Some(asker) = entry.most_patient().filter(|it| now + FIRST_RETRY < it.expires) else {
+        let Some(asker) = entry.most_patient().filter(|it| now + RETRY.first < it.expires) else {
             return;
         };
         let (strategy, hops) = route(plane, asker);
@@ -317,7 +317,7 @@ fn choose(
 }
 
 fn may_retry(entry: &Entry, now: Instant) -> bool {
-    let pause = FIRST_RETRY.saturating_mul(2u32.saturating_pow(entry.retries)).min(SLOWEST_RETRY);
+    let pause = RETRY.delay(entry.retries);
     entry.upstream.iter().all(|asked| now - asked.sent >= pause)
 }
 

@@ -7,13 +7,12 @@
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::time::Duration;
 
-use namecast_forwarder::Instant;
+use namecast_forwarder::{Instant, Timers};
 use namecast_names::{Component, FeedName, Name, PublicKey};
 use tracing::debug;
 
 use crate::collection::Definition;
 use crate::feed::Update;
-use crate::timers::Timers;
 
 /// The most members that one topic follows. Further ones wait until their entries are rewritten.
 const MAX_MEMBERS: usize = 2048;

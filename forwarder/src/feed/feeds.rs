@@ -19,8 +19,9 @@ use crate::hash::{Map, map};
 use crate::link::{Face, Headers, Receipt};
 use crate::plane::Plane;
 use crate::report::FeedInfo;
-use crate::table::{Quota, Timers};
+use crate::table::Quota;
 use crate::time::Instant;
+use crate::timers::SlabTimers;
 
 /// The most credit and lifetime that one Interest is granted, whatever it asks for.
 const MAX_CREDIT: u64 = 4096;
@@ -38,7 +39,7 @@ pub(crate) struct Feeds {
     by_nonce: Map<u32, usize>,
     /// When each face was last told to stop sending some feed.
     withdrawn: Map<FaceId, Instant>,
-    timers: Timers<usize>,
+    timers: SlabTimers,
     quota: Quota,
 }
 
@@ -51,7 +52,7 @@ impl Feeds {
             by_tag: map(seed),
             by_nonce: map(seed),
             withdrawn: map(seed),
-            timers: Timers::default(),
+            timers: SlabTimers::default(),
             quota: Quota::new(limits.subscriptions, limits.subscriptions_per_face),
         }
     }
@@ -65,7 +66,7 @@ impl Feeds {
     }
 
     pub(crate) fn next_deadline(&self) -> Option<Instant> {
-        self.timers.next()
+        self.timers.next_deadline()
     }
 
     pub(crate) fn open(&mut self, plane: &mut Plane, now: Instant, feed: &FeedName) -> usize {
@@ -299,7 +300,7 @@ impl Feeds {
     }
 
     pub(crate) fn handle_timeout(&mut self, plane: &mut Plane, now: Instant) {
-        while let Some(key) = self.timers.due(now) {
+        while let Some(key) = self.timers.pop_due(now) {
             self.dismiss(plane, now, key, |it| it.expires().is_some_and(|at| at <= now));
         }
     }
@@ -428,9 +429,8 @@ impl Feeds {
     }
 
     fn tend(&mut self, plane: &mut Plane, now: Instant, key: usize) {
-        let feed = &mut self.feeds[key];
-        let deadline = feed.tend(plane, now);
-        self.timers.set(key, &mut feed.deadline, deadline);
+        let deadline = self.feeds[key].tend(plane, now);
+        self.timers.set(key, deadline);
     }
 }
 

@@ -19,7 +19,6 @@ pub(super) struct Standing {
     pub(super) newest: Option<Version>,
     pub(super) subscribers: Vec<Subscriber>,
     pub(super) source: Source,
-    pub(super) deadline: Option<Instant>,
 }
 
 #[derive(Debug)]
@@ -36,7 +35,7 @@ pub(super) enum Source {
 impl Standing {
     pub(super) fn new(name: FeedName, lane: u32) -> Self {
         let (subscribers, source) = (Vec::new(), Source::Unknown);
-        Self { name, lane, newest: None, subscribers, source, deadline: None }
+        Self { name, lane, newest: None, subscribers, source }
     }
 
     /// Starts from the content store's highest fresh version, for a first subscriber on `face`.

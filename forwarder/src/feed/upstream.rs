@@ -5,6 +5,7 @@ use std::time::Duration;
 use bytes::Bytes;
 use namecast_names::{Component, FeedName, Interest, Name, Packet};
 
+use crate::backoff::Backoff;
 use crate::face::FaceId;
 use crate::link::{Face, Headers};
 use crate::plane::Plane;
@@ -17,8 +18,11 @@ const FULL_CREDIT: u64 = 240;
 const LIFETIME: Duration = Duration::from_secs(24);
 const RENEWAL: Duration = Duration::from_secs(8);
 
-/// The slowest pace of retries, and the fastest of renewals once a feed is known to be quiet.
-const CALM: Duration = Duration::from_secs(2);
+/// The shortest time between renewals once a feed is known to be quiet.
+const QUIET_RENEWAL: Duration = Duration::from_secs(2);
+
+/// The longest wait for a receipt before the Interest is sent again.
+const MAX_RETRY: Duration = Duration::from_secs(2);
 
 /// The gap between versions that is assumed until some have come.
 const FIRST_BEAT: Duration = Duration::from_millis(200);
@@ -32,8 +36,8 @@ const SLACK: Duration = Duration::from_millis(100);
 /// A plain face is asked this often, and each Interest lives for two such periods.
 const PLAIN_PERIOD: Duration = Duration::from_secs(1);
 
-/// The first pause after a Nack or a bad wrapper. It doubles, up to [`PLAIN_PERIOD`].
-const PLAIN_PAUSE: Duration = Duration::from_millis(10);
+/// The pause after a Nack or a bad wrapper.
+const PLAIN_RETRY: Backoff = Backoff::new(Duration::from_millis(10), PLAIN_PERIOD);
 
 /// What a forwarder's subscribers want between them.
 #[derive(Clone, Copy, Debug)]
@@ -148,13 +152,16 @@ impl Upstream {
         if demand.floor < asked.floor || asked.received >= asked.credit.div_ceil(3) {
             return wanted;
         }
+        let retries = self.failures.saturating_sub(1);
         match (face.patience(), asked.outcome) {
-            (None, Outcome::Failed(at)) => at + self.backed_off(PLAIN_PAUSE).min(PLAIN_PERIOD),
+            (None, Outcome::Failed(at)) => at + PLAIN_RETRY.delay(retries),
             (None, _) => asked.at + PLAIN_PERIOD,
             (Some(_), _) if demand.credit() != asked.credit => wanted,
             (Some(_), Outcome::Stands(newest)) if newest <= asked.floor => self.renewal(asked),
-            (Some(_), _) if asked.at - self.heard >= RENEWAL => asked.at + CALM,
-            (Some(patience), _) => asked.at + self.backed_off(patience + SLACK / 2).min(CALM),
+            (Some(_), _) if asked.at - self.heard >= RENEWAL => asked.at + MAX_RETRY,
+            (Some(patience), _) => {
+                asked.at + Backoff::new(patience + SLACK / 2, MAX_RETRY).delay(retries)
+            }
         }
     }
 
@@ -165,12 +172,8 @@ impl Upstream {
         if asked.at < overdue {
             overdue.min(asked.at + RENEWAL)
         } else {
-            asked.at + (asked.at - self.heard).clamp(CALM, RENEWAL)
+            asked.at + (asked.at - self.heard).clamp(QUIET_RENEWAL, RENEWAL)
         }
-    }
-
-    fn backed_off(&self, pause: Duration) -> Duration {
-        pause.saturating_mul(2u32.saturating_pow(self.failures.saturating_sub(1)))
     }
 
     fn ask(&mut self, plane: &mut Plane, now: Instant, request: Request, demand: Demand) {

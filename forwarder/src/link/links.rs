@@ -17,8 +17,8 @@ use crate::face::{FaceId, FaceSpec, TooManyFaces, Transport};
 use crate::hash::{Map, map};
 use crate::output::Output;
 use crate::report::{Direction, FaceInfo};
-use crate::table::Timers;
 use crate::time::Instant;
+use crate::timers::Timers;
 
 /// A packet is copied out of a frame that has more than this besides, so that no table keeps
 /// alive bytes that it has not counted.
@@ -106,7 +106,7 @@ impl Links {
                 let patience = Some(now + hello::PATIENCE);
                 face.peer = Peer::Greeted { ours: Box::new(ours), patience };
                 self.outbox.packet(id, face, &Packet::Interest(hello), Headers::default());
-                self.timers.set(id, &mut face.deadline, patience);
+                self.timers.set(id, patience);
             }
             None if dialled => self.emit(Output::LinkUp { face: id, peer: None }),
             None => {}
@@ -115,9 +115,8 @@ impl Links {
     }
 
     pub(crate) fn remove(&mut self, id: FaceId) {
-        if let Some(mut face) = self.faces.remove(&id) {
-            self.timers.set(id, &mut face.deadline, None);
-        }
+        self.faces.remove(&id);
+        self.timers.set(id, None);
     }
 
     pub(crate) fn emit(&mut self, output: Output) {
@@ -198,11 +197,11 @@ impl Links {
     }
 
     pub(crate) fn next_deadline(&self) -> Option<Instant> {
-        self.timers.next()
+        self.timers.next_deadline()
     }
 
     pub(crate) fn handle_timeout(&mut self, now: Instant) {
-        while let Some(id) = self.timers.due(now) {
+        while let Some(id) = self.timers.pop_due(now) {
             let face = self.faces.get_mut(&id).expect("a face's timer is removed with it");
             match &mut face.peer {
                 Peer::Greeted { patience, .. } => {
@@ -224,8 +223,7 @@ impl Links {
                 }
                 _ => {}
             }
-            let deadline = face.next_deadline();
-            self.timers.set(id, &mut face.deadline, deadline);
+            self.timers.set(id, face.next_deadline());
         }
     }
 
@@ -350,7 +348,7 @@ impl Links {
                     self.outbox.outputs.push_back(Output::LinkUp { face: id, peer: None });
                 }
                 face.peer = Peer::Plain;
-                self.timers.set(id, &mut face.deadline, None);
+                self.timers.set(id, None);
             }
             _ => return false,
         }
@@ -379,7 +377,7 @@ impl Links {
     fn turn_native(&mut self, now: Instant, id: FaceId, key: PublicKey) {
         let Some(face) = self.faces.get_mut(&id) else { return };
         let liveness = Liveness::new(now);
-        self.timers.set(id, &mut face.deadline, Some(liveness.next_probe()));
+        self.timers.set(id, Some(liveness.next_probe()));
         face.peer = Peer::Native { key, liveness };
         face.epoch += 1;
         self.emit(Output::LinkUp { face: id, peer: Some(key) });

@@ -33,7 +33,6 @@ pub(crate) struct Face {
     pub(super) traffic: Traffic,
     /// The number of the last piece sent.
     pub(super) sequence: u64,
-    pub(super) deadline: Option<Instant>,
 }
 
 /// What is at the far end.
@@ -67,7 +66,6 @@ impl Face {
             peer: Peer::Plain,
             traffic: Traffic::default(),
             sequence,
-            deadline: None,
         }
     }
 

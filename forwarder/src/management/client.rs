@@ -8,16 +8,16 @@ use namecast_names::{Data, Interest, Keypair, NackReason, Name, Packet};
 use tracing::{debug, warn};
 
 use super::codec::{Parameters, Status, Verb, strategy_name};
+use crate::backoff::Backoff;
 use crate::face::{FaceId, Transport, UplinkState};
 use crate::link::{Face, Headers};
 use crate::plane::Plane;
 use crate::route::Strategy;
-use crate::table::Timers;
 use crate::time::Instant;
+use crate::timers::Timers;
 
-/// How long a command waits for its reply. The wait doubles with each try, up to the longest.
-const FIRST_WAIT: Duration = Duration::from_secs(1);
-const LONGEST_WAIT: Duration = Duration::from_secs(32);
+/// How long a command waits for its reply.
+const RETRY: Backoff = Backoff::new(Duration::from_secs(1), Duration::from_secs(32));
 
 /// Over UDP nothing tells us that NFD has restarted, or has closed our face for being idle.
 const RENEWAL: Duration = Duration::from_secs(15);
@@ -50,8 +50,8 @@ struct Command {
     verb: Verb,
     prefix: Name,
     leased: bool,
-    wait: Duration,
-    deadline: Option<Instant>,
+    /// How often it has been sent since it last succeeded.
+    tries: u32,
     reported: bool,
 }
 
@@ -128,8 +128,8 @@ impl Client {
         }
         match status {
             Some(Status { code: Status::OK, .. }) if command.leased => {
-                (command.wait, command.reported) = (FIRST_WAIT, false);
-                self.timers.set(key, &mut command.deadline, Some(now + RENEWAL));
+                (command.tries, command.reported) = (0, false);
+                self.timers.set(key, Some(now + RENEWAL));
             }
             Some(Status { code: Status::OK, .. }) => self.forget(key),
             Some(Status { code, text }) => {
@@ -152,18 +152,18 @@ impl Client {
     }
 
     pub(crate) fn next_deadline(&self) -> Option<Instant> {
-        self.timers.next()
+        self.timers.next_deadline()
     }
 
     pub(crate) fn handle_timeout(&mut self, plane: &mut Plane, now: Instant) {
-        while let Some(key) = self.timers.due(now) {
+        while let Some(key) = self.timers.pop_due(now) {
             let command = self.commands.get_mut(&key).expect("its timer is removed with it");
             // A link that is wholly silent or of the wrong kind is reported as such.
             let link_works = |face: &Face| face.uplink_state(now) == UplinkState::Up;
-            if command.wait > FIRST_WAIT * 2 && plane.links.get(key.0).is_some_and(link_works) {
+            if command.tries >= 2 && plane.links.get(key.0).is_some_and(link_works) {
                 command.report("no reply");
             }
-            if command.verb == Verb::Unregister && command.wait == LONGEST_WAIT {
+            if command.verb == Verb::Unregister && RETRY.delay(command.tries) == RETRY.max {
                 // Or one would be kept for each prefix that ever came and went.
                 debug!("gave up unregistering {} on face {}", command.prefix, key.0);
                 self.forget(key);
@@ -190,8 +190,7 @@ impl Client {
     ) {
         let Some((key, prefix)) = key(plane, face, verb, &what).zip(what.name) else { return };
         let leased = what.expiration_ms.is_some();
-        let command =
-            Command { verb, prefix, leased, wait: FIRST_WAIT, deadline: None, reported: false };
+        let command = Command { verb, prefix, leased, tries: 0, reported: false };
         self.commands.entry(key.clone()).or_insert(command);
         self.send(plane, now, key);
     }
@@ -208,8 +207,8 @@ impl Client {
             face.commanded.get_or_insert(now);
         }
         plane.links.send(key.0, key.0, Packet::Interest(interest), Headers::default());
-        self.timers.set(key, &mut command.deadline, Some(now + command.wait));
-        command.wait = (command.wait * 2).min(LONGEST_WAIT);
+        self.timers.set(key, Some(now + RETRY.delay(command.tries)));
+        command.tries = command.tries.saturating_add(1);
     }
 
     fn advise(&mut self, face: FaceId) {
@@ -223,9 +222,8 @@ impl Client {
     }
 
     fn forget(&mut self, key: Key) {
-        if let Some(mut command) = self.commands.remove(&key) {
-            self.timers.set(key, &mut command.deadline, None);
-        }
+        self.commands.remove(&key);
+        self.timers.set(key, None);
     }
 }
 

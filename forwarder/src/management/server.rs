@@ -1,6 +1,6 @@
 //! Carries out the commands of local clients.
 
-use std::collections::BTreeMap;
+use std::collections::BTreeSet;
 use std::time::Duration;
 
 use namecast_names::{Data, Name};
@@ -10,8 +10,9 @@ use crate::face::FaceId;
 use crate::output::Output;
 use crate::plane::Plane;
 use crate::route::{NextHop, Origin, Strategy};
-use crate::table::{Quota, Timers};
+use crate::table::Quota;
 use crate::time::Instant;
+use crate::timers::Timers;
 
 /// The most bytes in a prefix that a command names.
 const MAX_PREFIX: usize = 2048;
@@ -24,8 +25,8 @@ const CHILD_INHERIT: u64 = 1;
 
 #[derive(Debug)]
 pub(crate) struct Server {
-    /// Each registration, and when it expires.
-    registrations: BTreeMap<(FaceId, Name), Option<Instant>>,
+    registrations: BTreeSet<(FaceId, Name)>,
+    /// When those that have an expiration period end.
     timers: Timers<(FaceId, Name)>,
     quota: Quota,
 }
@@ -34,7 +35,7 @@ impl Server {
     pub(crate) fn new(plane: &Plane) -> Self {
         let limits = plane.config.limits;
         let quota = Quota::new(limits.registrations, limits.registrations_per_face);
-        Self { registrations: BTreeMap::new(), timers: Timers::default(), quota }
+        Self { registrations: BTreeSet::new(), timers: Timers::default(), quota }
     }
 
     /// Carries out the command of this name, and returns the reply.
@@ -53,17 +54,17 @@ impl Server {
     }
 
     pub(crate) fn next_deadline(&self) -> Option<Instant> {
-        self.timers.next()
+        self.timers.next_deadline()
     }
 
     pub(crate) fn handle_timeout(&mut self, plane: &mut Plane, now: Instant) {
-        while let Some((face, prefix)) = self.timers.due(now) {
+        while let Some((face, prefix)) = self.timers.pop_due(now) {
             self.unregister(plane, face, prefix);
         }
     }
 
     pub(crate) fn remove_face(&mut self, plane: &mut Plane, face: FaceId) {
-        let after = self.registrations.range((face, Name::EMPTY)..).map(|(key, _)| key);
+        let after = self.registrations.range((face, Name::EMPTY)..);
         for (_, prefix) in after.take_while(|key| key.0 == face).cloned().collect::<Vec<_>>() {
             self.unregister(plane, face, prefix);
         }
@@ -124,20 +125,21 @@ impl Server {
     ) -> Result<(), Status> {
         plane.links.get(hop.face).ok_or_else(|| Status::new(410, "there is no such face"))?;
         let key = (hop.face, prefix.clone());
-        let known = self.registrations.contains_key(&key);
+        let known = self.registrations.contains(&key);
         if !known && !self.quota.admit(hop.face, prefix.as_bytes().len()) {
             plane.counters().over_limit += 1;
             return Err(Status::new(503, "too many prefixes are registered"));
         }
-        self.timers.set(key.clone(), self.registrations.entry(key).or_default(), expires);
+        self.timers.set(key.clone(), expires);
+        self.registrations.insert(key);
         set_hop(plane, prefix, hop.face, Some(hop));
         Ok(())
     }
 
     fn unregister(&mut self, plane: &mut Plane, face: FaceId, prefix: Name) {
         let key = (face, prefix.clone());
-        if let Some(mut expires) = self.registrations.remove(&key) {
-            self.timers.set(key, &mut expires, None);
+        if self.registrations.remove(&key) {
+            self.timers.set(key, None);
             self.quota.release(face, prefix.as_bytes().len());
             set_hop(plane, prefix, face, None);
         }

@@ -14,18 +14,20 @@ use super::error::LinkError;
 use super::sockets::Sockets;
 use super::stream::Stream;
 use super::{quic, udp};
-use crate::{FaceId, UplinkState};
+use crate::{Backoff, FaceId, UplinkState};
 
 /// How long one of a host's addresses gets to answer.
 const ATTEMPT: Duration = Duration::from_secs(3);
 /// The head start of each of a host's addresses over the next (RFC 8305).
 const STAGGER: Duration = Duration::from_millis(250);
 const MAX_ADDRESSES: usize = 8;
-const FIRST_PAUSE: Duration = Duration::from_millis(50);
-const LONGEST_PAUSE: Duration = Duration::from_secs(1);
+/// The pause between two attempts.
+const REDIAL: Backoff = Backoff::new(Duration::from_millis(50), Duration::from_secs(1));
 /// A QUIC link whose packets go unanswered for [`SILENT_CHECKS`] of these is in doubt.
 const CHECK: Duration = Duration::from_millis(500);
 const SILENT_CHECKS: u32 = 3;
+/// How often a plain link's state is read: often at first, so that it is soon reported as up.
+const POLL: Backoff = Backoff::new(REDIAL.first, CHECK);
 
 /// How a dialled peer is doing.
 #[derive(Clone, Debug)]
@@ -54,7 +56,7 @@ impl Sockets {
     /// Keeps a link to `address` up for ever, and tells `report` how that goes. Dropping the
     /// future closes the link.
     pub async fn dial(self, address: Address, report: impl Fn(PeerState) + Sync) {
-        let mut pause = FIRST_PAUSE;
+        let mut retries = 0;
         loop {
             let began = Instant::now();
             let reason = match self.connect(&address).await {
@@ -63,9 +65,9 @@ impl Sockets {
             };
             report(PeerState::Failed { reason });
             // Only quick failures need slowing down.
-            pause = if began.elapsed() > LONGEST_PAUSE { FIRST_PAUSE } else { pause };
-            sleep(pause).await;
-            pause = LONGEST_PAUSE.min(pause * 2);
+            retries = if began.elapsed() > REDIAL.max { 0 } else { retries };
+            sleep(REDIAL.delay(retries)).await;
+            retries = retries.saturating_add(1);
         }
     }
 
@@ -130,7 +132,7 @@ impl Sockets {
             Ok((face, carried)) => (face, Box::pin(carried)),
             Err(error) => return error,
         };
-        let (mut known, mut pause) = (UplinkState::Unheard, FIRST_PAUSE);
+        let (mut known, mut polls) = (UplinkState::Unheard, 0);
         loop {
             let state = self.host.uplink_state(face);
             if std::mem::replace(&mut known, state) != state {
@@ -145,10 +147,10 @@ impl Sockets {
                     }
                 }
             }
-            if let Ok(why) = timeout(pause, &mut carried).await {
+            if let Ok(why) = timeout(POLL.delay(polls), &mut carried).await {
                 return why;
             }
-            pause = CHECK.min(pause * 2);
+            polls = polls.saturating_add(1);
         }
     }
 

@@ -7,7 +7,6 @@ mod pit;
 mod prefix_map;
 mod quota;
 mod store;
-mod timers;
 
 pub(crate) use budget::Budget;
 pub(crate) use dead_nonces::DeadNonces;
@@ -15,4 +14,3 @@ pub(crate) use fib::{Faces, Fib, Hop};
 pub(crate) use pit::{Downstream, Entry, Pit, Upstream};
 pub(crate) use quota::Quota;
 pub(crate) use store::Store;
-pub(crate) use timers::Timers;

@@ -9,9 +9,9 @@ use smallvec::SmallVec;
 
 use super::prefix_map::PrefixMap;
 use super::quota::Quota;
-use super::timers::Timers;
 use crate::face::FaceId;
 use crate::time::Instant;
+use crate::timers::SlabTimers;
 
 /// The bytes that an implicit digest adds to a name.
 const DIGEST_LEN: usize = 34;
@@ -25,7 +25,7 @@ pub(crate) struct Pit {
     entries: Slab<Entry>,
     /// The entries' keys, by CanBePrefix, then MustBeFresh, then name.
     index: [[PrefixMap<usize>; 2]; 2],
-    timers: Timers<usize>,
+    timers: SlabTimers,
     quota: Quota,
 }
 
@@ -38,7 +38,6 @@ pub(crate) struct Entry {
     pub(crate) retries: u32,
     pub(crate) upstream: SmallVec<[Upstream; 1]>,
     downstream: SmallVec<[Downstream; 1]>,
-    deadline: Option<Instant>,
 }
 
 /// A face that waits.
@@ -93,7 +92,7 @@ impl Entry {
 impl Pit {
     pub(crate) fn new(quota: Quota, seed: u64) -> Self {
         let index = [(); 2].map(|()| [(); 2].map(|()| PrefixMap::new(seed)));
-        Self { entries: Slab::new(), index, timers: Timers::default(), quota }
+        Self { entries: Slab::new(), index, timers: SlabTimers::default(), quota }
     }
 
     pub(crate) fn len(&self) -> usize {
@@ -104,8 +103,13 @@ impl Pit {
         self.entries.iter()
     }
 
-    pub(crate) fn timers(&self) -> &Timers<usize> {
-        &self.timers
+    pub(crate) fn next_deadline(&self) -> Option<Instant> {
+        self.timers.next_deadline()
+    }
+
+    /// The key of an entry whose deadline has come. The caller must [`Self::settle`] it.
+    pub(crate) fn pop_due(&mut self, now: Instant) -> Option<usize> {
+        self.timers.pop_due(now)
     }
 
     /// The key of the entry that `interest` belongs to.
@@ -161,11 +165,11 @@ impl Pit {
     /// Sets the entry's deadline, or removes and returns it if nobody waits. Every change to an
     /// entry ends with this.
     pub(crate) fn settle(&mut self, now: Instant, key: usize) -> Option<Entry> {
-        let entry = &mut self.entries[key];
+        let entry = &self.entries[key];
         let first_to_leave = entry.downstream.iter().map(|waiting| waiting.expires).min();
         let unattended = entry.awaited(now).map(|asked| asked.expires).max();
         let deadline = first_to_leave.map(|at| unattended.map_or(at, |other| at.min(other)));
-        self.timers.set(key, &mut entry.deadline, deadline);
+        self.timers.set(key, deadline);
         deadline.is_none().then(|| {
             let entry = self.entries.remove(key);
             self.index[usize::from(entry.can_be_prefix)][usize::from(entry.must_be_fresh)]
@@ -196,7 +200,6 @@ impl Pit {
             retries: 0,
             upstream: SmallVec::new(),
             downstream: SmallVec::new(),
-            deadline: None,
         })
     }
 }

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
 use bytes::Bytes;
-use namecast_forwarder::Instant;
+use namecast_forwarder::{Instant, Timers};
 use namecast_names::{Keypair, Name, PublicKey, Verifier};
 use tracing::{debug, warn};
 
@@ -13,7 +13,6 @@ use super::graph::{self, Adjacencies, Paths, ShortestPath};
 use super::keepers::{self, KEEP, KeepPrefixes, Keepers};
 use crate::collection::{Definition, Limits, Replica, SliceHash};
 use crate::payload;
-use crate::timers::Timers;
 
 /// The path of the entry that lists a router's links. A prefix's entry is at the prefix's hash.
 const LINKS: &str = "links";

@@ -20,7 +20,7 @@ mod trees;
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::time::Duration;
 
-use namecast_forwarder::{FaceId, Forwarder, Instant};
+use namecast_forwarder::{FaceId, Forwarder, Instant, Timers};
 use namecast_names::{Component, Keypair, Name, Packet, PublicKey, Verifier};
 use tracing::debug;
 
@@ -36,7 +36,6 @@ use self::prefixes::Prefixes;
 use self::trees::{Branch, Trees};
 use crate::collection::lookup::{MAX_DEFINITIONS, Query};
 use crate::collection::{Channel, Definition, SliceHash, advert_prefix};
-use crate::timers::Timers;
 
 /// The most invites that a node keeps to show, beside one pass for each of its applications.
 const MAX_PASSES: usize = 8192;

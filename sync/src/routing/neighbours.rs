@@ -5,7 +5,7 @@ use std::mem::replace;
 use std::time::Duration;
 
 use bytes::Bytes;
-use namecast_forwarder::{FaceId, Instant};
+use namecast_forwarder::{FaceId, Instant, Timers};
 use namecast_names::{Name, PublicKey};
 use tracing::{debug, warn};
 
@@ -14,7 +14,6 @@ use super::features::{EXTENSIONS, Features};
 use super::notices::{Notice, NoticeExchange};
 use crate::collection::{Definition, SliceHash};
 use crate::payload::NeedsNewer;
-use crate::timers::Timers;
 
 /// Taken for a link's round trip until it has been measured.
 const ASSUMED_RTT: Duration = Duration::from_millis(100);

@@ -5,7 +5,7 @@ use std::iter;
 use std::time::Duration;
 
 use bytes::Bytes;
-use namecast_forwarder::{Instant, MAX_MESSAGE};
+use namecast_forwarder::{Backoff, Instant, MAX_MESSAGE};
 use namecast_names::Name;
 use serde::{Deserialize, Serialize};
 use tracing::{debug, warn};
@@ -26,8 +26,8 @@ const MAX_NOTICE: usize = MAX_MESSAGE - BATCH_BYTES - 32;
 /// The most notices queued for a neighbour. Past that, its link is closed.
 const MAX_QUEUED: usize = 1 << 17;
 
-const FIRST_RETRY: Duration = Duration::from_millis(30);
-const LAST_RETRY: Duration = Duration::from_secs(1);
+/// How long a batch waits for its acknowledgement, beyond one and a half round trips.
+const RETRY: Backoff = Backoff::new(Duration::from_millis(30), Duration::from_secs(1));
 
 /// One routing update for a neighbour.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -161,8 +161,7 @@ impl NoticeExchange {
                 Some(UnackedBatch { batch: self.next_batch(), tries: 0, retry_at: now });
         }
         let batch = self.in_flight.as_mut().filter(|it| it.retry_at <= now).map(|unacked| {
-            let backoff = (FIRST_RETRY * (1 << unacked.tries.min(6))).min(LAST_RETRY);
-            unacked.retry_at = now + rtt * 3 / 2 + backoff;
+            unacked.retry_at = now + rtt * 3 / 2 + RETRY.delay(unacked.tries);
             unacked.tries = unacked.tries.saturating_add(1);
             unacked.batch.clone()
         });
@@ -205,7 +204,7 @@ mod tests {
         sent.iter().cloned().for_each(|notice| sender.queue(notice));
         let (mut received, mut now) = (Vec::new(), Instant::ZERO);
         for _ in 0..200 {
-            now += LAST_RETRY;
+            now += RETRY.delay(u32::MAX);
             if let Some(message) = sender.poll_transmit(now, Duration::ZERO) {
                 (0..rng.u8(..3)).for_each(|_| {
                     received.extend(receiver.receive(&message).into_iter().flatten())

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use namecast_forwarder::Instant;
+use namecast_forwarder::{Backoff, Instant};
 
 const FIRST_SIZE: f64 = 8.0;
 const MIN_SIZE: f64 = 2.0;
@@ -16,6 +16,7 @@ const QUEUE_DELAY: Duration = Duration::from_millis(20);
 const FIRST_TIMEOUT: Duration = Duration::from_millis(500);
 const MIN_TIMEOUT: Duration = Duration::from_millis(200);
 const MAX_TIMEOUT: Duration = Duration::from_secs(4);
+const MAX_DOUBLINGS: u32 = 4;
 
 /// A congestion window for one path: slow start, then additive increase and multiplicative
 /// decrease, with the timer of RFC 6298.
@@ -25,7 +26,7 @@ pub(super) struct Window {
     /// Losses of pieces asked for before this belong to an earlier congestion event.
     shrunk_at: Option<Instant>,
     delay: Option<RttEstimate>,
-    backoff: u32,
+    timeouts: u32,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -37,7 +38,7 @@ struct RttEstimate {
 
 impl Window {
     pub(super) fn new() -> Self {
-        Self { size: FIRST_SIZE, shrunk_at: None, delay: None, backoff: 0 }
+        Self { size: FIRST_SIZE, shrunk_at: None, delay: None, timeouts: 0 }
     }
 
     pub(super) fn size(&self) -> usize {
@@ -52,7 +53,7 @@ impl Window {
     /// How long an answer may take while nothing else arrives.
     pub(super) fn timeout(&self) -> Duration {
         let expected = self.delay.map_or(FIRST_TIMEOUT, |it| it.smoothed + it.variation * 4);
-        (expected.max(MIN_TIMEOUT) * (1 << self.backoff.min(4))).min(MAX_TIMEOUT)
+        Backoff::new(expected.max(MIN_TIMEOUT), MAX_TIMEOUT).delay(self.timeouts.min(MAX_DOUBLINGS))
     }
 
     /// How long an answer may take when later ones have overtaken it.
@@ -67,7 +68,7 @@ impl Window {
         delay.least = delay.least.min(rtt);
         delay.variation = (delay.variation * 3 + delay.smoothed.abs_diff(rtt)) / 4;
         delay.smoothed = (delay.smoothed * 7 + rtt) / 8;
-        self.backoff = 0;
+        self.timeouts = 0;
         if rtt <= delay.least + QUEUE_DELAY.max(delay.least / 2) {
             let step = if self.has_shrunk() { 1.0 / self.size } else { 1.0 };
             self.size = (self.size + step).min(MAX_SIZE);
@@ -83,6 +84,6 @@ impl Window {
 
     pub(super) fn on_timeout(&mut self, now: Instant) {
         self.on_loss(now, now);
-        self.backoff += 1;
+        self.timeouts += 1;
     }
 }
