@@ -3,6 +3,8 @@
 //! The default feature `socket` adds faces on real sockets. Without it the crate does no IO and
 //! reads no clock, so it also builds for a browser.
 
+#![warn(clippy::disallowed_methods)]
+
 mod backoff;
 mod config;
 mod face;

@@ -3,6 +3,8 @@
 //! Parsing checks everything once and yields a value that keeps its wire bytes, so a packet is
 //! forwarded without being copied or encoded again.
 
+#![warn(clippy::disallowed_methods)]
+
 mod brief;
 mod component;
 mod data;

@@ -3,6 +3,8 @@
 //! This layer knows frames and nothing of what is in them. [`Sockets`] listens and dials, and
 //! hands each link and its frames to a [`Host`], which answers through the link's [`Outlet`].
 
+#![expect(clippy::disallowed_methods, reason = "a driver reads the clock")]
+
 mod address;
 mod congestion;
 mod dial;
