@@ -3,6 +3,8 @@
 //! [`rules`], [`netcode`] and [`bots`] do no IO and read no clock. The rest is behind default
 //! features: `native` adds `session`, `sim` and the `petri` command, and `window` adds `views`.
 
+#![warn(clippy::disallowed_methods)]
+
 pub mod bots;
 pub mod netcode;
 pub mod rules;

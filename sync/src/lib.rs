@@ -13,6 +13,8 @@
 #![doc = include_str!("../examples/hello.rs")]
 //! ```
 
+#![warn(clippy::disallowed_methods)]
+
 pub mod collection;
 mod core;
 mod error;

@@ -1,5 +1,7 @@
 //! The tokio driver: a core on real sockets, and async handles on it.
 
+#![expect(clippy::disallowed_methods, reason = "a driver reads the clock")]
+
 mod blocking;
 mod builder;
 mod collection;

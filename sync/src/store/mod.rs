@@ -2,6 +2,8 @@
 //!
 //! Everything here blocks, so it runs beside the forwarding thread and never on it.
 
+#![expect(clippy::disallowed_methods, reason = "a driver reads the clock")]
+
 mod database;
 mod error;
 mod shelf;
