@@ -16,7 +16,7 @@ pub struct Config {
     pub caching: bool,
     /// Whether one Interest may stand for many versions of a feed.
     pub credit: bool,
-    /// Off, it treats its neighbours as NFD would: it knows no floors, adverts or hello.
+    /// Whether it knows floors, adverts and the hello. Without them it behaves as NFD would.
     pub floors: bool,
     /// Whether its commands to another forwarder carry the system's time, as NFD requires. A
     /// simulation leaves this off, to be repeatable. It needs the `socket` feature; any other

@@ -73,7 +73,7 @@ impl FaceSpec {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum UplinkState {
-    /// It is reached by UDP, and has sent nothing yet.
+    /// It is reached by UDP, and nothing has come from it yet.
     Unheard,
     /// Nothing is known to be wrong.
     Up,

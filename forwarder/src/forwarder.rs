@@ -4,25 +4,26 @@ use std::time::Duration;
 
 use bytes::Bytes;
 use namecast_names::{Data, FeedName, Interest, Keypair, Name, Packet, Verified, Verifier};
+use tracing::debug;
 
 use crate::config::Config;
 use crate::face::{FaceId, FaceSpec, TooManyFaces};
 use crate::feed::{Feeds, Pace};
 use crate::link::{Arrival, Headers};
-use crate::management::{self, Client, Server};
+use crate::management::{self, ManagementClient, ManagementServer};
 use crate::output::Output;
 use crate::pipeline::Pipeline;
 use crate::plane::{Plane, Scope};
 use crate::route::{NextHop, Origin, Strategy};
-use crate::table::Downstream;
+use crate::table::InRecord;
 use crate::time::Instant;
 
 /// The most bytes in one message to a neighbour.
 pub const MAX_MESSAGE: usize = 8000;
 
-/// Moving Interests after a change of route means a look at each. The next look waits this long
-/// for each one, so that a stream of changes cannot take all the forwarder's time.
-const REST_PER_INTEREST: Duration = Duration::from_micros(2);
+/// A change of route means a scan of all pending Interests. The next scan waits this long for
+/// each of them, so that a stream of changes cannot take all the forwarder's time.
+const REROUTE_DELAY_PER_INTEREST: Duration = Duration::from_micros(2);
 
 /// An NDN forwarder, as a state machine with no socket, task or clock.
 ///
@@ -54,8 +55,8 @@ pub struct Forwarder {
     pub(crate) plane: Plane,
     pub(crate) pipeline: Pipeline,
     pub(crate) feeds: Feeds,
-    server: Server,
-    client: Client,
+    server: ManagementServer,
+    client: ManagementClient,
     /// The earliest time at which Interests are moved to new routes.
     next_reroute: Instant,
 }
@@ -71,8 +72,8 @@ impl Forwarder {
         Self {
             pipeline: Pipeline::new(&mut plane),
             feeds: Feeds::new(&mut plane),
-            server: Server::new(&plane),
-            client: Client::new(node, wall_clock),
+            server: ManagementServer::new(&plane),
+            client: ManagementClient::new(node, wall_clock),
             next_reroute: Instant::ZERO,
             plane,
         }
@@ -164,9 +165,10 @@ impl Forwarder {
     /// Sends a message to the node at the far end of a native face. It may be lost, and always is
     /// if it is over [`MAX_MESSAGE`] or the face is plain.
     pub fn send_message(&mut self, _now: Instant, face: FaceId, message: Bytes) {
-        if message.len() <= MAX_MESSAGE {
-            self.plane.links.send_message(face, message);
+        if message.len() > MAX_MESSAGE {
+            return debug!("dropped a message of {} bytes for face {face}", message.len());
         }
+        self.plane.links.send_message(face, message);
     }
 
     /// The next thing that the driver must do or know.
@@ -201,15 +203,15 @@ impl Forwarder {
             self.pipeline.reroute(plane, now, affected);
             self.feeds.reroute(plane, now, affected);
             let interests = self.pipeline.pit().len() + self.feeds.len();
-            self.next_reroute = now + REST_PER_INTEREST * interests as u32;
+            self.next_reroute = now + REROUTE_DELAY_PER_INTEREST * interests as u32;
         }
         self.feeds.handle_timeout(plane, now);
     }
 
     /// Gives an application's face the versions of `feed` above `floor`, as [`Output::Version`].
     ///
-    /// This stands even while there is no route. A second call changes the pace, and can raise
-    /// the floor.
+    /// The subscription lasts even while there is no route. A second call changes the pace, and
+    /// can raise the floor.
     pub fn follow(&mut self, now: Instant, face: FaceId, feed: &FeedName, floor: u64, pace: Pace) {
         if self.plane.links.get(face).is_some() {
             self.feeds.follow(&mut self.plane, now, face, feed, floor, pace);
@@ -237,7 +239,7 @@ impl Forwarder {
         self.feeds.close(&mut self.plane, now, feed);
     }
 
-    /// Replaces the next hops that `origin` gives `prefix`. Interests that wait or stand under it
+    /// Replaces the next hops that `origin` gives `prefix`. Pending Interests and feeds under it
     /// move at the next [`Self::handle_timeout`], which falls due for the purpose.
     pub fn set_routes(&mut self, now: Instant, prefix: &Name, origin: Origin, hops: &[NextHop]) {
         self.plane.set_routes(prefix, origin, hops);
@@ -275,10 +277,12 @@ impl Forwarder {
     fn on_packet(&mut self, now: Instant, from: FaceId, packet: Packet, headers: Headers) {
         let Some(face) = self.plane.links.get(from) else { return };
         if !face.admitted {
+            debug!("dropped {} from face {from}: not admitted", packet.name());
             self.plane.counters().unadmitted += 1;
             return;
         }
         if !face.spec.local && Scope::of(packet.name()) == Scope::Host {
+            debug!("dropped {} from face {from}: the face is not local", packet.name());
             self.plane.counters().out_of_scope += 1;
             return;
         }
@@ -327,8 +331,12 @@ impl Forwarder {
         if let Some(hops) = interest.hop_limit()
             && !self.plane.links.get(from)?.is_app()
         {
-            self.plane.counters().out_of_scope += u64::from(hops == 0);
-            interest = interest.with_hop_limit(hops.checked_sub(1)?).ok()?;
+            if hops == 0 {
+                debug!("dropped {} from face {from}: its hop limit is 0", interest.name());
+                self.plane.counters().out_of_scope += 1;
+                return None;
+            }
+            interest = interest.with_hop_limit(hops - 1).ok()?;
         }
         match interest.nonce() {
             Some(_) => Some(interest),
@@ -345,7 +353,7 @@ impl Forwarder {
         direct: Option<FaceId>,
     ) {
         let expires = now + interest.lifetime();
-        let asker = Downstream { face, interest, token, expires, direct };
+        let asker = InRecord { face, interest, token, expires, direct };
         self.pipeline.on_interest(&mut self.plane, now, asker);
     }
 
@@ -365,7 +373,8 @@ impl Forwarder {
         }
     }
 
-    /// A version is checked before it raises a floor or enters the cache, and only if it will.
+    /// A version is verified before it raises a floor or enters the cache. One that would do
+    /// neither is dropped without the cost of that check.
     fn on_version(
         &mut self,
         now: Instant,
@@ -379,7 +388,7 @@ impl Forwarder {
         let (followed, fetched) =
             (self.feeds.asked(from, feed, token), self.pipeline.expects(from, &data));
         if followed.is_none() && !fetched {
-            return self.feeds.on_stray(plane, now, from, feed.tag(), token);
+            return self.feeds.on_unsolicited(plane, now, from, feed.tag(), token);
         }
         let news = followed.filter(|&key| self.feeds.lacks(key, number));
         if (fetched || news.is_some())

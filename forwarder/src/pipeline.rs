@@ -5,13 +5,14 @@ use std::time::Duration;
 use bytes::Bytes;
 use namecast_names::{Data, Interest, NackReason, Name, Packet};
 use smallvec::{SmallVec, smallvec};
+use tracing::debug;
 
 use crate::backoff::Backoff;
 use crate::face::FaceId;
 use crate::link::Headers;
 use crate::plane::Plane;
 use crate::route::Strategy;
-use crate::table::{DeadNonces, Downstream, Entry, Faces, Pit, Quota, Upstream};
+use crate::table::{DeadNonces, Faces, InRecord, OutRecord, Pit, PitEntry, Quota};
 use crate::time::Instant;
 
 /// A retry is passed on only this long after the last Interest, and twice as long each time.
@@ -35,8 +36,8 @@ impl Pipeline {
     }
 
     /// Takes an Interest that has a nonce and is within its scope.
-    pub(crate) fn on_interest(&mut self, plane: &mut Plane, now: Instant, asker: Downstream) {
-        let Downstream { face, ref interest, .. } = asker;
+    pub(crate) fn on_interest(&mut self, plane: &mut Plane, now: Instant, asker: InRecord) {
+        let InRecord { face, ref interest, .. } = asker;
         if plane.is_advert(interest.name()) {
             return self.on_advert(plane, now, &asker);
         }
@@ -74,14 +75,19 @@ impl Pipeline {
     }
 
     /// An advert expects no answer, so all that is kept of it is its nonce.
-    fn on_advert(&mut self, plane: &mut Plane, now: Instant, asker: &Downstream) {
-        let Downstream { face: from, interest, .. } = asker;
+    fn on_advert(&mut self, plane: &mut Plane, now: Instant, asker: &InRecord) {
+        let InRecord { face: from, interest, .. } = asker;
         if self.dead_nonces.contains(interest.name(), nonce_of(interest)) {
+            debug!("dropped an advert from face {from}: it has been here before");
             plane.counters().looped += 1;
             return;
         }
-        if !plane.links.get_mut(*from).is_some_and(|face| face.is_app() || face.adverts.spend(now))
+        if !plane
+            .links
+            .get_mut(*from)
+            .is_some_and(|face| face.is_app() || face.adverts.try_take(now))
         {
+            debug!("dropped an advert from face {from}: over the rate limit");
             plane.counters().over_budget += 1;
             return;
         }
@@ -106,23 +112,24 @@ impl Pipeline {
     ) {
         let keys = self.pit.matches(&data);
         if !keys.iter().any(|&key| self.pit[key].asked(from).is_some()) {
+            debug!("dropped the unsolicited Data {} from face {from}", data.name());
             plane.counters().unsolicited += 1;
             return;
         }
         let mut served = SmallVec::<[(FaceId, Option<Bytes>); 2]>::new();
         for key in keys {
             let earlier = served.len();
-            for Downstream { face, token, expires, .. } in self.pit.dismiss(key, |_| true) {
+            for InRecord { face, token, expires, .. } in self.pit.take_in_records(key, |_| true) {
                 let waiting = (face, token);
                 if face != from && now < expires && !served[..earlier].contains(&waiting) {
                     served.push(waiting);
                 }
             }
             let Some(entry) = self.pit.settle(now, key) else { continue };
-            // While the cache can answer it, an Interest that comes round again goes no further.
+            // The cache stops a looping Interest. If it may not answer, the nonce has to.
             let brief = entry.must_be_fresh && data.freshness() < DeadNonces::LIFETIME;
             if brief || no_cache || !plane.config.caching {
-                self.bury(now, &entry);
+                self.add_dead_nonces(now, &entry);
             }
         }
         for (face, token) in served {
@@ -150,6 +157,7 @@ impl Pipeline {
             Some(key)
         });
         let Some(key) = refused else {
+            debug!("dropped an unsolicited Nack of {} from face {from}", interest.name());
             plane.counters().unsolicited += 1;
             return;
         };
@@ -161,32 +169,32 @@ impl Pipeline {
 
     fn try_another_hop(&mut self, plane: &mut Plane, now: Instant, key: usize) -> bool {
         let entry = &self.pit[key];
-        let Some(asker) = entry.most_patient().cloned() else { return false };
+        let Some(asker) = entry.last_to_expire().cloned() else { return false };
         let untried = route(plane, &asker).1.into_iter().find(|&hop| entry.asked(hop).is_none());
         self.ask(plane, now, key, asker.face, &asker.interest, untried.as_slice());
         untried.is_some()
     }
 
-    /// Passes on the mildest of the Nacks. A loop is the fault of one nonce only, so those who
-    /// were merged with it get their own turn.
+    /// Passes on the least severe of the Nacks. A Duplicate concerns only one nonce, so Interests
+    /// that were merged with that one are forwarded afresh.
     fn give_up(&mut self, plane: &mut Plane, now: Instant, key: usize) {
         let tried = std::mem::take(&mut self.pit[key].upstream);
         let reason = tried.iter().filter_map(|it| it.nack).min().unwrap_or(NackReason::Unspecified);
         let was_tried =
-            |asker: &Downstream| tried.iter().any(|it| it.nonce == nonce_of(&asker.interest));
-        let is_refused = |asker: &Downstream| match reason {
+            |asker: &InRecord| tried.iter().any(|it| it.nonce == nonce_of(&asker.interest));
+        let is_refused = |asker: &InRecord| match reason {
             NackReason::Duplicate => was_tried(asker),
             NackReason::NoRoute => !waits_for_route(plane, asker),
             _ => true,
         };
-        for asker in self.pit.dismiss(key, is_refused) {
+        for asker in self.pit.take_in_records(key, is_refused) {
             refuse(plane, asker, reason);
         }
         for asked in &tried {
             self.dead_nonces.insert(now, &self.pit[key].name, asked.nonce);
         }
         if reason == NackReason::Duplicate
-            && let Some(asker) = self.pit[key].most_patient().cloned()
+            && let Some(asker) = self.pit[key].last_to_expire().cloned()
         {
             let (strategy, hops) = route(plane, &asker);
             let targets = choose(&self.pit[key], now, strategy, hops, false);
@@ -196,8 +204,11 @@ impl Pipeline {
 
     pub(crate) fn handle_timeout(&mut self, plane: &mut Plane, now: Instant) {
         while let Some(key) = self.pit.pop_due(now) {
-            let expired = self.pit.dismiss(key, |asker| asker.expires <= now);
-            plane.counters().expired += expired.len() as u64;
+            let expired = self.pit.take_in_records(key, |asker| asker.expires <= now);
+            for InRecord { face, interest, .. } in expired {
+                debug!("the Interest {} from face {face} has expired", interest.name());
+                plane.counters().expired += 1;
+            }
             if self.pit[key].awaited(now).next().is_none() {
                 self.ask_again(plane, now, key);
             }
@@ -205,7 +216,7 @@ impl Pipeline {
         }
     }
 
-    /// Sends the Interests whose name is `affected` where the routes now say.
+    /// Forwards again, by the present routes, each Interest whose name is `affected`.
     pub(crate) fn reroute(
         &mut self,
         plane: &mut Plane,
@@ -221,16 +232,16 @@ impl Pipeline {
 
     pub(crate) fn remove_face(&mut self, now: Instant, face: FaceId) {
         for key in self.pit.release_face(face) {
-            self.pit.dismiss(key, |asker| asker.face == face);
+            self.pit.take_in_records(key, |asker| asker.face == face);
             self.settle(now, key);
         }
     }
 
-    /// Asks for the face that will wait longest, unless a hop that it may use is at work already.
+    /// Forwards the Interest that expires last, unless one of its next hops may still answer.
     /// The nonce is new, because the old one may have been to where the new path leads.
     fn ask_again(&mut self, plane: &mut Plane, now: Instant, key: usize) {
         let entry = &self.pit[key];
-        let Some(asker) = entry.most_patient().filter(|it| now + RETRY.first < it.expires) else {
+        let Some(asker) = entry.last_to_expire().filter(|it| now + RETRY.first < it.expires) else {
             return;
         };
         let (strategy, hops) = route(plane, asker);
@@ -256,7 +267,7 @@ impl Pipeline {
         let entry = &mut self.pit[key];
         let (nonce, expires) = (nonce_of(interest), now + interest.lifetime());
         for &face in targets {
-            let asked = Upstream { face, nonce, sent: now, expires, nack: None };
+            let asked = OutRecord { face, nonce, sent: now, expires, nack: None };
             match entry.upstream.iter_mut().find(|earlier| earlier.face == face) {
                 Some(earlier) => {
                     self.dead_nonces.insert(now, &entry.name, earlier.nonce);
@@ -270,18 +281,18 @@ impl Pipeline {
 
     fn settle(&mut self, now: Instant, key: usize) {
         if let Some(unanswered) = self.pit.settle(now, key) {
-            self.bury(now, &unanswered);
+            self.add_dead_nonces(now, &unanswered);
         }
     }
 
-    fn bury(&mut self, now: Instant, entry: &Entry) {
+    fn add_dead_nonces(&mut self, now: Instant, entry: &PitEntry) {
         for asked in &entry.upstream {
             self.dead_nonces.insert(now, &entry.name, asked.nonce);
         }
     }
 }
 
-fn route(plane: &Plane, asker: &Downstream) -> (Strategy, Faces) {
+fn route(plane: &Plane, asker: &InRecord) -> (Strategy, Faces) {
     match asker.direct {
         Some(to) => (Strategy::Multicast, smallvec![to]),
         None => plane.route(asker.face, &asker.interest),
@@ -290,19 +301,19 @@ fn route(plane: &Plane, asker: &Downstream) -> (Strategy, Faces) {
 
 /// Under multicast, an Interest with nowhere to go stays pending, as in NFD. The first member of a
 /// sync group has nobody to ask until the second registers.
-fn waits_for_route(plane: &Plane, asker: &Downstream) -> bool {
+fn waits_for_route(plane: &Plane, asker: &InRecord) -> bool {
     asker.direct.is_none() && plane.strategy(asker.interest.name()) == Strategy::Multicast
 }
 
-/// The faces to ask now. Unless the asker `insists`, one that may still answer is enough.
+/// The faces to ask now. Without `force`, none is asked while one may still answer.
 fn choose(
-    entry: &Entry,
+    entry: &PitEntry,
     now: Instant,
     strategy: Strategy,
     mut hops: Faces,
-    insists: bool,
+    force: bool,
 ) -> Faces {
-    let idle = |hop: FaceId| insists || entry.awaited(now).all(|asked| asked.face != hop);
+    let idle = |hop: FaceId| force || entry.awaited(now).all(|asked| asked.face != hop);
     match strategy {
         Strategy::Multicast => {
             hops.retain(|hop| idle(*hop));
@@ -316,12 +327,13 @@ fn choose(
     }
 }
 
-fn may_retry(entry: &Entry, now: Instant) -> bool {
+fn may_retry(entry: &PitEntry, now: Instant) -> bool {
     let pause = RETRY.delay(entry.retries);
     entry.upstream.iter().all(|asked| now - asked.sent >= pause)
 }
 
-fn refuse(plane: &mut Plane, asker: Downstream, reason: NackReason) {
+fn refuse(plane: &mut Plane, asker: InRecord, reason: NackReason) {
+    debug!("Nacked {} on face {}: {reason}", asker.interest.name(), asker.face);
     plane.links.reply(asker.face, Packet::Nack(asker.interest, reason), asker.token);
 }
 

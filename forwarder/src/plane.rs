@@ -1,17 +1,18 @@
 //! The faces, routes and content store, which plain Interests and feeds both use.
 
 use namecast_names::{Component, Data, Interest, Keypair, Name, Verified, Verifier};
+use tracing::debug;
 
 use crate::config::Config;
 use crate::face::FaceId;
-use crate::link::{Face, Links};
+use crate::link::{Face, LinkLayer};
 use crate::report::Counters;
 use crate::route::{NextHop, Origin, Strategy};
-use crate::table::{Faces, Fib, Store};
+use crate::table::{ContentStore, Faces, Fib};
 use crate::time::Instant;
 
-/// A check that fails costs its face this many more.
-const FORGERY_FINE: u32 = 9;
+/// A signature check that fails counts as this many more against its face's rate limit.
+const FORGERY_PENALTY: u32 = 9;
 
 /// The most changed prefixes that are told apart. Past that, every route counts as changed.
 const MAX_CHANGED: usize = 16;
@@ -19,9 +20,9 @@ const MAX_CHANGED: usize = 16;
 #[derive(Debug)]
 pub(crate) struct Plane {
     pub(crate) config: Config,
-    pub(crate) links: Links,
+    pub(crate) links: LinkLayer,
     pub(crate) fib: Fib,
-    pub(crate) store: Store,
+    pub(crate) store: ContentStore,
     pub(crate) rng: fastrand::Rng,
     verifier: Verifier,
     /// The prefixes of adverts.
@@ -60,9 +61,9 @@ impl Plane {
         let cs_packets = if config.caching { config.limits.cs_packets } else { 0 };
         let bases = [config.root.clone(), Name::from_iter(["localhop", "namecast"])];
         Self {
-            links: Links::new(node, verifier.clone(), rng.u64(..)),
+            links: LinkLayer::new(node, verifier.clone(), rng.u64(..)),
             fib: Fib::new(rng.u64(..)),
-            store: Store::new(cs_packets, config.limits.cs_bytes, rng.u64(..)),
+            store: ContentStore::new(cs_packets, config.limits.cs_bytes, rng.u64(..)),
             adverts: bases.map(|base| base.child(Component::keyword("sync"))),
             changed: Vec::new(),
             config,
@@ -148,9 +149,10 @@ impl Plane {
         std::mem::take(&mut self.changed)
     }
 
-    /// Checks a version of a feed, at the cost of the face that brought it.
+    /// Verifies a version of a feed, within the rate limit of the face that brought it.
     pub(crate) fn verify(&mut self, now: Instant, from: FaceId, data: Data) -> Option<Verified> {
-        if !self.links.get_mut(from)?.checks.spend(now) {
+        if !self.links.get_mut(from)?.checks.try_take(now) {
+            debug!("dropped {} from face {from}: too many signatures to check", data.name());
             self.counters().over_budget += 1;
             return None;
         }
@@ -158,8 +160,9 @@ impl Plane {
         if verified.is_some() {
             self.counters().verified += 1;
         } else {
+            debug!("dropped a version from face {from}: its signature is bad");
             self.counters().forged += 1;
-            self.links.get_mut(from)?.checks.fine(now, FORGERY_FINE);
+            self.links.get_mut(from)?.checks.charge(now, FORGERY_PENALTY);
         }
         verified
     }

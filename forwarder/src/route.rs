@@ -1,4 +1,4 @@
-//! The words for where Interests go.
+//! Next hops, their origins and forwarding strategies.
 
 use serde::{Deserialize, Serialize};
 

@@ -9,14 +9,15 @@ use namecast_names::{
     Brief, Data, FeedName, FeedRequest, FeedTag, Interest, NackReason, Name, Packet, Verified,
 };
 use slab::Slab;
+use tracing::debug;
 
-use super::standing::{Source, Standing};
-use super::subscriber::{Pace, Subscriber, Terms, Version};
-use super::upstream::Upstream;
+use super::state::{FeedState, Source};
+use super::subscriber::{Pace, Subscriber, SubscriberKind, Version};
+use super::upstream::FeedUpstream;
 use super::wrapper;
 use crate::face::FaceId;
 use crate::hash::{Map, map};
-use crate::link::{Face, Headers, Receipt};
+use crate::link::{Face, Headers, InterestReceipt};
 use crate::plane::Plane;
 use crate::report::FeedInfo;
 use crate::table::Quota;
@@ -32,10 +33,10 @@ const MAX_SALT: usize = 64;
 
 #[derive(Debug)]
 pub(crate) struct Feeds {
-    feeds: Slab<Standing>,
+    feeds: Slab<FeedState>,
     by_name: Map<(FeedName, u32), usize>,
     by_tag: Map<(FeedTag, u32), usize>,
-    /// By the nonce of the Interest that stands upstream.
+    /// By the nonce of the feed's Interest upstream.
     by_nonce: Map<u32, usize>,
     /// When each face was last told to stop sending some feed.
     withdrawn: Map<FaceId, Instant>,
@@ -73,7 +74,7 @@ impl Feeds {
         let key = self.find_or_add(feed, 0);
         if !self.feeds[key].is_written_here() {
             self.set_source(plane, now, key, Source::Writer { followed: false });
-            self.tend(plane, now, key);
+            self.serve(plane, now, key);
         }
         key
     }
@@ -88,7 +89,7 @@ impl Feeds {
     pub(crate) fn close(&mut self, plane: &mut Plane, now: Instant, feed: &FeedName) {
         if let Some(key) = self.find(feed, 0).filter(|&key| self.feeds[key].is_written_here()) {
             self.set_source(plane, now, key, Source::Unknown);
-            self.settle(plane, now, key);
+            self.reconcile(plane, now, key);
         }
     }
 
@@ -101,9 +102,9 @@ impl Feeds {
         floor: u64,
         pace: Pace,
     ) {
-        let key = self.find_or_add(feed, self.lane_for(plane, feed, face, None));
-        self.subscribe(plane, now, key, Subscriber::new(face, floor, Terms::App(pace)));
-        self.settle(plane, now, key);
+        let key = self.find_or_add(feed, self.flow_for(plane, feed, face, None));
+        self.subscribe(plane, now, key, Subscriber::new(face, floor, SubscriberKind::App(pace)));
+        self.reconcile(plane, now, key);
     }
 
     pub(crate) fn unfollow(
@@ -113,9 +114,9 @@ impl Feeds {
         face: FaceId,
         feed: &FeedName,
     ) {
-        if let Some(key) = self.find(feed, self.lane_for(plane, feed, face, None)) {
-            self.dismiss(plane, now, key, |it| {
-                it.face == face && matches!(it.terms, Terms::App(_))
+        if let Some(key) = self.find(feed, self.flow_for(plane, feed, face, None)) {
+            self.unsubscribe(plane, now, key, |it| {
+                it.face == face && matches!(it.kind, SubscriberKind::App(_))
             });
         }
     }
@@ -129,17 +130,17 @@ impl Feeds {
         tag: FeedTag,
         token: Option<&Bytes>,
     ) {
-        let lanes = [self.own_lane(face, token), 0];
-        let Some(&key) = lanes.iter().find_map(|&lane| self.by_tag.get(&(tag, lane))) else {
+        let flows = [self.own_flow(face, token), 0];
+        let Some(&key) = flows.iter().find_map(|&flow| self.by_tag.get(&(tag, flow))) else {
             return;
         };
-        self.dismiss(plane, now, key, |it| {
+        self.unsubscribe(plane, now, key, |it| {
             it.face == face
-                && matches!(&it.terms, Terms::Credit { token: its, .. } if its.as_ref() == token)
+                && matches!(&it.kind, SubscriberKind::Credit { token: its, .. } if its.as_ref() == token)
         });
     }
 
-    /// The version that `brief` stands for, if its feed is known here.
+    /// Rebuilds the full Data of `brief`, if its feed is known here.
     pub(crate) fn expand(
         &mut self,
         plane: &mut Plane,
@@ -148,8 +149,8 @@ impl Feeds {
         brief: &Brief,
         token: Option<&Bytes>,
     ) -> Option<Packet> {
-        let Some(&key) = self.by_tag.get(&(brief.tag, lane_of(token))) else {
-            self.on_stray(plane, now, from, brief.tag, token);
+        let Some(&key) = self.by_tag.get(&(brief.tag, flow_of(token))) else {
+            self.on_unsolicited(plane, now, from, brief.tag, token);
             return None;
         };
         plane.links.expand(from, brief, &self.feeds[key].name)
@@ -168,23 +169,29 @@ impl Feeds {
         let expires = now + interest.lifetime().min(MAX_LIFETIME);
         // Both are copied, so that the subscription does not keep their frame alive.
         let (own_token, request) = (token.as_deref().map(Bytes::copy_from_slice), interest.name());
-        let terms = match credit {
+        let kind = match credit {
             Some(credit) => {
-                Terms::Credit { credit: credit.min(MAX_CREDIT), token: own_token, expires }
+                SubscriberKind::Credit { credit: credit.min(MAX_CREDIT), token: own_token, expires }
             }
-            None => Terms::Plain { request: Some(request.detached()), token: own_token, expires },
+            None => SubscriberKind::Plain {
+                request: Some(request.detached()),
+                token: own_token,
+                expires,
+            },
         };
-        let key = self.find_or_add(&feed, self.lane_for(plane, &feed, from, token.as_ref()));
+        let key = self.find_or_add(&feed, self.flow_for(plane, &feed, from, token.as_ref()));
         let admitted = rest.as_bytes().len() <= MAX_SALT
-            && self.subscribe(plane, now, key, Subscriber::new(from, floor, terms));
+            && self.subscribe(plane, now, key, Subscriber::new(from, floor, kind));
         let newest = self.feeds[key].newest_number();
-        self.settle(plane, now, key);
+        self.reconcile(plane, now, key);
         if !admitted {
+            debug!("refused a subscription to {} on face {from}: over a limit", feed.name());
             plane.counters().over_limit += 1;
             plane.links.reply(from, Packet::Nack(interest, NackReason::Congestion), token);
         } else if credit.is_some_and(|credit| credit > 1 || newest <= floor) {
+            // An Interest that one version has already used up needs no receipt.
             let nonce = interest.nonce().unwrap_or_default();
-            plane.links.send_receipt(from, Receipt { nonce, newest });
+            plane.links.send_receipt(from, InterestReceipt { nonce, newest });
         }
     }
 
@@ -197,14 +204,14 @@ impl Feeds {
         interest.matches(&newest.data).then(|| (*newest.data).clone())
     }
 
-    /// The key of the feed that `from` was asked for, in the lane that `token` names.
+    /// The key of the feed that `from` was asked for, in the flow that `token` names.
     pub(crate) fn asked(
         &self,
         from: FaceId,
         feed: &FeedName,
         token: Option<&Bytes>,
     ) -> Option<usize> {
-        let key = self.find(feed, lane_of(token))?;
+        let key = self.find(feed, flow_of(token))?;
         self.feeds[key].upstream().is_some_and(|it| it.face == from).then_some(key)
     }
 
@@ -229,11 +236,12 @@ impl Feeds {
         if let Some(upstream) = feed.upstream_mut() {
             upstream.on_version(now, number);
         }
-        self.tend(plane, now, key);
+        self.serve(plane, now, key);
     }
 
-    /// A version that nobody asked for means that a withdrawal was lost, unless one is under way.
-    pub(crate) fn on_stray(
+    /// Drops a version that nobody asked for. Its withdrawal was probably lost, so that is sent
+    /// again, at most once in a round trip.
+    pub(crate) fn on_unsolicited(
         &mut self,
         plane: &mut Plane,
         now: Instant,
@@ -241,9 +249,10 @@ impl Feeds {
         tag: FeedTag,
         token: Option<&Bytes>,
     ) {
+        debug!("dropped an unsolicited version from face {from}");
         plane.counters().unsolicited += 1;
-        let Some(patience) = plane.links.get(from).and_then(Face::patience) else { return };
-        if self.withdrawn.get(&from).is_none_or(|&at| now - at > patience) {
+        let Some(rto) = plane.links.get(from).and_then(Face::rto) else { return };
+        if self.withdrawn.get(&from).is_none_or(|&at| now - at > rto) {
             self.withdrawn.insert(from, now);
             plane.links.withdraw(from, tag, token.cloned());
         }
@@ -264,6 +273,7 @@ impl Feeds {
         match news.and_then(|(number, data)| Some((number, plane.verify(now, from, data)?))) {
             Some((number, data)) => self.accept(plane, now, key, number, data),
             None => {
+                debug!("dropped a wrapper from face {from}: it holds no new, valid version");
                 let salt = plane.rng.u32(..);
                 self.on_failure(plane, now, key, floor, Some(salt));
             }
@@ -282,7 +292,7 @@ impl Feeds {
         if let Some(upstream) = self.feeds[key].upstream_mut() {
             upstream.on_failure(now, floor, salt);
         }
-        self.tend(plane, now, key);
+        self.serve(plane, now, key);
     }
 
     pub(crate) fn on_receipt(
@@ -290,22 +300,22 @@ impl Feeds {
         plane: &mut Plane,
         now: Instant,
         from: FaceId,
-        receipt: Receipt,
+        receipt: InterestReceipt,
     ) {
         let Some(&key) = self.by_nonce.get(&receipt.nonce) else { return };
         if let Some(upstream) = self.feeds[key].upstream_mut().filter(|it| it.face == from) {
             upstream.on_receipt(receipt.newest);
-            self.tend(plane, now, key);
+            self.serve(plane, now, key);
         }
     }
 
     pub(crate) fn handle_timeout(&mut self, plane: &mut Plane, now: Instant) {
         while let Some(key) = self.timers.pop_due(now) {
-            self.dismiss(plane, now, key, |it| it.expires().is_some_and(|at| at <= now));
+            self.unsubscribe(plane, now, key, |it| it.expires().is_some_and(|at| at <= now));
         }
     }
 
-    /// Asks for the feeds whose name is `affected` where the routes now say.
+    /// Chooses the upstream face again for each feed whose name is `affected`.
     pub(crate) fn reroute(
         &mut self,
         plane: &mut Plane,
@@ -313,55 +323,56 @@ impl Feeds {
         affected: impl Fn(&Name) -> bool,
     ) {
         for key in self.keys(|feed| affected(feed.name.name())) {
-            self.settle(plane, now, key);
+            self.reconcile(plane, now, key);
         }
     }
 
     /// Forgets a face that is closed, or no longer admitted.
     pub(crate) fn remove_face(&mut self, plane: &mut Plane, now: Instant, face: FaceId) {
-        let uses_it = |feed: &Standing| {
+        let uses_it = |feed: &FeedState| {
             feed.upstream().is_some_and(|upstream| upstream.face == face)
                 || feed.subscribers.iter().any(|subscriber| subscriber.face == face)
         };
         for key in self.keys(uses_it) {
-            self.dismiss(plane, now, key, |subscriber| subscriber.face == face);
+            self.unsubscribe(plane, now, key, |subscriber| subscriber.face == face);
         }
         self.quota.remove_face(face);
         self.withdrawn.remove(&face);
     }
 
-    fn keys(&self, pick: impl Fn(&Standing) -> bool) -> Vec<usize> {
+    fn keys(&self, pick: impl Fn(&FeedState) -> bool) -> Vec<usize> {
         self.feeds.iter().filter(|(_, feed)| pick(feed)).map(|(key, _)| key).collect()
     }
 
-    fn find(&self, feed: &FeedName, lane: u32) -> Option<usize> {
-        self.by_name.get(&(feed.clone(), lane)).copied()
+    fn find(&self, feed: &FeedName, flow: u32) -> Option<usize> {
+        self.by_name.get(&(feed.clone(), flow)).copied()
     }
 
-    fn find_or_add(&mut self, feed: &FeedName, lane: u32) -> usize {
-        self.find(feed, lane).unwrap_or_else(|| {
+    fn find_or_add(&mut self, feed: &FeedName, flow: u32) -> usize {
+        self.find(feed, flow).unwrap_or_else(|| {
             let name = feed.detached();
-            self.by_name.insert((name.clone(), lane), self.feeds.vacant_key());
-            self.by_tag.entry((name.tag(), lane)).or_insert(self.feeds.vacant_key());
-            self.feeds.insert(Standing::new(name, lane))
+            self.by_name.insert((name.clone(), flow), self.feeds.vacant_key());
+            self.by_tag.entry((name.tag(), flow)).or_insert(self.feeds.vacant_key());
+            self.feeds.insert(FeedState::new(name, flow))
         })
     }
 
-    /// Without aggregation, subscribers share nothing but the writer.
-    fn lane_for(&self, plane: &Plane, feed: &FeedName, face: FaceId, token: Option<&Bytes>) -> u32 {
+    /// The flow of a subscriber. Without aggregation each has its own, except at the writer.
+    fn flow_for(&self, plane: &Plane, feed: &FeedName, face: FaceId, token: Option<&Bytes>) -> u32 {
         let written_here =
             || self.find(feed, 0).is_some_and(|key| self.feeds[key].is_written_here());
-        if plane.config.aggregation || written_here() { 0 } else { self.own_lane(face, token) }
+        if plane.config.aggregation || written_here() { 0 } else { self.own_flow(face, token) }
     }
 
-    fn own_lane(&self, face: FaceId, token: Option<&Bytes>) -> u32 {
+    /// It is never 0, which is the shared flow.
+    fn own_flow(&self, face: FaceId, token: Option<&Bytes>) -> u32 {
         self.by_name.hasher().hash_one((face, token)) as u32 | 1
     }
 
     /// Adds or renews a subscriber, unless its face is over its share.
     fn subscribe(&mut self, plane: &mut Plane, now: Instant, key: usize, new: Subscriber) -> bool {
-        self.feeds[key].recall(plane, now, new.face);
-        let Standing { name, subscribers, .. } = &mut self.feeds[key];
+        self.feeds[key].load_cached(plane, now, new.face);
+        let FeedState { name, subscribers, .. } = &mut self.feeds[key];
         if let Some(known) = subscribers.iter_mut().find(|it| it.is_renewed_by(&new)) {
             known.renew(now, new, &plane.links);
             return true;
@@ -371,45 +382,49 @@ impl Feeds {
         admitted
     }
 
-    fn dismiss(
+    fn unsubscribe(
         &mut self,
         plane: &mut Plane,
         now: Instant,
         key: usize,
         done: impl Fn(&Subscriber) -> bool,
     ) {
-        let Standing { name, subscribers, .. } = &mut self.feeds[key];
+        let FeedState { name, subscribers, .. } = &mut self.feeds[key];
         for gone in subscribers.extract_if(.., |it| done(it)).filter(|it| it.expires().is_some()) {
             self.quota.release(gone.face, size(name));
         }
-        self.settle(plane, now, key);
+        self.reconcile(plane, now, key);
     }
 
-    /// Follows a change of subscribers or routes. A feed that nobody needs any longer leaves its
-    /// newest version to the content store.
-    fn settle(&mut self, plane: &mut Plane, now: Instant, key: usize) {
+    /// Chooses a feed's upstream after a change of subscribers or routes. A feed without
+    /// subscribers is removed, and its newest version goes to the content store.
+    fn reconcile(&mut self, plane: &mut Plane, now: Instant, key: usize) {
         let feed = &self.feeds[key];
         if feed.is_written_here() {
-            return self.tend(plane, now, key);
+            return self.serve(plane, now, key);
         }
         let hop = feed.best_hop(plane);
         if hop != feed.upstream().map(|upstream| upstream.face) {
+            match hop {
+                Some(face) => debug!("following {} on face {face}", feed.name.name()),
+                None => debug!("no longer following {}", feed.name.name()),
+            }
             let mut nonces = std::iter::repeat_with(|| plane.rng.u32(..));
             let upstream = hop.zip(nonces.find(|nonce| !self.by_nonce.contains_key(nonce)));
             let source =
-                upstream.map(|(face, nonce)| Source::Upstream(Upstream::new(now, face, nonce)));
+                upstream.map(|(face, nonce)| Source::Upstream(FeedUpstream::new(now, face, nonce)));
             self.set_source(plane, now, key, source.unwrap_or(Source::Unknown));
         }
-        self.tend(plane, now, key);
+        self.serve(plane, now, key);
         if self.feeds[key].subscribers.is_empty() {
-            let Standing { name, lane, newest, .. } = self.feeds.remove(key);
-            // Whoever makes two feeds with one tag must not take the other's entry away.
-            if let Entry::Occupied(entry) = self.by_tag.entry((name.tag(), lane))
+            let FeedState { name, flow, newest, .. } = self.feeds.remove(key);
+            // Two feeds can be made to have one tag, and then the entry may be the other's.
+            if let Entry::Occupied(entry) = self.by_tag.entry((name.tag(), flow))
                 && *entry.get() == key
             {
                 entry.remove();
             }
-            self.by_name.remove(&(name, lane));
+            self.by_name.remove(&(name, flow));
             if let Some(Version { data, stale_at, .. }) = newest.filter(|it| now < it.stale_at) {
                 plane.store.insert(now, data.into_data(), stale_at);
             }
@@ -428,8 +443,8 @@ impl Feeds {
         self.by_nonce.extend(feed.upstream().map(|new| (new.nonce, key)));
     }
 
-    fn tend(&mut self, plane: &mut Plane, now: Instant, key: usize) {
-        let deadline = self.feeds[key].tend(plane, now);
+    fn serve(&mut self, plane: &mut Plane, now: Instant, key: usize) {
+        let deadline = self.feeds[key].serve(plane, now);
         self.timers.set(key, deadline);
     }
 }
@@ -439,7 +454,7 @@ pub(crate) fn feed_of(name: &Name) -> Option<FeedName> {
     FeedName::parse_version(name).map(|(feed, _)| feed).or_else(|| name.clone().try_into().ok())
 }
 
-fn lane_of(token: Option<&Bytes>) -> u32 {
+fn flow_of(token: Option<&Bytes>) -> u32 {
     token.and_then(|token| token[..].try_into().ok()).map_or(0, u32::from_be_bytes)
 }
 

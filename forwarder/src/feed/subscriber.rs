@@ -8,7 +8,7 @@ use namecast_names::{Brief, FeedName, Name, Packet, Verified};
 
 use super::wrapper;
 use crate::face::FaceId;
-use crate::link::{Face, Links};
+use crate::link::{Face, LinkLayer};
 use crate::output::Output;
 use crate::time::Instant;
 
@@ -31,7 +31,7 @@ pub(super) struct Version {
     pub(super) number: u64,
     pub(super) data: Verified,
     pub(super) stale_at: Instant,
-    /// What native faces are sent, once one has been.
+    /// Its encoding for native faces, made on first use.
     native: OnceCell<Bytes>,
 }
 
@@ -51,13 +51,13 @@ pub(super) struct Subscriber {
     pub(super) face: FaceId,
     /// It gets only versions above this.
     pub(super) floor: u64,
-    pub(super) terms: Terms,
+    pub(super) kind: SubscriberKind,
     /// The last version that it was sent, and when.
     sent: Option<(u64, Instant)>,
 }
 
 #[derive(Debug)]
-pub(super) enum Terms {
+pub(super) enum SubscriberKind {
     /// An application in this process, which follows until it says otherwise.
     App(Pace),
     /// An Interest that stands for `credit` more versions.
@@ -67,73 +67,79 @@ pub(super) enum Terms {
 }
 
 impl Subscriber {
-    pub(super) fn new(face: FaceId, floor: u64, terms: Terms) -> Self {
-        Self { face, floor, terms, sent: None }
+    pub(super) fn new(face: FaceId, floor: u64, kind: SubscriberKind) -> Self {
+        Self { face, floor, kind, sent: None }
     }
 
     /// Whether `new` is this subscriber asking again.
     pub(super) fn is_renewed_by(&self, new: &Self) -> bool {
         self.face == new.face
-            && match (&self.terms, &new.terms) {
-                (Terms::App(_), Terms::App(_)) => true,
-                (Terms::Credit { token, .. }, Terms::Credit { token: other, .. }) => token == other,
-                (Terms::Plain { request, .. }, Terms::Plain { request: other, .. }) => {
-                    request.is_none() || request == other
-                }
+            && match (&self.kind, &new.kind) {
+                (SubscriberKind::App(_), SubscriberKind::App(_)) => true,
+                (
+                    SubscriberKind::Credit { token, .. },
+                    SubscriberKind::Credit { token: other, .. },
+                ) => token == other,
+                (
+                    SubscriberKind::Plain { request, .. },
+                    SubscriberKind::Plain { request: other, .. },
+                ) => request.is_none() || request == other,
                 _ => false,
             }
     }
 
-    pub(super) fn renew(&mut self, now: Instant, new: Self, links: &Links) {
-        let patience = links.get(self.face).and_then(Face::patience).unwrap_or_default();
-        let implied = match (&new.terms, self.sent) {
-            (Terms::App(_), _) => self.floor,
+    pub(super) fn renew(&mut self, now: Instant, new: Self, links: &LinkLayer) {
+        let rto = links.get(self.face).and_then(Face::rto).unwrap_or_default();
+        let implied = match (&new.kind, self.sent) {
+            (SubscriberKind::App(_), _) => self.floor,
             // A version sent this recently crossed the renewal on the link, and is not lost.
-            (Terms::Credit { .. }, Some((version, at))) if now - at < patience => version,
+            (SubscriberKind::Credit { .. }, Some((version, at))) if now - at < rto => version,
             _ => 0,
         };
         self.floor = new.floor.max(implied);
-        self.terms = new.terms;
+        self.kind = new.kind;
     }
 
     /// When its subscription ends, if it is one from another process.
     pub(super) fn expires(&self) -> Option<Instant> {
-        match self.terms {
-            Terms::App(_) => None,
-            Terms::Credit { expires, .. } | Terms::Plain { expires, .. } => Some(expires),
+        match self.kind {
+            SubscriberKind::App(_) => None,
+            SubscriberKind::Credit { expires, .. } | SubscriberKind::Plain { expires, .. } => {
+                Some(expires)
+            }
         }
     }
 
     /// When it will next take a version, if it has set itself a pace.
     pub(super) fn paced(&self) -> Option<Instant> {
-        let Terms::App(Pace::Every(period)) = self.terms else { return None };
+        let SubscriberKind::App(Pace::Every(period)) = self.kind else { return None };
         Some(self.sent.map_or(Instant::ZERO, |(_, at)| at + period))
     }
 
-    /// Sends it `newest`, if that is news to it and it will take one now.
+    /// Sends it `newest`, if that is above its floor and its pace and credit allow.
     pub(super) fn offer(
         &mut self,
         now: Instant,
         feed: &FeedName,
         newest: &Version,
-        links: &mut Links,
+        links: &mut LinkLayer,
     ) {
         let (face, Version { number: version, data, .. }) = (self.face, newest);
         if *version <= self.floor || self.paced().is_some_and(|ready| now < ready) {
             return;
         }
-        match &mut self.terms {
-            Terms::App(_) => {
+        match &mut self.kind {
+            SubscriberKind::App(_) => {
                 links.note_delivery(face, data);
                 let (feed, data) = (feed.clone(), data.clone());
                 links.emit(Output::Version { face, feed, version: *version, data });
             }
-            Terms::Credit { credit: 0, .. } => return,
-            Terms::Credit { credit, token, .. } => {
+            SubscriberKind::Credit { credit: 0, .. } => return,
+            SubscriberKind::Credit { credit, token, .. } => {
                 *credit -= 1;
                 links.send_version(face, data, newest.native(), token.clone());
             }
-            Terms::Plain { request, token, expires } => {
+            SubscriberKind::Plain { request, token, expires } => {
                 let Some(request) = request.take() else { return };
                 *expires = now + PLAIN_LINGER;
                 if let Some(wrapper) = wrapper::wrap(&request, *version, data) {

@@ -1,4 +1,4 @@
-//! The one Interest that a forwarder keeps standing for a feed, and when to send it again.
+//! The one long-lived Interest that a forwarder sends for a feed, and when to send it again.
 
 use std::time::Duration;
 
@@ -25,12 +25,12 @@ const QUIET_RENEWAL: Duration = Duration::from_secs(2);
 const MAX_RETRY: Duration = Duration::from_secs(2);
 
 /// The gap between versions that is assumed until some have come.
-const FIRST_BEAT: Duration = Duration::from_millis(200);
+const FIRST_GAP: Duration = Duration::from_millis(200);
 
-/// A longer gap between versions is a silence, and teaches nothing about the feed's rhythm.
-const LONGEST_BEAT: Duration = Duration::from_millis(2200);
+/// A longer gap between versions is a pause, and is left out of the estimate of the usual gap.
+const MAX_GAP: Duration = Duration::from_millis(2200);
 
-/// How late a version may be before it is feared lost, on top of a quarter of the usual gap.
+/// How late a version may be before it counts as lost, on top of a quarter of the usual gap.
 const SLACK: Duration = Duration::from_millis(100);
 
 /// A plain face is asked this often, and each Interest lives for two such periods.
@@ -39,7 +39,7 @@ const PLAIN_PERIOD: Duration = Duration::from_secs(1);
 /// The pause after a Nack or a bad wrapper.
 const PLAIN_RETRY: Backoff = Backoff::new(Duration::from_millis(10), PLAIN_PERIOD);
 
-/// What a forwarder's subscribers want between them.
+/// The combined needs of a feed's subscribers.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Demand {
     pub(super) floor: u64,
@@ -54,15 +54,15 @@ impl Demand {
 }
 
 #[derive(Debug)]
-pub(super) struct Upstream {
+pub(super) struct FeedUpstream {
     pub(super) face: FaceId,
     /// On a native face every renewal has this nonce, and its receipt names it.
     pub(super) nonce: u32,
-    asked: Option<Asked>,
-    /// When the last version came, or else when the asking began.
-    heard: Instant,
+    sent: Option<SentInterest>,
+    /// When the last version came, or else when the first Interest was sent.
+    last_version: Instant,
     /// The longest recent gap between versions, once there has been a version.
-    beat: Option<Duration>,
+    usual_gap: Option<Duration>,
     /// Interests sent since the last one that got through.
     failures: u32,
     /// Makes a name that no cache has a bad wrapper for.
@@ -71,7 +71,7 @@ pub(super) struct Upstream {
 
 /// The last Interest.
 #[derive(Debug)]
-struct Asked {
+struct SentInterest {
     at: Instant,
     /// The face's epoch at the time.
     epoch: u32,
@@ -85,51 +85,59 @@ struct Asked {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum Outcome {
     Unknown,
-    /// It stands at a forwarder that then held this version.
-    Stands(u64),
+    /// A receipt came, from a forwarder that then held this version.
+    Acknowledged(u64),
     /// A plain face sent a Nack or a bad wrapper at this time.
     Failed(Instant),
 }
 
-impl Upstream {
+impl FeedUpstream {
     pub(super) fn new(now: Instant, face: FaceId, nonce: u32) -> Self {
-        Self { face, nonce, asked: None, heard: now, beat: None, failures: 0, salt: None }
+        Self {
+            face,
+            nonce,
+            sent: None,
+            last_version: now,
+            usual_gap: None,
+            failures: 0,
+            salt: None,
+        }
     }
 
     /// Sends the Interest if it is due, and returns when it next is.
-    pub(super) fn tend(
+    pub(super) fn renew_if_due(
         &mut self,
         plane: &mut Plane,
         now: Instant,
-        request: Request,
+        request: InterestSender,
         demand: Demand,
     ) -> Option<Instant> {
         let due = self.due(plane.links.get(self.face)?, demand);
         if now < due {
             return Some(due);
         }
-        self.ask(plane, now, request, demand);
+        self.send_interest(plane, now, request, demand);
         Some(self.due(plane.links.get(self.face)?, demand))
     }
 
     pub(super) fn on_version(&mut self, now: Instant, version: u64) {
-        let gap = now - self.heard;
-        self.beat = Some(match self.beat {
-            None => FIRST_BEAT,
-            Some(beat) if gap > LONGEST_BEAT => beat,
-            Some(beat) => gap.max(beat - beat / 32),
+        let gap = now - self.last_version;
+        self.usual_gap = Some(match self.usual_gap {
+            None => FIRST_GAP,
+            Some(usual_gap) if gap > MAX_GAP => usual_gap,
+            Some(usual_gap) => gap.max(usual_gap - usual_gap / 32),
         });
-        (self.heard, self.failures, self.salt) = (now, 0, None);
-        if let Some(asked) = &mut self.asked {
-            asked.floor = asked.floor.max(version);
-            asked.received += 1;
+        (self.last_version, self.failures, self.salt) = (now, 0, None);
+        if let Some(sent) = &mut self.sent {
+            sent.floor = sent.floor.max(version);
+            sent.received += 1;
         }
     }
 
     pub(super) fn on_receipt(&mut self, newest: u64) {
-        let Some(asked) = &mut self.asked else { return };
-        asked.outcome = Outcome::Stands(newest);
-        if newest <= asked.floor {
+        let Some(sent) = &mut self.sent else { return };
+        sent.outcome = Outcome::Acknowledged(newest);
+        if newest <= sent.floor {
             self.failures = 0;
         }
     }
@@ -137,78 +145,91 @@ impl Upstream {
     /// Notes that the plain Interest for `floor` drew a Nack, or with a `salt`, a bad wrapper.
     pub(super) fn on_failure(&mut self, now: Instant, floor: u64, salt: Option<u32>) {
         let current =
-            |asked: &&mut Asked| asked.floor == floor && asked.outcome == Outcome::Unknown;
-        if let Some(asked) = self.asked.as_mut().filter(current) {
-            asked.outcome = Outcome::Failed(now);
+            |sent: &&mut SentInterest| sent.floor == floor && sent.outcome == Outcome::Unknown;
+        if let Some(sent) = self.sent.as_mut().filter(current) {
+            sent.outcome = Outcome::Failed(now);
             self.salt = salt.or(self.salt);
         }
     }
 
     fn due(&self, face: &Face, demand: Demand) -> Instant {
         let wanted = demand.paced.unwrap_or(Instant::ZERO);
-        let Some(asked) = self.asked.as_ref().filter(|asked| asked.epoch == face.epoch) else {
+        let Some(sent) = self.sent.as_ref().filter(|sent| sent.epoch == face.epoch) else {
             return wanted;
         };
-        if demand.floor < asked.floor || asked.received >= asked.credit.div_ceil(3) {
+        // A subscriber needs an older version, or a third of the credit is spent.
+        if demand.floor < sent.floor || sent.received >= sent.credit.div_ceil(3) {
             return wanted;
         }
         let retries = self.failures.saturating_sub(1);
-        match (face.patience(), asked.outcome) {
+        // Only a native face has a time-out. A plain one sends no receipts, and is polled.
+        match (face.rto(), sent.outcome) {
             (None, Outcome::Failed(at)) => at + PLAIN_RETRY.delay(retries),
-            (None, _) => asked.at + PLAIN_PERIOD,
-            (Some(_), _) if demand.credit() != asked.credit => wanted,
-            (Some(_), Outcome::Stands(newest)) if newest <= asked.floor => self.renewal(asked),
-            (Some(_), _) if asked.at - self.heard >= RENEWAL => asked.at + MAX_RETRY,
-            (Some(patience), _) => {
-                asked.at + Backoff::new(patience + SLACK / 2, MAX_RETRY).delay(retries)
-            }
+            (None, _) => sent.at + PLAIN_PERIOD,
+            (Some(_), _) if demand.credit() != sent.credit => wanted,
+            (Some(_), Outcome::Acknowledged(newest)) if newest <= sent.floor => self.renewal(sent),
+            (Some(_), _) if sent.at - self.last_version >= RENEWAL => sent.at + MAX_RETRY,
+            (Some(rto), _) => sent.at + Backoff::new(rto + SLACK / 2, MAX_RETRY).delay(retries),
         }
     }
 
-    /// When to renew an Interest that is known to stand: as soon as the next version is overdue,
+    /// When to renew an Interest that has a receipt: as soon as the next version is overdue,
     /// in case it was lost, and then less and less often.
-    fn renewal(&self, asked: &Asked) -> Instant {
-        let overdue = self.heard + self.beat.unwrap_or(FIRST_BEAT) * 5 / 4 + SLACK;
-        if asked.at < overdue {
-            overdue.min(asked.at + RENEWAL)
+    fn renewal(&self, sent: &SentInterest) -> Instant {
+        let overdue = self.last_version + self.usual_gap.unwrap_or(FIRST_GAP) * 5 / 4 + SLACK;
+        if sent.at < overdue {
+            overdue.min(sent.at + RENEWAL)
         } else {
-            asked.at + (asked.at - self.heard).clamp(QUIET_RENEWAL, RENEWAL)
+            sent.at + (sent.at - self.last_version).clamp(QUIET_RENEWAL, RENEWAL)
         }
     }
 
-    fn ask(&mut self, plane: &mut Plane, now: Instant, request: Request, demand: Demand) {
+    fn send_interest(
+        &mut self,
+        plane: &mut Plane,
+        now: Instant,
+        request: InterestSender,
+        demand: Demand,
+    ) {
         let Some(face) = plane.links.get(self.face) else { return };
         let (epoch, floor) = (face.epoch, demand.floor);
         let credit = if face.is_native() { demand.credit() } else { 1 };
         if face.is_native() {
-            request.send_standing(plane, self.face, floor, credit, self.nonce);
+            request.send_with_credit(plane, self.face, floor, credit, self.nonce);
         } else {
             request.send_plain(plane, self.face, floor, self.salt);
         }
         self.failures = self.failures.saturating_add(1);
         let outcome = Outcome::Unknown;
-        self.asked = Some(Asked { at: now, epoch, floor, credit, received: 0, outcome });
+        self.sent = Some(SentInterest { at: now, epoch, floor, credit, received: 0, outcome });
     }
 }
 
-/// What is asked for.
+/// Builds and sends the Interests for one feed.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Request<'a> {
+pub(super) struct InterestSender<'a> {
     pub(super) feed: &'a FeedName,
-    /// Travels as a PitToken unless it is 0, the lane that everyone shares.
-    pub(super) lane: u32,
+    /// Travels as a PitToken unless it is 0, the flow that everyone shares.
+    pub(super) flow: u32,
 }
 
-impl Request<'_> {
+impl InterestSender<'_> {
     pub(super) fn withdraw(self, plane: &mut Plane, face: FaceId) {
         plane.links.withdraw(face, self.feed.tag(), self.token());
     }
 
     fn token(self) -> Option<Bytes> {
-        (self.lane != 0).then(|| Bytes::copy_from_slice(&self.lane.to_be_bytes()))
+        (self.flow != 0).then(|| Bytes::copy_from_slice(&self.flow.to_be_bytes()))
     }
 
-    fn send_standing(self, plane: &mut Plane, face: FaceId, floor: u64, credit: u64, nonce: u32) {
+    fn send_with_credit(
+        self,
+        plane: &mut Plane,
+        face: FaceId,
+        floor: u64,
+        credit: u64,
+        nonce: u32,
+    ) {
         self.send(plane, face, &self.feed.after(floor), LIFETIME, Some(credit), nonce);
     }
 

@@ -19,18 +19,18 @@ pub(super) enum Control {
     /// Asks for a `Pong` with the same stamp.
     Ping(u32),
     Pong(u32),
-    Receipt(Receipt),
+    Receipt(InterestReceipt),
     /// The link packet's fragment is a message for the node.
     Message,
     /// The last step of the hello.
     Proof(Signature),
-    /// Ends the Interest that stands for this feed.
+    /// Ends the subscription to this feed.
     Withdrawal(FeedTag),
 }
 
-/// Says that an Interest with credit stands.
+/// Acknowledges an Interest with credit.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct Receipt {
+pub(crate) struct InterestReceipt {
     /// The Interest's nonce.
     pub(crate) nonce: u32,
     /// The highest version that the sender holds, or 0.
@@ -58,7 +58,7 @@ impl Control {
                 let (nonce, digits) =
                     body.split_first_chunk().filter(|(_, rest)| rest.len() <= 8)?;
                 let newest = digits.iter().fold(0, |number, &digit| number << 8 | u64::from(digit));
-                Some(Self::Receipt(Receipt { nonce: u32::from_be_bytes(*nonce), newest }))
+                Some(Self::Receipt(InterestReceipt { nonce: u32::from_be_bytes(*nonce), newest }))
             }
             MESSAGE => Some(Self::Message),
             PROOF => Signature::from_slice(body).map(Self::Proof),
@@ -71,7 +71,7 @@ impl Control {
         match self {
             Self::Ping(stamp) => [&[PING][..], &stamp.to_be_bytes()].concat(),
             Self::Pong(stamp) => [&[PONG][..], &stamp.to_be_bytes()].concat(),
-            Self::Receipt(Receipt { nonce, newest }) => {
+            Self::Receipt(InterestReceipt { nonce, newest }) => {
                 let digits = &newest.to_be_bytes()[newest.leading_zeros() as usize / 8..];
                 [&[RECEIPT][..], &nonce.to_be_bytes(), digits].concat()
             }

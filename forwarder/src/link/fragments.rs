@@ -23,7 +23,7 @@ const MAX_PIECES: u64 = 64;
 const MAX_PARTIAL: usize = 2048;
 
 /// How long pieces wait for the rest.
-const PATIENCE: Duration = Duration::from_secs(2);
+const REASSEMBLY_TIMEOUT: Duration = Duration::from_secs(2);
 
 /// The frames, of at most `mtu` bytes, that carry `packet`. The first has its headers.
 pub(super) fn split(packet: LinkPacket, mtu: usize, sequence: &mut u64) -> Vec<Bytes> {
@@ -61,8 +61,8 @@ struct Partial {
     pieces: Vec<Option<Bytes>>,
 }
 
-/// A piece cannot belong to a valid packet.
-#[derive(Debug)]
+#[derive(Debug, thiserror::Error)]
+#[error("a fragment cannot belong to a valid packet")]
 pub(super) struct BadPiece;
 
 impl Reassembly {
@@ -74,9 +74,11 @@ impl Reassembly {
     pub(super) fn sweep(&mut self, now: Instant) -> u64 {
         let before = self.partial.len();
         while self.partial.len() >= MAX_PARTIAL
-            || self.partial.peek_lru().is_some_and(|(_, it)| now - it.started > PATIENCE)
+            || self.partial.peek_lru().is_some_and(|(_, it)| now - it.started > REASSEMBLY_TIMEOUT)
         {
-            self.partial.pop_lru();
+            if let Some(((face, _), _)) = self.partial.pop_lru() {
+                tracing::debug!("dropped a packet from face {face}: fragments are missing");
+            }
         }
         (before - self.partial.len()) as u64
     }

@@ -4,8 +4,8 @@ use std::time::Duration;
 
 use namecast_names::{Data, Interest, Keypair, Name, PublicKey, Signature, Verifier};
 
-/// A hello that is silent this long leaves its face plain.
-pub(super) const PATIENCE: Duration = Duration::from_secs(1);
+/// A hello that gets no answer in this time leaves its face plain.
+pub(super) const TIMEOUT: Duration = Duration::from_secs(1);
 
 /// The bytes of the name `/localhop/namecast/hello`.
 const PREFIX: &[u8] = b"\x08\x08localhop\x08\x08namecast\x08\x05hello";
@@ -39,7 +39,7 @@ impl Greeter {
     pub(super) fn greet(&self, salt: u64) -> (Interest, Greeting) {
         let greeting = self.greeting(salt);
         let name = Name::from_bytes(PREFIX.into()).expect("the prefix is a name");
-        let hello = Interest::builder(&name).lifetime(PATIENCE).parameters(&greeting);
+        let hello = Interest::builder(&name).lifetime(TIMEOUT).parameters(&greeting);
         (hello.build(salt as u32).expect("a hello is small"), greeting)
     }
 

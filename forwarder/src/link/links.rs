@@ -1,17 +1,20 @@
 //! All the faces, and the frames that cross them.
 
+use std::fmt::Display;
+
 use bytes::Bytes;
 use namecast_names::{
     Brief, Data, FeedName, FeedTag, Keypair, LinkPacket, Packet, PublicKey, Signature, Verified,
     Verifier, tlv,
 };
+use tracing::debug;
 
-use super::control::{Control, Receipt};
+use super::control::{Control, InterestReceipt};
 use super::fragments::{Reassembly, Received};
 use super::hello::{self, Greeter};
 use super::liveness::Liveness;
 use super::outbox::{Headers, Outbox};
-use super::state::{Face, Peer};
+use super::state::{Face, FarEnd};
 use crate::config::Config;
 use crate::face::{FaceId, FaceSpec, TooManyFaces, Transport};
 use crate::hash::{Map, map};
@@ -20,12 +23,12 @@ use crate::report::{Direction, FaceInfo};
 use crate::time::Instant;
 use crate::timers::Timers;
 
-/// A packet is copied out of a frame that has more than this besides, so that no table keeps
-/// alive bytes that it has not counted.
+/// A packet is copied out of a frame that has more than this many other bytes. As a slice, it
+/// would keep memory alive that no table has counted.
 const MAX_ENVELOPE: usize = 96;
 
 #[derive(Debug)]
-pub(crate) struct Links {
+pub(crate) struct LinkLayer {
     pub(crate) outbox: Outbox,
     faces: Map<FaceId, Face>,
     last_id: u64,
@@ -40,14 +43,14 @@ pub(crate) struct Links {
 #[derive(Debug)]
 pub(crate) enum Arrival {
     Packet(Packet, Headers),
-    Receipt(Receipt),
+    Receipt(InterestReceipt),
     /// A version in brief, with its PitToken.
     Brief(Brief, Option<Bytes>),
     /// The end of a subscription, with its PitToken.
     Withdrawal(FeedTag, Option<Bytes>),
 }
 
-impl Links {
+impl LinkLayer {
     pub(crate) fn new(node: Keypair, verifier: Verifier, seed: u64) -> Self {
         Self {
             outbox: Outbox::default(),
@@ -91,11 +94,13 @@ impl Links {
         config: &Config,
     ) -> Result<FaceId, TooManyFaces> {
         if self.faces.len() >= config.limits.faces {
+            debug!("refused a face to {}: all {} are in use", spec.uri, config.limits.faces);
             self.outbox.counters.over_limit += 1;
             return Err(TooManyFaces(config.limits.faces));
         }
         self.last_id += 1;
         let id = FaceId(self.last_id);
+        debug!("opened face {id} to {}", spec.uri);
         let FaceSpec { peer, dialled, transport, .. } = spec;
         let face = Face::new(spec, &config.limits, self.rng.u64(..));
         let face = self.faces.entry(id).or_insert(face);
@@ -103,10 +108,10 @@ impl Links {
             Some(key) => self.turn_native(now, id, key),
             None if dialled && transport == Transport::Unix && config.floors => {
                 let (hello, ours) = self.greeter.greet(self.rng.u64(..));
-                let patience = Some(now + hello::PATIENCE);
-                face.peer = Peer::Greeted { ours: Box::new(ours), patience };
+                let timeout = Some(now + hello::TIMEOUT);
+                face.peer = FarEnd::HelloSent { ours: Box::new(ours), timeout };
                 self.outbox.packet(id, face, &Packet::Interest(hello), Headers::default());
-                self.timers.set(id, patience);
+                self.timers.set(id, timeout);
             }
             None if dialled => self.emit(Output::LinkUp { face: id, peer: None }),
             None => {}
@@ -115,7 +120,9 @@ impl Links {
     }
 
     pub(crate) fn remove(&mut self, id: FaceId) {
-        self.faces.remove(&id);
+        if let Some(face) = self.faces.remove(&id) {
+            debug!("closed face {id} to {}", face.spec.uri);
+        }
         self.timers.set(id, None);
     }
 
@@ -127,8 +134,8 @@ impl Links {
     pub(crate) fn send(&mut self, from: FaceId, to: FaceId, packet: Packet, headers: Headers) {
         let Some(face) = self.faces.get_mut(&to) else { return };
         if face.is_app() {
-            self.outbox.note(to, Direction::Out, &packet, None);
-            self.outbox.weigh(face, Direction::Out, packet.wire().len());
+            self.outbox.count_packet(to, Direction::Out, &packet, None);
+            self.outbox.count_bytes(face, Direction::Out, packet.wire().len());
             self.emit(Output::Deliver { face: to, from, packet });
         } else {
             self.outbox.packet(to, face, &packet, headers);
@@ -149,23 +156,25 @@ impl Links {
         pit_token: Option<Bytes>,
     ) {
         let Some(face) = self.faces.get_mut(&to) else { return };
-        self.outbox.note(to, Direction::Out, &Packet::Data(data.clone()), None);
+        self.outbox.count_packet(to, Direction::Out, &Packet::Data(data.clone()), None);
         self.outbox.transmit(to, face, LinkPacket { pit_token, ..LinkPacket::bare(wire) });
     }
 
-    /// The packet that `brief` stands for, counted as having come on `from`.
+    /// Rebuilds the full Data of `brief`, and counts it as having come on `from`.
     pub(crate) fn expand(
         &mut self,
         from: FaceId,
         brief: &Brief,
         feed: &FeedName,
     ) -> Option<Packet> {
-        let packet = Packet::Data(self.well_formed(brief.expand(feed).ok_or(()))?);
-        self.outbox.note(from, Direction::In, &packet, None);
+        let packet = Packet::Data(
+            self.well_formed(from, brief.expand(feed).ok_or("the version is too large"))?,
+        );
+        self.outbox.count_packet(from, Direction::In, &packet, None);
         Some(packet)
     }
 
-    /// Tells a native face to stop sending a feed. A plain Interest just runs out.
+    /// Tells a native face to stop sending a feed. A plain Interest just expires.
     pub(crate) fn withdraw(&mut self, to: FaceId, tag: FeedTag, pit_token: Option<Bytes>) {
         if let Some(face) = self.faces.get_mut(&to).filter(|face| face.is_native()) {
             let control = Some(Control::Withdrawal(tag).encode());
@@ -176,19 +185,19 @@ impl Links {
     /// Counts a version that goes to an application outside any [`Output::Deliver`].
     pub(crate) fn note_delivery(&mut self, to: FaceId, data: &Verified) {
         let Some(face) = self.faces.get_mut(&to) else { return };
-        self.outbox.note(to, Direction::Out, &Packet::Data((**data).clone()), None);
-        self.outbox.weigh(face, Direction::Out, data.wire().len());
+        self.outbox.count_packet(to, Direction::Out, &Packet::Data((**data).clone()), None);
+        self.outbox.count_bytes(face, Direction::Out, data.wire().len());
     }
 
     /// Counts a packet from an application, and says whether its face is open.
     pub(crate) fn note_submission(&mut self, from: FaceId, packet: &Packet) -> bool {
         let Some(face) = self.faces.get_mut(&from) else { return false };
-        self.outbox.note(from, Direction::In, packet, None);
-        self.outbox.weigh(face, Direction::In, packet.wire().len());
+        self.outbox.count_packet(from, Direction::In, packet, None);
+        self.outbox.count_bytes(face, Direction::In, packet.wire().len());
         true
     }
 
-    pub(crate) fn send_receipt(&mut self, to: FaceId, receipt: Receipt) {
+    pub(crate) fn send_receipt(&mut self, to: FaceId, receipt: InterestReceipt) {
         self.send_control(to, Control::Receipt(receipt), Bytes::new());
     }
 
@@ -204,13 +213,15 @@ impl Links {
         while let Some(id) = self.timers.pop_due(now) {
             let face = self.faces.get_mut(&id).expect("a face's timer is removed with it");
             match &mut face.peer {
-                Peer::Greeted { patience, .. } => {
-                    *patience = None;
+                FarEnd::HelloSent { timeout, .. } => {
+                    debug!("face {id} has not answered the hello, and counts as plain");
+                    *timeout = None;
                     self.outbox.outputs.push_back(Output::LinkUp { face: id, peer: None });
                 }
-                // Frames put the probe off without moving its timer.
-                Peer::Native { liveness, .. } if liveness.next_probe() <= now => {
+                // A frame postpones the probe but does not move its timer, so this may be early.
+                FarEnd::Native { liveness, .. } if liveness.next_probe() <= now => {
                     if liveness.probe(now) {
+                        debug!("face {id} is down: its probes go unanswered");
                         self.changed = true;
                         self.outbox.outputs.push_back(Output::LinkDown { face: id });
                     }
@@ -235,11 +246,12 @@ impl Links {
         config: &Config,
     ) -> Option<Arrival> {
         let face = self.faces.get_mut(&id)?;
-        self.outbox.weigh(face, Direction::In, frame.len());
+        self.outbox.count_bytes(face, Direction::In, frame.len());
         face.commanded = None;
-        if let Peer::Native { key, liveness } = &mut face.peer
-            && liveness.hear(now)
+        if let FarEnd::Native { key, liveness } = &mut face.peer
+            && liveness.on_frame(now)
         {
+            debug!("face {id} is up again");
             self.outbox.outputs.push_back(Output::LinkUp { face: id, peer: Some(*key) });
             face.epoch += 1;
             self.changed = true;
@@ -254,10 +266,10 @@ impl Links {
             return None;
         }
         if is_native && fragment.starts_with(&[tlv::kind::BRIEF as u8]) {
-            return Some(Arrival::Brief(self.well_formed(Brief::decode(&fragment))?, token));
+            return Some(Arrival::Brief(self.well_formed(id, Brief::decode(&fragment))?, token));
         }
-        let packet = self.well_formed(Packet::decode(fragment, nack))?;
-        self.outbox.note(id, Direction::In, &packet, credit);
+        let packet = self.well_formed(id, Packet::decode(fragment, nack))?;
+        self.outbox.count_packet(id, Direction::In, &packet, credit);
         if config.floors
             && hello::is_hello(packet.name())
             && self.on_hello(now, id, &packet, &token)
@@ -270,19 +282,22 @@ impl Links {
     /// The link packet that `frame` holds or completes.
     fn unframe(&mut self, now: Instant, id: FaceId, frame: Bytes) -> Option<Received> {
         let (len, no_cache) = (frame.len(), LinkPacket::forbids_caching(&frame));
-        let mut packet = self.well_formed(LinkPacket::decode(frame))?;
+        let mut packet = self.well_formed(id, LinkPacket::decode(frame))?;
         if len > packet.fragment.len() + MAX_ENVELOPE {
-            packet = self.well_formed(LinkPacket::decode(packet.encode().to_vec().into()))?;
+            packet = self.well_formed(id, LinkPacket::decode(packet.encode().to_vec().into()))?;
         }
         let received = Received { packet, no_cache };
         let Some(place) = received.packet.fragmentation else { return Some(received) };
         self.outbox.counters.incomplete += self.reassembly.sweep(now);
         let joined = self.reassembly.add(now, id, place, received);
-        self.well_formed(joined)?
+        self.well_formed(id, joined)?
     }
 
-    fn well_formed<T, E>(&mut self, decoded: Result<T, E>) -> Option<T> {
-        self.outbox.counters.malformed += u64::from(decoded.is_err());
+    fn well_formed<T>(&mut self, from: FaceId, decoded: Result<T, impl Display>) -> Option<T> {
+        if let Err(error) = &decoded {
+            debug!("dropped a malformed frame from face {from}: {error}");
+            self.outbox.counters.malformed += 1;
+        }
         decoded.ok()
     }
 
@@ -295,27 +310,27 @@ impl Links {
         token: Option<Bytes>,
     ) -> Option<Arrival> {
         match (&mut self.faces.get_mut(&id)?.peer, word) {
-            (Peer::Native { .. }, Control::Receipt(receipt)) => {
+            (FarEnd::Native { .. }, Control::Receipt(receipt)) => {
                 return Some(Arrival::Receipt(receipt));
             }
-            (Peer::Native { .. }, Control::Withdrawal(tag)) => {
+            (FarEnd::Native { .. }, Control::Withdrawal(tag)) => {
                 return Some(Arrival::Withdrawal(tag, token));
             }
-            (Peer::Native { .. }, Control::Ping(stamp)) => {
+            (FarEnd::Native { .. }, Control::Ping(stamp)) => {
                 self.send_control(id, Control::Pong(stamp), Bytes::new());
             }
-            (Peer::Native { liveness, .. }, Control::Pong(stamp)) => {
+            (FarEnd::Native { liveness, .. }, Control::Pong(stamp)) => {
                 let rtt = liveness.measure(now, stamp)?;
                 self.emit(Output::Delay { face: id, rtt });
             }
-            (Peer::Native { .. }, Control::Message) => {
+            (FarEnd::Native { .. }, Control::Message) => {
                 self.emit(Output::Message { face: id, message: body });
             }
-            (Peer::Challenged(transcript), Control::Proof(proof)) => {
+            (FarEnd::AwaitingProof(transcript), Control::Proof(proof)) => {
                 let key = self.greeter.confirm(transcript, &proof);
                 self.end_hello(now, id, key.map(|key| (key, None)));
             }
-            _ => {}
+            _ => debug!("dropped a control word that face {id} may not send"),
         }
         None
     }
@@ -331,23 +346,25 @@ impl Links {
         let Some(face) = self.faces.get_mut(&id) else { return false };
         let listening = face.spec.transport == Transport::Unix && !face.spec.dialled;
         match (&mut face.peer, packet) {
-            (Peer::Plain, Packet::Interest(hello)) if listening => {
+            (FarEnd::Plain, Packet::Interest(hello)) if listening => {
                 let Some((answer, transcript)) = self.greeter.answer(hello, self.rng.u64(..))
                 else {
                     return false;
                 };
-                face.peer = Peer::Challenged(Box::new(transcript));
+                face.peer = FarEnd::AwaitingProof(Box::new(transcript));
                 self.reply(id, Packet::Data(answer), token.clone());
             }
-            (Peer::Greeted { ours, .. }, Packet::Data(answer)) => {
+            (FarEnd::HelloSent { ours, .. }, Packet::Data(answer)) => {
                 let accepted = self.greeter.accept(**ours, answer);
                 self.end_hello(now, id, accepted.map(|(key, proof)| (key, Some(proof))));
             }
-            (Peer::Greeted { patience, .. }, Packet::Nack(..)) => {
-                if patience.is_some() {
+            (FarEnd::HelloSent { timeout, .. }, Packet::Nack(..)) => {
+                debug!("face {id} has Nacked the hello, and is plain");
+                // After the time-out it has been reported as plain already.
+                if timeout.is_some() {
                     self.outbox.outputs.push_back(Output::LinkUp { face: id, peer: None });
                 }
-                face.peer = Peer::Plain;
+                face.peer = FarEnd::Plain;
                 self.timers.set(id, None);
             }
             _ => return false,
@@ -364,7 +381,8 @@ impl Links {
     ) {
         let Some(face) = self.faces.get_mut(&id) else { return };
         let Some((key, proof)) = proved else {
-            face.peer = Peer::Plain;
+            debug!("closing face {id}: its far end failed to prove its key");
+            face.peer = FarEnd::Plain;
             return self.emit(Output::Close { face: id });
         };
         if let Some(proof) = proof {
@@ -376,9 +394,10 @@ impl Links {
 
     fn turn_native(&mut self, now: Instant, id: FaceId, key: PublicKey) {
         let Some(face) = self.faces.get_mut(&id) else { return };
+        debug!("face {id} is native, and leads to {key}");
         let liveness = Liveness::new(now);
         self.timers.set(id, Some(liveness.next_probe()));
-        face.peer = Peer::Native { key, liveness };
+        face.peer = FarEnd::Native { key, liveness };
         face.epoch += 1;
         self.emit(Output::LinkUp { face: id, peer: Some(key) });
         self.send_control(id, Control::Ping(Liveness::stamp(now)), Bytes::new());

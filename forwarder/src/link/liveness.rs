@@ -25,7 +25,7 @@ const MAX_RTT: Duration = Duration::from_secs(10);
 
 #[derive(Debug)]
 pub(super) struct Liveness {
-    heard: Instant,
+    last_frame: Instant,
     probed: Instant,
     unanswered: u32,
     rtt: Option<Duration>,
@@ -35,7 +35,7 @@ pub(super) struct Liveness {
 impl Liveness {
     /// For a link that has just been sent its first probe.
     pub(super) fn new(now: Instant) -> Self {
-        Self { heard: now, probed: now, unanswered: 0, rtt: None, reported: None }
+        Self { last_frame: now, probed: now, unanswered: 0, rtt: None, reported: None }
     }
 
     /// What a probe carries, and its answer echoes.
@@ -51,22 +51,22 @@ impl Liveness {
         self.rtt
     }
 
-    /// How long a frame and its answer may fairly take.
-    pub(super) fn patience(&self) -> Duration {
+    /// The retransmission time-out: how long a frame and its answer may take.
+    pub(super) fn rto(&self) -> Duration {
         self.rtt.unwrap_or(ASSUMED_RTT) * 3 / 2 + Duration::from_millis(20)
     }
 
     pub(super) fn next_probe(&self) -> Instant {
         match self.unanswered {
             0 if self.rtt.is_none() => self.probed + ASSUMED_RTT,
-            0 => (self.heard + IDLE).min(self.probed + REMEASURE),
-            1 => self.probed + self.patience().max(RETRY),
+            0 => (self.last_frame + IDLE).min(self.probed + REMEASURE),
+            1 => self.probed + self.rto().max(RETRY),
             2..=MAX_UNANSWERED => self.probed + RETRY,
             _ => self.probed + IDLE,
         }
     }
 
-    /// Notes a probe, and says whether the link is only now given up.
+    /// Notes a probe, and says whether the link has just gone down.
     pub(super) fn probe(&mut self, now: Instant) -> bool {
         self.probed = now;
         self.unanswered = self.unanswered.saturating_add(1);
@@ -74,9 +74,9 @@ impl Liveness {
     }
 
     /// Notes a frame, and says whether the link was down.
-    pub(super) fn hear(&mut self, now: Instant) -> bool {
+    pub(super) fn on_frame(&mut self, now: Instant) -> bool {
         let revived = !self.is_up();
-        (self.heard, self.unanswered) = (now, 0);
+        (self.last_frame, self.unanswered) = (now, 0);
         revived
     }
 

@@ -8,9 +8,9 @@ mod liveness;
 mod outbox;
 mod state;
 
-pub(crate) use control::Receipt;
+pub(crate) use control::InterestReceipt;
 #[cfg(feature = "socket")]
 pub(crate) use control::padding;
-pub(crate) use links::{Arrival, Links};
+pub(crate) use links::{Arrival, LinkLayer};
 pub(crate) use outbox::Headers;
 pub(crate) use state::Face;

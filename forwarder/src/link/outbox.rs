@@ -42,7 +42,7 @@ pub(crate) struct Outbox {
 
 impl Outbox {
     /// Counts a packet that crosses a face, and shows it to the tap.
-    pub(super) fn note(
+    pub(super) fn count_packet(
         &mut self,
         face: FaceId,
         way: Direction,
@@ -68,7 +68,7 @@ impl Outbox {
     }
 
     /// Counts the bytes of a frame, or of a packet on an application's face.
-    pub(super) fn weigh(&mut self, face: &mut Face, way: Direction, len: usize) {
+    pub(super) fn count_bytes(&mut self, face: &mut Face, way: Direction, len: usize) {
         let total = (!face.is_app()).then_some(&mut self.traffic);
         for traffic in total.into_iter().chain([&mut face.traffic]) {
             let (packets, bytes) = match way {
@@ -88,7 +88,7 @@ impl Outbox {
         headers: Headers,
     ) {
         let Headers { token: pit_token, credit, .. } = headers;
-        self.note(id, Direction::Out, packet, credit);
+        self.count_packet(id, Direction::Out, packet, credit);
         let nack = if let Packet::Nack(_, reason) = packet { Some(*reason) } else { None };
         let bare = LinkPacket::bare(packet.wire().clone());
         self.transmit(id, face, LinkPacket { pit_token, nack, credit, ..bare });
@@ -125,7 +125,7 @@ impl Outbox {
     }
 
     fn frame(&mut self, id: FaceId, face: &mut Face, frame: Bytes) {
-        self.weigh(face, Direction::Out, frame.len());
+        self.count_bytes(face, Direction::Out, frame.len());
         self.outputs.push_back(Output::Frame { face: id, frame });
     }
 }

@@ -10,26 +10,27 @@ use super::liveness::Liveness;
 use crate::config::Limits;
 use crate::face::{FaceId, FaceSpec, Transport, UplinkState};
 use crate::report::{FaceInfo, Traffic};
-use crate::table::Budget;
+use crate::table::RateLimit;
 use crate::time::Instant;
 
 /// How long the far end of a plain face may leave a command unanswered.
-const COMMAND_PATIENCE: Duration = Duration::from_secs(3);
+const COMMAND_TIMEOUT: Duration = Duration::from_secs(3);
 
 #[derive(Debug)]
 pub(crate) struct Face {
     pub(crate) spec: FaceSpec,
     /// Whether it may send and be sent more than link messages.
     pub(crate) admitted: bool,
-    pub(crate) checks: Budget,
-    pub(crate) adverts: Budget,
+    /// The rate of signature checks that it may cause.
+    pub(crate) checks: RateLimit,
+    pub(crate) adverts: RateLimit,
     /// How often it has come up. Its far end may have forgotten what it was asked before.
     pub(crate) epoch: u32,
     /// When it was sent the first command since its last frame.
     pub(crate) commanded: Option<Instant>,
     /// Whether its last reply to a command was a Namecast node's refusal.
     pub(crate) needs_quic: bool,
-    pub(super) peer: Peer,
+    pub(super) peer: FarEnd,
     pub(super) traffic: Traffic,
     /// The number of the last piece sent.
     pub(super) sequence: u64,
@@ -37,16 +38,16 @@ pub(crate) struct Face {
 
 /// What is at the far end.
 #[derive(Debug)]
-pub(super) enum Peer {
+pub(super) enum FarEnd {
     /// An application, or something that speaks only standard NDN.
     Plain,
-    /// It has been sent a hello. At `patience` it is reported as plain, but may yet answer.
-    Greeted {
+    /// It has been sent a hello. At `timeout` it is reported as plain, but may yet answer.
+    HelloSent {
         ours: Box<Greeting>,
-        patience: Option<Instant>,
+        timeout: Option<Instant>,
     },
     /// It sent a hello, and has yet to prove its key.
-    Challenged(Box<Transcript>),
+    AwaitingProof(Box<Transcript>),
     Native {
         key: PublicKey,
         liveness: Liveness,
@@ -58,12 +59,12 @@ impl Face {
         Self {
             spec,
             admitted: true,
-            checks: Budget::per_second(limits.checks_per_second),
-            adverts: Budget::per_second(limits.adverts_per_second),
+            checks: RateLimit::per_second(limits.checks_per_second),
+            adverts: RateLimit::per_second(limits.adverts_per_second),
             epoch: 0,
             commanded: None,
             needs_quic: false,
-            peer: Peer::Plain,
+            peer: FarEnd::Plain,
             traffic: Traffic::default(),
             sequence,
         }
@@ -73,7 +74,7 @@ impl Face {
         self.spec.transport == Transport::App
     }
 
-    /// Whether it is a program on this machine that came to use this forwarder.
+    /// Whether it is a program on this machine that has connected to this forwarder.
     pub(crate) fn is_client(&self) -> bool {
         self.spec.local && !self.spec.dialled
     }
@@ -87,7 +88,7 @@ impl Face {
     }
 
     pub(crate) fn uplink_state(&self, now: Instant) -> UplinkState {
-        if self.commanded.is_some_and(|at| now - at >= COMMAND_PATIENCE) {
+        if self.commanded.is_some_and(|at| now - at >= COMMAND_TIMEOUT) {
             UplinkState::Silent
         } else if self.needs_quic {
             UplinkState::NeedsQuic
@@ -110,9 +111,9 @@ impl Face {
         self.is_native() || !matches!(self.spec.transport, Transport::Unix | Transport::Tcp)
     }
 
-    /// How long a frame and its answer may fairly take, if the face is native.
-    pub(crate) fn patience(&self) -> Option<Duration> {
-        self.liveness().map(Liveness::patience)
+    /// The retransmission time-out, if the face is native.
+    pub(crate) fn rto(&self) -> Option<Duration> {
+        self.liveness().map(Liveness::rto)
     }
 
     pub(crate) fn info(&self, id: FaceId) -> FaceInfo {
@@ -122,7 +123,7 @@ impl Face {
             transport: self.spec.transport,
             local: self.spec.local,
             dialled: self.spec.dialled,
-            peer: if let Peer::Native { key, .. } = self.peer { Some(key) } else { None },
+            peer: if let FarEnd::Native { key, .. } = self.peer { Some(key) } else { None },
             up: self.is_up(),
             rtt: self.liveness().and_then(Liveness::measured),
             traffic: self.traffic,
@@ -131,13 +132,13 @@ impl Face {
 
     pub(super) fn next_deadline(&self) -> Option<Instant> {
         match &self.peer {
-            Peer::Plain | Peer::Challenged(_) => None,
-            Peer::Greeted { patience, .. } => *patience,
-            Peer::Native { liveness, .. } => Some(liveness.next_probe()),
+            FarEnd::Plain | FarEnd::AwaitingProof(_) => None,
+            FarEnd::HelloSent { timeout, .. } => *timeout,
+            FarEnd::Native { liveness, .. } => Some(liveness.next_probe()),
         }
     }
 
     fn liveness(&self) -> Option<&Liveness> {
-        if let Peer::Native { liveness, .. } = &self.peer { Some(liveness) } else { None }
+        if let FarEnd::Native { liveness, .. } = &self.peer { Some(liveness) } else { None }
     }
 }

@@ -7,7 +7,7 @@ use std::time::Duration;
 use namecast_names::{Data, Interest, Keypair, NackReason, Name, Packet};
 use tracing::{debug, warn};
 
-use super::codec::{Parameters, Status, Verb, strategy_name};
+use super::codec::{ControlResponse, Parameters, Verb, strategy_name};
 use crate::backoff::Backoff;
 use crate::face::{FaceId, Transport, UplinkState};
 use crate::link::{Face, Headers};
@@ -25,28 +25,28 @@ const RENEWAL: Duration = Duration::from_secs(15);
 const LEASE: Duration = Duration::from_secs(60);
 
 /// A command is known by its face and its name before signing, which its reply starts with.
-type Key = (FaceId, Name);
+type CommandKey = (FaceId, Name);
 
 /// The components of a command's name up to and including its parameters.
 const UNSIGNED_LEN: usize = 5;
 
 #[derive(Debug)]
-pub(crate) struct Client {
+pub(crate) struct ManagementClient {
     /// NFD wants each signer's times to rise, so nodes cannot share the anonymous digest signature.
     key: Keypair,
     /// The driver's time since the Unix epoch. NFD refuses a command that is signed far from it.
     pub(crate) wall_clock: Option<fn() -> Duration>,
     last_signed_ms: u64,
-    /// Those that await a reply or their renewal.
-    commands: BTreeMap<Key, Command>,
-    timers: Timers<Key>,
+    /// The commands that await a reply or their renewal.
+    commands: BTreeMap<CommandKey, PendingCommand>,
+    timers: Timers<CommandKey>,
     /// The prefixes that only a remote forwarder's operator can make multicast. They are logged
     /// once it has answered, and so is known to be there.
     advice: BTreeSet<(FaceId, Name)>,
 }
 
 #[derive(Debug)]
-struct Command {
+struct PendingCommand {
     verb: Verb,
     prefix: Name,
     leased: bool,
@@ -55,7 +55,7 @@ struct Command {
     reported: bool,
 }
 
-impl Client {
+impl ManagementClient {
     pub(crate) fn new(key: Keypair, wall_clock: Option<fn() -> Duration>) -> Self {
         Self {
             key,
@@ -120,19 +120,19 @@ impl Client {
         else {
             return false;
         };
-        let status = Status::decode(&reply.content());
-        face.needs_quic = status == Some(Status::not_local());
+        let status = ControlResponse::decode(&reply.content());
+        face.needs_quic = status == Some(ControlResponse::not_local());
         if face.needs_quic {
             debug!("the node on face {from} takes no route to {} from us", command.prefix);
             return true;
         }
         match status {
-            Some(Status { code: Status::OK, .. }) if command.leased => {
+            Some(ControlResponse { code: ControlResponse::OK, .. }) if command.leased => {
                 (command.tries, command.reported) = (0, false);
                 self.timers.set(key, Some(now + RENEWAL));
             }
-            Some(Status { code: Status::OK, .. }) => self.forget(key),
-            Some(Status { code, text }) => {
+            Some(ControlResponse { code: ControlResponse::OK, .. }) => self.forget(key),
+            Some(ControlResponse { code, text }) => {
                 command.report(&format!("{code} {}", text.escape_debug()))
             }
             None => command.report("its reply is malformed"),
@@ -164,7 +164,7 @@ impl Client {
                 command.report("no reply");
             }
             if command.verb == Verb::Unregister && RETRY.delay(command.tries) == RETRY.max {
-                // Or one would be kept for each prefix that ever came and went.
+                // Otherwise a command would stay for each prefix that was ever registered.
                 debug!("gave up unregistering {} on face {}", command.prefix, key.0);
                 self.forget(key);
             } else {
@@ -190,12 +190,12 @@ impl Client {
     ) {
         let Some((key, prefix)) = key(plane, face, verb, &what).zip(what.name) else { return };
         let leased = what.expiration_ms.is_some();
-        let command = Command { verb, prefix, leased, tries: 0, reported: false };
+        let command = PendingCommand { verb, prefix, leased, tries: 0, reported: false };
         self.commands.entry(key.clone()).or_insert(command);
         self.send(plane, now, key);
     }
 
-    fn send(&mut self, plane: &mut Plane, now: Instant, key: Key) {
+    fn send(&mut self, plane: &mut Plane, now: Instant, key: CommandKey) {
         let now_ms = self.wall_clock.map_or(now - Instant::ZERO, |read| read()).as_millis() as u64;
         self.last_signed_ms = now_ms.max(self.last_signed_ms + 1);
         let command = Interest::builder(&key.1).must_be_fresh(true);
@@ -221,13 +221,13 @@ impl Client {
         }
     }
 
-    fn forget(&mut self, key: Key) {
+    fn forget(&mut self, key: CommandKey) {
         self.commands.remove(&key);
         self.timers.set(key, None);
     }
 }
 
-impl Command {
+impl PendingCommand {
     fn report(&mut self, why: &str) {
         if !std::mem::replace(&mut self.reported, true) {
             let remedy = nfdc(self.verb, &self.prefix);
@@ -249,6 +249,6 @@ fn nfdc(verb: Verb, prefix: &Name) -> String {
     }
 }
 
-fn key(plane: &Plane, face: FaceId, verb: Verb, parameters: &Parameters) -> Option<Key> {
+fn key(plane: &Plane, face: FaceId, verb: Verb, parameters: &Parameters) -> Option<CommandKey> {
     Some((face, verb.command(plane.links.get(face)?.spec.local, parameters)))
 }

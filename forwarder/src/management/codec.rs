@@ -131,12 +131,12 @@ impl Parameters {
 
 /// How a command went, in HTTP's numbers.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub(super) struct Status {
+pub(super) struct ControlResponse {
     pub(super) code: u64,
     pub(super) text: String,
 }
 
-impl Status {
+impl ControlResponse {
     pub(super) const OK: u64 = 200;
 
     /// The refusal of a command from another machine. Nodes know each other by these exact words.

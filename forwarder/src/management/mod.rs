@@ -4,6 +4,6 @@ mod client;
 mod codec;
 mod server;
 
-pub(crate) use client::Client;
+pub(crate) use client::ManagementClient;
 pub(crate) use codec::is_command;
-pub(crate) use server::Server;
+pub(crate) use server::ManagementServer;

@@ -4,8 +4,9 @@ use std::collections::BTreeSet;
 use std::time::Duration;
 
 use namecast_names::{Data, Name};
+use tracing::debug;
 
-use super::codec::{Parameters, Status, Verb, strategy_name};
+use super::codec::{ControlResponse, Parameters, Verb, strategy_name};
 use crate::face::FaceId;
 use crate::output::Output;
 use crate::plane::Plane;
@@ -24,14 +25,14 @@ const MAX_STRATEGIES: usize = 4096;
 const CHILD_INHERIT: u64 = 1;
 
 #[derive(Debug)]
-pub(crate) struct Server {
+pub(crate) struct ManagementServer {
     registrations: BTreeSet<(FaceId, Name)>,
     /// When those that have an expiration period end.
     timers: Timers<(FaceId, Name)>,
     quota: Quota,
 }
 
-impl Server {
+impl ManagementServer {
     pub(crate) fn new(plane: &Plane) -> Self {
         let limits = plane.config.limits;
         let quota = Quota::new(limits.registrations, limits.registrations_per_face);
@@ -47,8 +48,11 @@ impl Server {
         command: &Name,
     ) -> Option<Data> {
         let content = match self.carry_out(plane, now, from, command) {
-            Ok(outcome) => Status::new(Status::OK, "OK").encode(Some(&outcome)),
-            Err(status) => status.encode(None),
+            Ok(outcome) => ControlResponse::new(ControlResponse::OK, "OK").encode(Some(&outcome)),
+            Err(status) => {
+                debug!("refused a command on face {from}: {}", status.text);
+                status.encode(None)
+            }
         };
         Data::builder(command).content(&content).seal().ok()
     }
@@ -77,17 +81,21 @@ impl Server {
         now: Instant,
         from: FaceId,
         command: &Name,
-    ) -> Result<Parameters, Status> {
+    ) -> Result<Parameters, ControlResponse> {
         if !plane.links.get(from).is_some_and(|face| face.is_client()) {
-            tracing::debug!("refused a command on face {from}, which is not a local client");
-            return Err(Status::not_local());
+            return Err(ControlResponse::not_local());
         }
-        let verb = Verb::of(command).ok_or_else(|| Status::new(501, "unsupported command"))?;
-        let asked =
-            Parameters::of(command).map_err(|error| Status::new(400, &error.to_string()))?;
-        let prefix = asked.name.clone().ok_or_else(|| Status::new(400, "the name is missing"))?;
+        let verb =
+            Verb::of(command).ok_or_else(|| ControlResponse::new(501, "unsupported command"))?;
+        let asked = Parameters::of(command)
+            .map_err(|error| ControlResponse::new(400, &error.to_string()))?;
+        let prefix =
+            asked.name.clone().ok_or_else(|| ControlResponse::new(400, "the name is missing"))?;
         if prefix.as_bytes().len() > MAX_PREFIX {
-            return Err(Status::new(414, &format!("a prefix is at most {MAX_PREFIX} bytes")));
+            return Err(ControlResponse::new(
+                414,
+                &format!("a prefix is at most {MAX_PREFIX} bytes"),
+            ));
         }
         let face = asked.face.filter(|&id| id != 0).map_or(from, FaceId);
         let named = Parameters { name: asked.name, ..Parameters::default() };
@@ -122,16 +130,22 @@ impl Server {
         hop: NextHop,
         prefix: Name,
         expires: Option<Instant>,
-    ) -> Result<(), Status> {
-        plane.links.get(hop.face).ok_or_else(|| Status::new(410, "there is no such face"))?;
+    ) -> Result<(), ControlResponse> {
+        plane
+            .links
+            .get(hop.face)
+            .ok_or_else(|| ControlResponse::new(410, "there is no such face"))?;
         let key = (hop.face, prefix.clone());
         let known = self.registrations.contains(&key);
         if !known && !self.quota.admit(hop.face, prefix.as_bytes().len()) {
             plane.counters().over_limit += 1;
-            return Err(Status::new(503, "too many prefixes are registered"));
+            return Err(ControlResponse::new(503, "too many prefixes are registered"));
         }
         self.timers.set(key.clone(), expires);
         self.registrations.insert(key);
+        if !known {
+            debug!("registered {prefix} on face {}", hop.face);
+        }
         set_hop(plane, prefix, hop.face, Some(hop));
         Ok(())
     }
@@ -141,12 +155,13 @@ impl Server {
         if self.registrations.remove(&key) {
             self.timers.set(key, None);
             self.quota.release(face, prefix.as_bytes().len());
+            debug!("unregistered {prefix} on face {face}");
             set_hop(plane, prefix, face, None);
         }
     }
 }
 
-/// Replaces the registered hop of `face`, and reports a prefix's first and last.
+/// Replaces the registered hop of `face`, and reports if it is the prefix's first or last.
 fn set_hop(plane: &mut Plane, prefix: Name, face: FaceId, hop: Option<NextHop>) {
     let mut hops = plane.fib.hops(&prefix, Origin::Registered);
     let first = hops.is_empty();
@@ -160,14 +175,18 @@ fn set_hop(plane: &mut Plane, prefix: Name, face: FaceId, hop: Option<NextHop>) 
     }
 }
 
-fn set_strategy(plane: &mut Plane, prefix: &Name, asked: Name) -> Result<Strategy, Status> {
+fn set_strategy(
+    plane: &mut Plane,
+    prefix: &Name,
+    asked: Name,
+) -> Result<Strategy, ControlResponse> {
     let strategy = [Strategy::BestRoute, Strategy::Multicast]
         .into_iter()
         .find(|&strategy| asked.starts_with(&strategy_name(strategy)))
-        .ok_or_else(|| Status::new(404, "the strategies are best-route and multicast"))?;
+        .ok_or_else(|| ControlResponse::new(404, "the strategies are best-route and multicast"))?;
     if plane.fib.strategies_besides(prefix) >= MAX_STRATEGIES {
         plane.counters().over_limit += 1;
-        return Err(Status::new(503, "too many prefixes have a strategy"));
+        return Err(ControlResponse::new(503, "too many prefixes have a strategy"));
     }
     plane.fib.set_strategy(prefix, Some(strategy));
     Ok(strategy)

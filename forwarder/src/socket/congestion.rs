@@ -13,7 +13,7 @@ use quinn_proto::RttEstimator;
 const PACKETS_PER_ACK: u32 = 8;
 /// The longest wait. Quinn shortens it to the round trip, but to no less than 25 ms.
 const ACK_DELAY: Duration = Duration::from_millis(100);
-/// A window too small to draw an acknowledgement would wait out the delay at every round trip.
+/// A window too small to trigger an acknowledgement would wait out the delay at every round trip.
 const LEAST_PACKETS: u32 = PACKETS_PER_ACK + 2;
 
 pub(super) fn configure(config: &mut TransportConfig) {
@@ -26,17 +26,17 @@ struct Factory;
 
 impl ControllerFactory for Factory {
     fn build(self: Arc<Self>, now: Instant, mtu: u16) -> Box<dyn Controller> {
-        Box::new(Floored { cubic: Arc::new(CubicConfig::default()).build(now, mtu), mtu })
+        Box::new(MinWindowCubic { cubic: Arc::new(CubicConfig::default()).build(now, mtu), mtu })
     }
 }
 
 /// CUBIC, with a window of at least [`LEAST_PACKETS`].
-struct Floored {
+struct MinWindowCubic {
     cubic: Box<dyn Controller>,
     mtu: u16,
 }
 
-impl Controller for Floored {
+impl Controller for MinWindowCubic {
     fn window(&self) -> u64 {
         self.cubic.window().max(u64::from(LEAST_PACKETS) * u64::from(self.mtu))
     }

@@ -23,7 +23,7 @@ const STAGGER: Duration = Duration::from_millis(250);
 const MAX_ADDRESSES: usize = 8;
 /// The pause between two attempts.
 const REDIAL: Backoff = Backoff::new(Duration::from_millis(50), Duration::from_secs(1));
-/// A QUIC link whose packets go unanswered for [`SILENT_CHECKS`] of these is in doubt.
+/// A QUIC link whose packets go unanswered for [`SILENT_CHECKS`] of these is redialled.
 const CHECK: Duration = Duration::from_millis(500);
 const SILENT_CHECKS: u32 = 3;
 /// How often a plain link's state is read: often at first, so that it is soon reported as up.
@@ -46,8 +46,8 @@ pub enum PeerState {
     },
 }
 
-enum Link {
-    Quic(quic::Link),
+enum DialledLink {
+    Quic(quic::QuicLink),
     Stream(Stream),
     Udp(UdpSocket),
 }
@@ -71,26 +71,28 @@ impl Sockets {
         }
     }
 
-    async fn connect(&self, address: &Address) -> Result<Link, LinkError> {
+    async fn connect(&self, address: &Address) -> Result<DialledLink, LinkError> {
         Ok(match &address.0 {
             Place::Quic(place, pinned) => {
                 let attempt = |peer| {
                     let (quic, pinned) = (Arc::clone(&self.quic), *pinned);
                     async move { quic.connect(peer, pinned).await }
                 };
-                Link::Quic(race(place, attempt).await.inspect_err(|it| self.on_quic_error(it))?)
+                DialledLink::Quic(
+                    race(place, attempt).await.inspect_err(|it| self.on_quic_error(it))?,
+                )
             }
             Place::Tcp(place) => {
                 let attempt = |peer| async move { Ok(TcpStream::connect(peer).await?) };
-                Link::Stream(Stream::tcp(race(place, attempt).await?, true)?)
+                DialledLink::Stream(Stream::tcp(race(place, attempt).await?, true)?)
             }
             Place::Udp(place) => {
-                Link::Udp(race(place, |peer| async move { Ok(udp::connect(peer)?) }).await?)
+                DialledLink::Udp(race(place, |peer| async move { Ok(udp::connect(peer)?) }).await?)
             }
             #[cfg(unix)]
             Place::Unix(path) => {
                 let stream = tokio::net::UnixStream::connect(path).await?;
-                Link::Stream(Stream::unix(stream, address, true))
+                DialledLink::Stream(Stream::unix(stream, address, true))
             }
             #[cfg(not(unix))]
             Place::Unix(_) => Err(std::io::Error::from(std::io::ErrorKind::Unsupported))?,
@@ -99,19 +101,19 @@ impl Sockets {
 
     async fn carry(
         &self,
-        mut link: Link,
+        mut link: DialledLink,
         address: &Address,
         report: &(impl Fn(PeerState) + Sync),
     ) -> LinkError {
         loop {
             link = match link {
-                Link::Stream(stream) => {
+                DialledLink::Stream(stream) => {
                     return self.watch(stream.attach(&self.host, &self.backlog), report).await;
                 }
-                Link::Udp(socket) => {
+                DialledLink::Udp(socket) => {
                     return self.watch(udp::attach(socket, &self.host), report).await;
                 }
-                Link::Quic(link) => {
+                DialledLink::Quic(link) => {
                     report(PeerState::Connected { key: Some(link.key) });
                     tokio::select! {
                         why = link.carry(&self.host) => return why,
@@ -160,10 +162,10 @@ impl Sockets {
     /// enough for a stall. So we dial beside a silent link, and keep whichever answers first.
     async fn replace(
         &self,
-        old: &quic::Link,
+        old: &quic::QuicLink,
         address: &Address,
         report: &(impl Fn(PeerState) + Sync),
-    ) -> Link {
+    ) -> DialledLink {
         loop {
             let received = silence(old).await;
             report(PeerState::Failed { reason: LinkError::NoAnswer });
@@ -191,7 +193,7 @@ impl Sockets {
 }
 
 /// Waits until what `link` sends goes unanswered, and returns its count of datagrams received.
-async fn silence(link: &quic::Link) -> u64 {
+async fn silence(link: &quic::QuicLink) -> u64 {
     let mut answered = link.datagrams();
     let mut checks = 0;
     while checks < SILENT_CHECKS {

@@ -2,7 +2,7 @@
 
 use std::io;
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use tokio::net::{TcpListener, UdpSocket};
 use tokio::sync::Semaphore;
@@ -16,9 +16,11 @@ use super::udp;
 
 /// The most QUIC handshakes under way on one listener. Past it, callers are refused.
 const MAX_HANDSHAKES: usize = 512;
-/// Past this many, a caller must first show that it hears us, so forged ones cost nothing.
-const TRUSTING_HANDSHAKES: usize = 64;
+/// Past this many, a caller gets a QUIC Retry first, so that a forged address costs no state.
+const RETRY_THRESHOLD: usize = 64;
 const HANDSHAKE_TIMEOUT: Duration = Duration::from_secs(5);
+/// Callers can make accepting fail, so the warning is repeated at most this often.
+const WARNING_SPACING: Duration = Duration::from_secs(60);
 
 /// A bound socket that accepts nothing until it is [run](Self::run).
 pub struct Listener {
@@ -93,15 +95,18 @@ async fn serve_streams<F>(sockets: &Sockets, address: &Address, accept: impl Fn(
 where
     F: Future<Output = io::Result<Stream>>,
 {
-    let mut links = JoinSet::new();
+    let (mut links, mut next_warning) = (JoinSet::new(), Instant::now());
     loop {
         let stream = match accept().await {
             Ok(stream) => stream,
             // The caller hung up before we got to it.
             Err(error) if error.kind() == io::ErrorKind::NotConnected => continue,
             Err(error) => {
+                if next_warning <= Instant::now() {
+                    next_warning = Instant::now() + WARNING_SPACING;
+                    warn!("cannot accept on {address}: {error}");
+                }
                 // Most likely we are out of file descriptors, and asking again at once would spin.
-                warn!("cannot accept on {address}: {error}");
                 tokio::time::sleep(Duration::from_millis(100)).await;
                 continue;
             }
@@ -121,13 +126,14 @@ async fn serve_quic(sockets: &Sockets, endpoint: quinn::Endpoint) {
     let mut links = JoinSet::new();
     let handshakes = Arc::new(Semaphore::new(MAX_HANDSHAKES));
     while let Some(incoming) = endpoint.accept().await {
-        let busy = MAX_HANDSHAKES - handshakes.available_permits() > TRUSTING_HANDSHAKES;
+        let busy = MAX_HANDSHAKES - handshakes.available_permits() > RETRY_THRESHOLD;
         if busy && !incoming.remote_address_validated() {
             // Fails only for a caller that was validated.
             let _ = incoming.retry();
             continue;
         }
         let Ok(permit) = Arc::clone(&handshakes).try_acquire_owned() else {
+            debug!("refused {}: too many handshakes are under way", incoming.remote_address());
             incoming.refuse();
             continue;
         };
@@ -142,7 +148,7 @@ async fn serve_quic(sockets: &Sockets, endpoint: quinn::Endpoint) {
                     sockets.on_quic_error(&error);
                     error
                 }
-                Err(_) => return,
+                Err(_) => return debug!("the handshake with {caller} timed out"),
             };
             debug!("the link from {caller} ended: {why}");
         });

@@ -7,10 +7,10 @@
 
 mod address;
 mod congestion;
+mod datagram_reader;
 mod dial;
 mod error;
 mod host;
-mod intake;
 mod listen;
 mod mtu;
 mod queue;

@@ -22,9 +22,9 @@ use crate::link::padding;
 const BASE: u16 = 1200;
 /// The runs of loss that convince quinn.
 const PROBES: usize = 4;
-/// Parts two probes. It is too long to share a packet with either.
+/// The size of a frame that separates two probes. It is too long to share a packet with either.
 const SEPARATOR: usize = 32;
-/// The least time between rounds of probes, which a merely lossy link draws too.
+/// The least time between rounds of probes, which a merely lossy link triggers too.
 const PAUSE: Duration = Duration::from_secs(1);
 
 /// A socket that sends the short last packet of a batch by itself.

@@ -10,16 +10,16 @@ use bytes::Bytes;
 const BATCH: usize = 32 << 10;
 /// The most that waits behind one stream's batch: a thousand of the largest packets.
 const PER_STREAM: usize = 9 << 20;
-/// The most that waits behind all of a node's streams, beyond what each is [`ASSURED`].
+/// The most that waits behind all of a node's streams, beyond what each is [`MIN_SHARE`].
 const PER_NODE: usize = 32 << 20;
 /// What a stream may queue however much the others hold.
-const ASSURED: usize = 16 << 10;
+const MIN_SHARE: usize = 16 << 10;
 /// About what a queued frame costs beside its bytes.
 const OVERHEAD: usize = 96;
 
 /// The bytes waiting in all the queues of one node.
 #[derive(Clone, Debug, Default)]
-pub(super) struct Backlog(Arc<AtomicUsize>);
+pub(super) struct QueuedBytes(Arc<AtomicUsize>);
 
 /// A bounded queue of frames that drops its oldest whole ones.
 #[derive(Debug)]
@@ -28,11 +28,11 @@ pub(super) struct Queue {
     batch: Vec<u8>,
     waiting: VecDeque<Bytes>,
     waiting_cost: usize,
-    backlog: Backlog,
+    backlog: QueuedBytes,
 }
 
 impl Queue {
-    pub(super) fn new(backlog: Backlog) -> Self {
+    pub(super) fn new(backlog: QueuedBytes) -> Self {
         Self { batch: Vec::new(), waiting: VecDeque::new(), waiting_cost: 0, backlog }
     }
 
@@ -49,6 +49,9 @@ impl Queue {
         while self.is_overfull() {
             self.pop();
             dropped += 1;
+        }
+        if dropped > 0 {
+            tracing::debug!("dropped {dropped} frames for a stream whose reader is too slow");
         }
         dropped
     }
@@ -74,7 +77,7 @@ impl Queue {
 
     fn is_overfull(&self) -> bool {
         self.waiting_cost > PER_STREAM
-            || (self.waiting_cost > ASSURED && self.backlog.0.load(Relaxed) > PER_NODE)
+            || (self.waiting_cost > MIN_SHARE && self.backlog.0.load(Relaxed) > PER_NODE)
     }
 
     fn pop(&mut self) -> Option<Bytes> {
@@ -107,7 +110,7 @@ mod tests {
 
     #[test]
     fn a_full_queue_drops_its_oldest_frames_but_never_half_of_one() {
-        let mut queue = Queue::new(Backlog::default());
+        let mut queue = Queue::new(QueuedBytes::default());
         let dropped = fill(&mut queue, 2000);
         let mut written = Vec::new();
         while let bytes @ [_, ..] = queue.unwritten() {
@@ -123,12 +126,12 @@ mod tests {
 
     #[test]
     fn many_stalled_streams_share_one_bound_and_give_it_back() {
-        let backlog = Backlog::default();
+        let backlog = QueuedBytes::default();
         let mut queues: Vec<_> = (0..8).map(|_| Queue::new(backlog.clone())).collect();
         for queue in &mut queues {
             fill(queue, 1200);
         }
-        assert!(backlog.0.load(Relaxed) <= PER_NODE + 8 * ASSURED);
+        assert!(backlog.0.load(Relaxed) <= PER_NODE + 8 * MIN_SHARE);
         assert_eq!(fill(&mut Queue::new(backlog.clone()), 6), 0);
         drop(queues);
         assert_eq!(backlog.0.load(Relaxed), 0);

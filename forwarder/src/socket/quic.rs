@@ -16,11 +16,11 @@ use tokio::time::MissedTickBehavior;
 use tracing::debug;
 
 use super::address::Address;
+use super::datagram_reader::{self, DatagramReader};
 use super::error::LinkError;
 use super::host::{Attached, Host, Outlet, Traffic};
-use super::intake::{self, Intake};
 use super::mtu::{EvenBatches, Prober};
-use super::tls::{self, Identity};
+use super::tls::{self, TlsIdentity};
 use super::{congestion, udp};
 use crate::{FaceSpec, Transport};
 
@@ -31,7 +31,7 @@ const QUEUE: usize = 4 << 20;
 /// The bytes that are handed over at once. They may hold a hundred signatures to check.
 const BATCH: usize = 16 << 10;
 /// How long a busy link is read before the others get their turn.
-const TURN: Duration = Duration::from_millis(2);
+const TIME_SLICE: Duration = Duration::from_millis(2);
 /// How often a link's losses are looked at.
 const CHECK: Duration = Duration::from_millis(250);
 const IDLE_TIMEOUT: VarInt = VarInt::from_u32(15_000);
@@ -39,18 +39,18 @@ const IDLE_TIMEOUT: VarInt = VarInt::from_u32(15_000);
 const KEEP_ALIVE: Duration = Duration::from_secs(5);
 
 /// The codes with which a link is closed. Quinn gives 0 to a connection that is just dropped.
-const GOODBYE: VarInt = VarInt::from_u32(0);
+const NO_ERROR: VarInt = VarInt::from_u32(0);
 const REFUSED: VarInt = VarInt::from_u32(1);
 
 /// The QUIC settings of one node.
 #[derive(Debug)]
 pub(super) struct Quic {
     key: PublicKey,
-    identity: Identity,
+    identity: TlsIdentity,
 }
 
 impl Quic {
-    pub(super) fn new(key: PublicKey, identity: Identity) -> Self {
+    pub(super) fn new(key: PublicKey, identity: TlsIdentity) -> Self {
         Self { key, identity }
     }
 
@@ -58,7 +58,7 @@ impl Quic {
         endpoint(udp::bind(address)?, Some(self.server_config(address)))
     }
 
-    pub(super) async fn accept(&self, incoming: quinn::Incoming) -> Result<Link, LinkError> {
+    pub(super) async fn accept(&self, incoming: quinn::Incoming) -> Result<QuicLink, LinkError> {
         let config = self.server_config(incoming.remote_address());
         self.identify(incoming.accept_with(Arc::new(config))?.await?, None)
     }
@@ -67,7 +67,7 @@ impl Quic {
         &self,
         peer: SocketAddr,
         pinned: Option<PublicKey>,
-    ) -> Result<Link, LinkError> {
+    ) -> Result<QuicLink, LinkError> {
         let mut config = ClientConfig::new(Arc::new(self.identity.client()));
         config.transport_config(transport(peer));
         let endpoint = endpoint(udp::bind_toward(peer)?, None)?;
@@ -86,7 +86,7 @@ impl Quic {
         &self,
         connection: Connection,
         pinned: Option<PublicKey>,
-    ) -> Result<Link, LinkError> {
+    ) -> Result<QuicLink, LinkError> {
         let key = tls::peer_key(&connection).ok_or(LinkError::Incompatible)?;
         if key == self.key {
             return Err(LinkError::Ourselves);
@@ -98,7 +98,7 @@ impl Quic {
         if connection.max_datagram_size().is_none_or(|size| size < 1000) {
             return Err(LinkError::Incompatible);
         }
-        Ok(Link { connection, key })
+        Ok(QuicLink { connection, key })
     }
 }
 
@@ -121,7 +121,7 @@ fn transport(peer: SocketAddr) -> Arc<TransportConfig> {
         .max_concurrent_bidi_streams(VarInt::from_u32(0))
         .max_concurrent_uni_streams(VarInt::from_u32(0))
         .datagram_send_buffer_size(QUEUE)
-        .datagram_receive_buffer_size(Some(intake::CAPACITY))
+        .datagram_receive_buffer_size(Some(datagram_reader::CAPACITY))
         .initial_rtt(Duration::from_millis(100))
         .max_idle_timeout(Some(IDLE_TIMEOUT.into()))
         .keep_alive_interval(Some(KEEP_ALIVE))
@@ -130,12 +130,12 @@ fn transport(peer: SocketAddr) -> Arc<TransportConfig> {
 }
 
 /// An established connection to a node that proved its key.
-pub(super) struct Link {
+pub(super) struct QuicLink {
     connection: Connection,
     pub(super) key: PublicKey,
 }
 
-impl Link {
+impl QuicLink {
     /// Carries frames both ways until the link ends.
     pub(super) async fn carry(&self, host: &Arc<dyn Host>) -> LinkError {
         let connection = &self.connection;
@@ -149,13 +149,13 @@ impl Link {
             uri: Address::quic(connection.remote_address()).to_string(),
         };
         let unread = Arc::default();
-        let mut intake = Intake::new(connection, Arc::clone(&unread));
+        let mut reader = DatagramReader::new(connection, Arc::clone(&unread));
         let outlet = QuicOutlet { connection: connection.clone(), unsent: 0, unread };
         let link = match Attached::new(host, spec, outlet) {
             Ok(link) => link,
             Err(error) => return error,
         };
-        let _goodbye = Goodbye(connection);
+        let _close = CloseOnDrop(connection);
         let (mut prober, mut check) = (Prober::default(), tokio::time::interval(CHECK));
         check.set_missed_tick_behavior(MissedTickBehavior::Delay);
         let mut yielded = Instant::now();
@@ -165,10 +165,10 @@ impl Link {
                 _ = check.tick() => {
                     let stats = connection.stats();
                     prober.check(connection, &stats.path);
-                    intake.audit(stats.frame_rx.datagram);
-                    intake.try_read()
+                    reader.audit(stats.frame_rx.datagram);
+                    reader.try_read()
                 }
-                frame = intake.read() => match frame {
+                frame = reader.read() => match frame {
                     Ok(frame) => Some(frame),
                     Err(error) => return error.into(),
                 },
@@ -184,9 +184,9 @@ impl Link {
             link.receive(std::iter::successors(Some(first), |frame| {
                 // An empty frame costs something too.
                 room = room.saturating_sub(frame.len().max(64));
-                (room > 0).then(|| intake.try_read())?
+                (room > 0).then(|| reader.try_read())?
             }));
-            if room == 0 && yielded.elapsed() > TURN {
+            if room == 0 && yielded.elapsed() > TIME_SLICE {
                 tokio::task::yield_now().await;
                 yielded = Instant::now();
             }
@@ -202,11 +202,11 @@ impl Link {
 
 /// Closes a link whose task ends while the host still wants it. The first close is the one that
 /// the peer hears, so only a link that the host gives up by itself counts as refused.
-struct Goodbye<'a>(&'a Connection);
+struct CloseOnDrop<'a>(&'a Connection);
 
-impl Drop for Goodbye<'_> {
+impl Drop for CloseOnDrop<'_> {
     fn drop(&mut self) {
-        self.0.close(GOODBYE, b"");
+        self.0.close(NO_ERROR, b"");
     }
 }
 
@@ -220,7 +220,11 @@ impl Outlet for QuicOutlet {
     fn send(&mut self, frame: Bytes) {
         let displaces = self.connection.datagram_send_buffer_space() < frame.len();
         let failed = self.connection.send_datagram(frame).is_err();
-        self.unsent += u64::from(displaces || failed);
+        if displaces || failed {
+            let peer = self.connection.remote_address();
+            debug!("dropped a frame for {peer}: its link is too slow, or has shrunk or closed");
+            self.unsent += 1;
+        }
     }
 
     fn traffic(&self) -> Traffic {

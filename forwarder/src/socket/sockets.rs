@@ -6,23 +6,23 @@ use namecast_names::Keypair;
 
 use super::error::LinkError;
 use super::host::Host;
-use super::queue::Backlog;
+use super::queue::QueuedBytes;
 use super::quic::Quic;
-use super::tls::Identity;
+use super::tls::TlsIdentity;
 
 /// One node's way onto the network: it listens and dials in the node's name.
 #[derive(Clone)]
 pub struct Sockets {
     pub(super) host: Arc<dyn Host>,
     pub(super) quic: Arc<Quic>,
-    pub(super) backlog: Backlog,
+    pub(super) backlog: QueuedBytes,
 }
 
 impl Sockets {
     /// Sockets that prove `node` to QUIC peers and give their links to `host`. None is open yet.
     pub fn new(node: &Keypair, host: Arc<dyn Host>) -> Self {
-        let quic = Arc::new(Quic::new(node.public(), Identity::new(node)));
-        Self { host, quic, backlog: Backlog::default() }
+        let quic = Arc::new(Quic::new(node.public(), TlsIdentity::new(node)));
+        Self { host, quic, backlog: QueuedBytes::default() }
     }
 
     /// The host never gets a link whose handshake failed, so it is told of a duplicate key here.

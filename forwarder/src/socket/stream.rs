@@ -14,7 +14,7 @@ use tokio::net::TcpStream;
 use super::address::{Address, Place};
 use super::error::LinkError;
 use super::host::{Attached, Host, Outlet, Traffic};
-use super::queue::{Backlog, Queue};
+use super::queue::{Queue, QueuedBytes};
 use crate::{FaceId, FaceSpec, Transport};
 
 /// The most taken from one stream before the others get their turn.
@@ -52,7 +52,7 @@ impl Stream {
     pub(super) fn attach(
         self,
         host: &Arc<dyn Host>,
-        backlog: &Backlog,
+        backlog: &QueuedBytes,
     ) -> Result<(FaceId, impl Future<Output = LinkError> + use<>), LinkError> {
         let sender = Arc::new(Mutex::new(Sender {
             writer: self.writer,

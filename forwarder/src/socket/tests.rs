@@ -10,7 +10,7 @@ use tokio::net::TcpStream;
 use tokio::sync::mpsc::{UnboundedReceiver, UnboundedSender, unbounded_channel};
 
 use super::quic::Quic;
-use super::tls::Identity;
+use super::tls::TlsIdentity;
 use super::*;
 use crate::{Config, FaceId, FaceSpec, Forwarder, Instant};
 
@@ -159,7 +159,7 @@ async fn a_pinned_address_accepts_only_its_key() {
 async fn neither_end_can_claim_a_key_that_it_does_not_hold() {
     let (honest, mut impostor) = (End::new(1), End::new(2));
     let stolen = key(3).public();
-    impostor.sockets.quic = Arc::new(Quic::new(stolen, Identity::claiming(stolen, &key(2))));
+    impostor.sockets.quic = Arc::new(Quic::new(stolen, TlsIdentity::claiming(stolen, &key(2))));
     for (caller, callee) in [(&honest, &impostor), (&impostor, &honest)] {
         let reason = failure(&mut caller.dial(callee.listen("127.0.0.1:0").await)).await;
         assert!(matches!(reason, LinkError::Incompatible), "{reason}");

@@ -28,12 +28,12 @@ const SUPPORTED: &str = "ring has TLS 1.3, Ed25519 and QUIC's cipher";
 
 /// A node's key, in the form that TLS presents it.
 #[derive(Debug)]
-pub(super) struct Identity {
+pub(super) struct TlsIdentity {
     provider: Arc<CryptoProvider>,
     key: Arc<CertifiedKey>,
 }
 
-impl Identity {
+impl TlsIdentity {
     pub(super) fn new(node: &Keypair) -> Self {
         Self::claiming(node.public(), node)
     }

@@ -34,7 +34,7 @@ const KERNEL_BUFFER: usize = 4 << 20;
 /// Binds a UDP socket. `[::]` takes IPv4 too, on every system.
 pub(super) fn bind(address: SocketAddr) -> io::Result<std::net::UdpSocket> {
     let socket = Socket::new(Domain::for_address(address), Type::DGRAM, None)?;
-    // These are wishes: the socket works without them.
+    // These are best effort: the socket works without them.
     let _ = socket.set_recv_buffer_size(KERNEL_BUFFER);
     let _ = socket.set_send_buffer_size(KERNEL_BUFFER);
     if address.is_ipv6() {
@@ -56,7 +56,7 @@ pub(super) fn bind_toward(peer: SocketAddr) -> io::Result<std::net::UdpSocket> {
     bind((ip, 0).into())
 }
 
-/// A socket that hears only `peer`.
+/// A socket that receives only from `peer`.
 pub(super) fn connect(peer: SocketAddr) -> io::Result<UdpSocket> {
     let socket = bind_toward(peer)?;
     socket.connect(peer)?;
@@ -69,7 +69,7 @@ pub(super) fn attach(
     host: &Arc<dyn Host>,
 ) -> Result<(FaceId, impl Future<Output = LinkError> + use<>), LinkError> {
     let socket = Arc::new(socket);
-    let link = Link::attach(host, &socket, socket.peer_addr()?, true)?;
+    let link = UdpLink::attach(host, &socket, socket.peer_addr()?, true)?;
     Ok((link.attached.face, async move {
         let mut buffer = vec![0; MAX_DATAGRAM];
         while link.is_wanted() {
@@ -85,7 +85,7 @@ pub(super) fn attach(
 /// Gives a face to each address that sends a frame to `socket`.
 pub(super) async fn serve(socket: UdpSocket, host: &Arc<dyn Host>) {
     let socket = Arc::new(socket);
-    let mut senders = LruCache::<SocketAddr, (Link, Instant)>::new(MAX_SENDERS);
+    let mut senders = LruCache::<SocketAddr, (UdpLink, Instant)>::new(MAX_SENDERS);
     let mut sweep = tokio::time::interval(IDLE / 10);
     let mut buffer = vec![0; MAX_DATAGRAM];
     loop {
@@ -98,19 +98,19 @@ pub(super) async fn serve(socket: UdpSocket, host: &Arc<dyn Host>) {
                     continue;
                 }
                 let attach = || {
-                    Link::attach(host, &socket, sender, false).map(|link| (link, Instant::now()))
+                    UdpLink::attach(host, &socket, sender, false).map(|link| (link, Instant::now()))
                 };
-                let Ok((link, heard)) = senders.try_get_or_insert_mut(sender, attach) else {
+                let Ok((link, last_frame)) = senders.try_get_or_insert_mut(sender, attach) else {
                     continue;
                 };
-                *heard = Instant::now();
+                *last_frame = Instant::now();
                 link.receive(&buffer[..len]);
                 if !link.is_wanted() {
                     senders.pop(&sender);
                 }
             }
             _ = sweep.tick() => {
-                while senders.peek_lru().is_some_and(|(_, (_, heard))| heard.elapsed() > IDLE) {
+                while senders.peek_lru().is_some_and(|(_, (_, last_frame))| last_frame.elapsed() > IDLE) {
                     senders.pop_lru();
                 }
             }
@@ -118,13 +118,13 @@ pub(super) async fn serve(socket: UdpSocket, host: &Arc<dyn Host>) {
     }
 }
 
-struct Link {
+struct UdpLink {
     attached: Attached,
     /// Shared with the outlet, and with nothing else.
     received: Arc<AtomicU64>,
 }
 
-impl Link {
+impl UdpLink {
     fn attach(
         host: &Arc<dyn Host>,
         socket: &Arc<UdpSocket>,
@@ -173,7 +173,7 @@ struct UdpOutlet {
 
 impl Outlet for UdpOutlet {
     fn send(&mut self, frame: Bytes) {
-        // Past tokio, which takes a new socket for unwritable until its first poll.
+        // This bypasses tokio, which treats a new socket as unwritable until its first poll.
         let socket = SockRef::from(&*self.socket);
         let sent = match self.destination {
             Some(peer) => socket.send_to(&frame, &peer.into()),
@@ -181,7 +181,10 @@ impl Outlet for UdpOutlet {
         };
         match sent {
             Ok(count) => self.traffic.sent += count as u64,
-            Err(_) => self.traffic.dropped += 1,
+            Err(error) => {
+                debug!("dropped a UDP frame: {error}");
+                self.traffic.dropped += 1;
+            }
         }
     }
 

@@ -1,4 +1,4 @@
-//! Interests that have been and gone, remembered so that they cannot circulate.
+//! The dead nonce list: Interests that have left the PIT, remembered so that they cannot loop.
 
 use std::collections::HashSet;
 use std::hash::BuildHasher;

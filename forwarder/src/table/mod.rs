@@ -1,16 +1,16 @@
 //! The forwarder's tables. None of them sends anything.
 
-mod budget;
 mod dead_nonces;
 mod fib;
 mod pit;
 mod prefix_map;
 mod quota;
+mod rate_limit;
 mod store;
 
-pub(crate) use budget::Budget;
 pub(crate) use dead_nonces::DeadNonces;
 pub(crate) use fib::{Faces, Fib, Hop};
-pub(crate) use pit::{Downstream, Entry, Pit, Upstream};
+pub(crate) use pit::{InRecord, OutRecord, Pit, PitEntry};
 pub(crate) use quota::Quota;
-pub(crate) use store::Store;
+pub(crate) use rate_limit::RateLimit;
+pub(crate) use store::ContentStore;

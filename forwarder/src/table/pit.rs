@@ -22,7 +22,7 @@ const LARGE_INTEREST: usize = 256;
 /// Interests share an entry when their name, CanBePrefix and MustBeFresh are equal.
 #[derive(Debug)]
 pub(crate) struct Pit {
-    entries: Slab<Entry>,
+    entries: Slab<PitEntry>,
     /// The entries' keys, by CanBePrefix, then MustBeFresh, then name.
     index: [[PrefixMap<usize>; 2]; 2],
     timers: SlabTimers,
@@ -30,19 +30,19 @@ pub(crate) struct Pit {
 }
 
 #[derive(Debug)]
-pub(crate) struct Entry {
+pub(crate) struct PitEntry {
     pub(crate) name: Name,
     pub(crate) can_be_prefix: bool,
     pub(crate) must_be_fresh: bool,
     /// How many retries it has passed on.
     pub(crate) retries: u32,
-    pub(crate) upstream: SmallVec<[Upstream; 1]>,
-    downstream: SmallVec<[Downstream; 1]>,
+    pub(crate) upstream: SmallVec<[OutRecord; 1]>,
+    downstream: SmallVec<[InRecord; 1]>,
 }
 
-/// A face that waits.
+/// A downstream face that waits, and its Interest.
 #[derive(Clone, Debug)]
-pub(crate) struct Downstream {
+pub(crate) struct InRecord {
     pub(crate) face: FaceId,
     pub(crate) interest: Interest,
     pub(crate) token: Option<Bytes>,
@@ -51,9 +51,9 @@ pub(crate) struct Downstream {
     pub(crate) direct: Option<FaceId>,
 }
 
-/// A face that was asked.
+/// An upstream face that was asked.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Upstream {
+pub(crate) struct OutRecord {
     pub(crate) face: FaceId,
     pub(crate) nonce: u32,
     pub(crate) sent: Instant,
@@ -61,22 +61,22 @@ pub(crate) struct Upstream {
     pub(crate) nack: Option<NackReason>,
 }
 
-impl Entry {
-    pub(crate) fn downstream(&self) -> &[Downstream] {
+impl PitEntry {
+    pub(crate) fn downstream(&self) -> &[InRecord] {
         &self.downstream
     }
 
-    /// The face that will wait longest.
-    pub(crate) fn most_patient(&self) -> Option<&Downstream> {
+    /// The in-record that expires last.
+    pub(crate) fn last_to_expire(&self) -> Option<&InRecord> {
         self.downstream.iter().max_by_key(|waiting| waiting.expires)
     }
 
-    pub(crate) fn asked(&self, face: FaceId) -> Option<&Upstream> {
+    pub(crate) fn asked(&self, face: FaceId) -> Option<&OutRecord> {
         self.upstream.iter().find(|asked| asked.face == face)
     }
 
     /// The faces that may still answer.
-    pub(crate) fn awaited(&self, now: Instant) -> impl Iterator<Item = &Upstream> {
+    pub(crate) fn awaited(&self, now: Instant) -> impl Iterator<Item = &OutRecord> {
         self.upstream.iter().filter(move |asked| asked.nack.is_none() && now < asked.expires)
     }
 
@@ -99,7 +99,7 @@ impl Pit {
         self.entries.len()
     }
 
-    pub(crate) fn iter(&self) -> impl Iterator<Item = (usize, &Entry)> {
+    pub(crate) fn iter(&self) -> impl Iterator<Item = (usize, &PitEntry)> {
         self.entries.iter()
     }
 
@@ -134,41 +134,41 @@ impl Pit {
 
     /// Records a waiting face in the entry `key`, or in a new one, unless the face is over its
     /// share. Returns the key, and whether the face was waiting already.
-    pub(crate) fn wait(&mut self, key: Option<usize>, new: Downstream) -> Option<(usize, bool)> {
+    pub(crate) fn wait(&mut self, key: Option<usize>, new: InRecord) -> Option<(usize, bool)> {
         if !self.quota.admit(new.face, new.interest.wire().len()) {
             return None;
         }
         let key = key.unwrap_or_else(|| self.create(&new.interest));
-        let again = !self.dismiss(key, |waiting| waiting.face == new.face).is_empty();
+        let again = !self.take_in_records(key, |waiting| waiting.face == new.face).is_empty();
         self.entries[key].downstream.push(new);
         Some((key, again))
     }
 
     /// Takes the waiting faces that `done` picks.
-    pub(crate) fn dismiss(
+    pub(crate) fn take_in_records(
         &mut self,
         key: usize,
-        done: impl Fn(&Downstream) -> bool,
-    ) -> SmallVec<[Downstream; 1]> {
-        let (downstream, mut dismissed) = (&mut self.entries[key].downstream, SmallVec::new());
+        done: impl Fn(&InRecord) -> bool,
+    ) -> SmallVec<[InRecord; 1]> {
+        let (downstream, mut taken) = (&mut self.entries[key].downstream, SmallVec::new());
         for waiting in std::mem::take(downstream) {
             if done(&waiting) {
                 self.quota.release(waiting.face, waiting.interest.wire().len());
-                dismissed.push(waiting);
+                taken.push(waiting);
             } else {
                 downstream.push(waiting);
             }
         }
-        dismissed
+        taken
     }
 
     /// Sets the entry's deadline, or removes and returns it if nobody waits. Every change to an
     /// entry ends with this.
-    pub(crate) fn settle(&mut self, now: Instant, key: usize) -> Option<Entry> {
+    pub(crate) fn settle(&mut self, now: Instant, key: usize) -> Option<PitEntry> {
         let entry = &self.entries[key];
-        let first_to_leave = entry.downstream.iter().map(|waiting| waiting.expires).min();
-        let unattended = entry.awaited(now).map(|asked| asked.expires).max();
-        let deadline = first_to_leave.map(|at| unattended.map_or(at, |other| at.min(other)));
+        let first_expiry = entry.downstream.iter().map(|waiting| waiting.expires).min();
+        let upstream_expiry = entry.awaited(now).map(|asked| asked.expires).max();
+        let deadline = first_expiry.map(|at| upstream_expiry.map_or(at, |other| at.min(other)));
         self.timers.set(key, deadline);
         deadline.is_none().then(|| {
             let entry = self.entries.remove(key);
@@ -183,7 +183,7 @@ impl Pit {
         if !self.quota.remove_face(face) {
             return Vec::new();
         }
-        let waits = |entry: &Entry| entry.downstream.iter().any(|waiting| waiting.face == face);
+        let waits = |entry: &PitEntry| entry.downstream.iter().any(|waiting| waiting.face == face);
         self.iter().filter(|(_, entry)| waits(entry)).map(|(key, _)| key).collect()
     }
 
@@ -193,7 +193,7 @@ impl Pit {
         let (can_be_prefix, must_be_fresh) = (interest.can_be_prefix(), interest.must_be_fresh());
         self.index[usize::from(can_be_prefix)][usize::from(must_be_fresh)]
             .insert(name.clone(), self.entries.vacant_key());
-        self.entries.insert(Entry {
+        self.entries.insert(PitEntry {
             name,
             can_be_prefix,
             must_be_fresh,
@@ -205,15 +205,15 @@ impl Pit {
 }
 
 impl Index<usize> for Pit {
-    type Output = Entry;
+    type Output = PitEntry;
 
-    fn index(&self, key: usize) -> &Entry {
+    fn index(&self, key: usize) -> &PitEntry {
         &self.entries[key]
     }
 }
 
 impl IndexMut<usize> for Pit {
-    fn index_mut(&mut self, key: usize) -> &mut Entry {
+    fn index_mut(&mut self, key: usize) -> &mut PitEntry {
         &mut self.entries[key]
     }
 }

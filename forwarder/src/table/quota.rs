@@ -8,7 +8,7 @@ use crate::face::FaceId;
 const UNIT_BYTES: usize = 256;
 
 /// A face that holds at most this much may still use the last quarter of the table.
-const MODEST: usize = 1024;
+const SMALL_SHARE: usize = 1024;
 
 /// Counts what each face holds, so that a few greedy faces cannot shut out the rest.
 #[derive(Debug)]
@@ -28,7 +28,7 @@ impl Quota {
     pub(crate) fn admit(&mut self, face: FaceId, bytes: usize) -> bool {
         let held = self.held.entry(face).or_default();
         let (share, used) = (*held + weight(bytes), self.used + weight(bytes));
-        let limit = if share <= MODEST { self.limit } else { self.limit - self.limit / 4 };
+        let limit = if share <= SMALL_SHARE { self.limit } else { self.limit - self.limit / 4 };
         let fits = share <= self.limit_per_face && used <= limit;
         if fits {
             (*held, self.used) = (share, used);
@@ -61,10 +61,10 @@ mod tests {
     use super::*;
 
     #[test]
-    fn greedy_faces_leave_room_for_a_modest_one() {
+    fn greedy_faces_leave_room_for_a_small_one() {
         let mut quota = Quota::new(8000, 5000);
         let mut fill = |face| (0..).take_while(|_| quota.admit(FaceId(face), 0)).count();
-        assert_eq!([fill(1), fill(2), fill(3)], [5000, MODEST, MODEST]);
+        assert_eq!([fill(1), fill(2), fill(3)], [5000, SMALL_SHARE, SMALL_SHARE]);
     }
 
     #[test]

@@ -18,10 +18,10 @@ const KEEP_STALE: Duration = Duration::from_secs(600);
 
 /// Holds one packet for each name.
 #[derive(Debug)]
-pub(crate) struct Store {
+pub(crate) struct ContentStore {
     packets: LruCache<Name, Cached, FixedState>,
-    /// The names in order. Most Interests are exact and have no use for it, so a name is sorted
-    /// in only when a search by prefix comes.
+    /// The names in order. Most Interests are exact and do not need it, so new names are added
+    /// only when a search by prefix comes.
     sorted: BTreeSet<Name>,
     bytes: usize,
     max_packets: usize,
@@ -45,7 +45,7 @@ impl Cached {
     }
 }
 
-impl Store {
+impl ContentStore {
     pub(crate) fn new(max_packets: usize, max_bytes: usize, seed: u64) -> Self {
         let packets = LruCache::unbounded_with_hasher(FixedState::with_seed(seed));
         Self { packets, sorted: BTreeSet::new(), bytes: 0, max_packets, max_bytes }

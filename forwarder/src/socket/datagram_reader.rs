@@ -12,9 +12,9 @@ use tracing::debug;
 /// The most bytes that wait to be read from one link. Past that, quinn drops the oldest.
 pub(super) const CAPACITY: usize = 4 << 20;
 
-/// Quinn tells how many frames arrived, but not how many still wait. Those that had arrived by an
+/// Quinn reports how many frames arrived, but not how many still wait. Those that had arrived by an
 /// [audit](Self::audit) are all read or dropped once the queue is empty, or has turned over.
-pub(super) struct Intake<'a> {
+pub(super) struct DatagramReader<'a> {
     connection: &'a Connection,
     read: u64,
     audit: Option<Audit>,
@@ -26,7 +26,7 @@ struct Audit {
     bytes_read: usize,
 }
 
-impl<'a> Intake<'a> {
+impl<'a> DatagramReader<'a> {
     /// Keeps its count of dropped frames in `dropped`.
     pub(super) fn new(connection: &'a Connection, dropped: Arc<AtomicU64>) -> Self {
         Self { connection, read: 0, audit: None, dropped }

@@ -3,7 +3,7 @@
 use namecast_names::FeedName;
 
 use super::subscriber::{Subscriber, Version};
-use super::upstream::{Demand, Request, Upstream};
+use super::upstream::{Demand, FeedUpstream, InterestSender};
 use crate::face::FaceId;
 use crate::link::Face;
 use crate::output::Output;
@@ -12,10 +12,10 @@ use crate::report::FeedInfo;
 use crate::time::Instant;
 
 #[derive(Debug)]
-pub(super) struct Standing {
+pub(super) struct FeedState {
     pub(super) name: FeedName,
-    /// 0, unless aggregation is off and each subscriber has a lane of its own.
-    pub(super) lane: u32,
+    /// 0, unless aggregation is off and each subscriber has its own flow upstream.
+    pub(super) flow: u32,
     pub(super) newest: Option<Version>,
     pub(super) subscribers: Vec<Subscriber>,
     pub(super) source: Source,
@@ -29,17 +29,17 @@ pub(super) enum Source {
     Writer {
         followed: bool,
     },
-    Upstream(Upstream),
+    Upstream(FeedUpstream),
 }
 
-impl Standing {
-    pub(super) fn new(name: FeedName, lane: u32) -> Self {
+impl FeedState {
+    pub(super) fn new(name: FeedName, flow: u32) -> Self {
         let (subscribers, source) = (Vec::new(), Source::Unknown);
-        Self { name, lane, newest: None, subscribers, source }
+        Self { name, flow, newest: None, subscribers, source }
     }
 
     /// Starts from the content store's highest fresh version, for a first subscriber on `face`.
-    pub(super) fn recall(&mut self, plane: &mut Plane, now: Instant, face: FaceId) {
+    pub(super) fn load_cached(&mut self, plane: &mut Plane, now: Instant, face: FaceId) {
         if self.newest.is_none()
             && self.subscribers.is_empty()
             && let Some((number, cached)) = plane.store.newest(now, &self.name)
@@ -58,20 +58,20 @@ impl Standing {
         matches!(self.source, Source::Writer { .. })
     }
 
-    pub(super) fn upstream(&self) -> Option<&Upstream> {
+    pub(super) fn upstream(&self) -> Option<&FeedUpstream> {
         if let Source::Upstream(upstream) = &self.source { Some(upstream) } else { None }
     }
 
-    pub(super) fn upstream_mut(&mut self) -> Option<&mut Upstream> {
+    pub(super) fn upstream_mut(&mut self) -> Option<&mut FeedUpstream> {
         if let Source::Upstream(upstream) = &mut self.source { Some(upstream) } else { None }
     }
 
-    pub(super) fn request(&self) -> Request<'_> {
-        Request { feed: &self.name, lane: self.lane }
+    pub(super) fn request(&self) -> InterestSender<'_> {
+        InterestSender { feed: &self.name, flow: self.flow }
     }
 
     /// The face to ask. A subscriber is never asked on its own behalf, or two forwarders could
-    /// keep each other's Interests standing for ever.
+    /// keep each other subscribed for ever.
     pub(super) fn best_hop(&self, plane: &Plane) -> Option<FaceId> {
         let scope = Scope::of(self.name.name());
         let wanted = |hop| self.subscribers.iter().any(|it| plane.permits(scope, it.face, hop));
@@ -79,9 +79,9 @@ impl Standing {
         (!plane.links.get(best).is_some_and(Face::is_app)).then_some(best)
     }
 
-    /// Serves the subscribers, tells the writer of them or asks upstream for them, and returns
-    /// when there will be more to do.
-    pub(super) fn tend(&mut self, plane: &mut Plane, now: Instant) -> Option<Instant> {
+    /// Sends subscribers the newest version, then notifies the writer or renews the Interest
+    /// upstream. Returns the next deadline.
+    pub(super) fn serve(&mut self, plane: &mut Plane, now: Instant) -> Option<Instant> {
         if let Some(newest) = &self.newest {
             for subscriber in &mut self.subscribers {
                 subscriber.offer(now, &self.name, newest, &mut plane.links);
@@ -95,14 +95,15 @@ impl Standing {
                 None
             }
             Source::Upstream(upstream) => {
-                let request = Request { feed: &self.name, lane: self.lane };
-                demand.and_then(|demand| upstream.tend(plane, now, request, demand))
+                let request = InterestSender { feed: &self.name, flow: self.flow };
+                demand.and_then(|demand| upstream.renew_if_due(plane, now, request, demand))
             }
             Source::Writer { .. } | Source::Unknown => None,
         };
         let newest = self.newest_number();
-        let next_turn = |it: &Subscriber| it.expires().or(it.paced().filter(|_| it.floor < newest));
-        self.subscribers.iter().filter_map(next_turn).chain(next_ask).min()
+        let next_deadline =
+            |it: &Subscriber| it.expires().or(it.paced().filter(|_| it.floor < newest));
+        self.subscribers.iter().filter_map(next_deadline).chain(next_ask).min()
     }
 
     fn demand(&self, plane: &Plane) -> Option<Demand> {
