@@ -20,6 +20,9 @@ use std::process::ExitCode;
 use anyhow::Result;
 use clap::Parser;
 use tracing::Level;
+use tracing_subscriber::filter::Targets;
+use tracing_subscriber::prelude::*;
+use tracing_subscriber::{fmt, registry};
 
 use crate::args::Cli;
 use crate::output::Closed;
@@ -46,13 +49,15 @@ fn run(cli: Cli) -> Result<()> {
 }
 
 fn start_log(verbosity: u8) {
-    let level = match verbosity {
-        0 => Level::WARN,
-        1 => Level::INFO,
-        2 => Level::DEBUG,
-        _ => Level::TRACE,
+    let (ours, libraries) = match verbosity {
+        0 => (Level::WARN, Level::WARN),
+        1 => (Level::DEBUG, Level::INFO),
+        2 => (Level::DEBUG, Level::DEBUG),
+        _ => (Level::TRACE, Level::TRACE),
     };
-    tracing_subscriber::fmt().with_max_level(level).with_writer(|| Log).init();
+    // A target is a prefix, so this one covers all our crates.
+    let levels = Targets::new().with_target("namecast", ours).with_default(libraries);
+    registry().with(fmt::layer().with_writer(|| Log)).with(levels).init();
 }
 
 /// Standard error, for log lines that may quote what a peer sent.

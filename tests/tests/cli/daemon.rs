@@ -3,7 +3,8 @@
 use std::fs;
 use std::os::unix::fs::PermissionsExt;
 
-use namecast_tests::{Daemon, eventually};
+use namecast::Interest;
+use namecast_tests::{Daemon, PlainClient, eventually};
 use tempfile::tempdir;
 
 use crate::shell::{Shell, assert_has, config, publisher, relay, text};
@@ -21,6 +22,23 @@ fn status_counts_and_the_node_keeps_its_key_after_a_crash() {
     assert_has(&daemon.fails(1, "status"), "no daemon is running");
     daemon.restart();
     assert_eq!(daemon.row("status")["node"], status["node"]);
+}
+
+#[test]
+fn drops_and_refusals_are_logged_only_when_asked_for() {
+    let log = |flags: &[&str]| {
+        let mut daemon = Daemon::start(flags);
+        let mut client = PlainClient::connect(&daemon.socket());
+        client.send(b"\x05\x00");
+        client.send(Interest::builder(&"/nowhere".parse().unwrap()).build(1).unwrap().wire());
+        client.receive();
+        daemon.process.terminate().stderr
+    };
+    assert_eq!(log(&[]), "");
+    let verbose = log(&["-v"]);
+    for line in ["opened face", "dropped a malformed frame", "Nacked /nowhere"] {
+        assert_has(&verbose, line);
+    }
 }
 
 #[test]

@@ -45,7 +45,7 @@ pub(crate) struct Global {
     /// Print one JSON object a line
     #[arg(long, global = true)]
     pub(crate) json: bool,
-    /// Log more to standard error; repeat for more still
+    /// Log every drop, refusal and change of state to standard error; repeat for more still
     #[arg(short, long, global = true, action = clap::ArgAction::Count)]
     pub(crate) verbose: u8,
 }
