@@ -4,7 +4,7 @@ use namecast_forwarder::{Config, FaceSpec, Output, Pace, Transport};
 use namecast_names::{Brief, Data, Interest, NackReason, Packet};
 
 use crate::rig::{
-    DELAY, NOTHING, Port, Rig, feed, key, ms, name, request, standing, usual_version, version,
+    DELAY, NOTHING, Port, Rig, credit_request, feed, key, ms, name, request, usual_version, version,
 };
 
 fn follow(rig: &mut Rig, node: usize, floor: u64, pace: Pace) -> Port {
@@ -96,9 +96,9 @@ fn a_subscriber_that_starts_before_its_publisher_and_its_route_hears_the_first_v
 fn credit_bounds_what_is_sent_and_a_renewal_gets_the_newest() {
     let (mut rig, []) = Rig::with_clients(Config::default());
     let subscriber = rig.add_native(0);
-    rig.inject(subscriber, standing(1, 2));
+    rig.inject(subscriber, credit_request(1, 2));
     (1..=5).for_each(|number| publish(&mut rig, 0, number));
-    rig.inject(subscriber, standing(3, 2));
+    rig.inject(subscriber, credit_request(3, 2));
     let sent = [2, 3, 5].map(|number| Packet::Data(version(number).into_data()));
     assert_eq!(rig.packets(subscriber), sent);
 }
@@ -200,7 +200,7 @@ fn the_highest_possible_floor_deafens_nobody() {
     let (mut rig, _) = line::<2>(&Config::default());
     publish(&mut rig, 0, 1);
     let liar = rig.add_native(1);
-    rig.inject(liar, standing(u64::MAX, u64::MAX));
+    rig.inject(liar, credit_request(u64::MAX, u64::MAX));
     rig.run(ms(100));
     let app = follow(&mut rig, 2, 0, Pace::Full);
     rig.run(DELAY * 4);

@@ -5,7 +5,9 @@ use namecast_forwarder::{Config, FaceSpec, Limits, Pace, TooManyFaces};
 use namecast_names::{Data, FeedName, Interest, LinkPacket};
 
 use crate::management::{command, run};
-use crate::rig::{Port, Rig, data, feed, interest, key, ms, name, request, standing, version};
+use crate::rig::{
+    Port, Rig, credit_request, data, feed, interest, key, ms, name, request, version,
+};
 
 fn limited<const N: usize>(limits: Limits) -> (Rig, [Port; N]) {
     let (mut rig, ports) = Rig::with_clients(Config { limits, ..Config::default() });
@@ -119,8 +121,8 @@ fn mangled_frames_and_closing_faces_leave_nothing_behind() {
         data("/a").wire().clone(),
         request(0).wire().clone(),
         version(1).wire().clone(),
-        standing(0, 5),
-        standing(0, 0),
+        credit_request(0, 5),
+        credit_request(0, 0),
         control(&[1, 0, 0, 0, 0]),
         control(&[2, 0, 0, 0, 0]),
         control(&[3, 0, 0, 0, 0, 9]),

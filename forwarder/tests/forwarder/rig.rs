@@ -239,7 +239,7 @@ pub(crate) fn request(floor: u64) -> Interest {
 }
 
 /// That request, with credit.
-pub(crate) fn standing(floor: u64, credit: u64) -> Bytes {
+pub(crate) fn credit_request(floor: u64, credit: u64) -> Bytes {
     LinkPacket { credit: Some(credit), ..LinkPacket::bare(request(floor).wire().clone()) }.encode()
 }
 

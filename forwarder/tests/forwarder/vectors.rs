@@ -4,7 +4,7 @@ use bytes::Bytes;
 use namecast_forwarder::{Config, FaceSpec, Pace};
 use namecast_names::FeedName;
 
-use crate::rig::{Rig, feed, name, request, standing, usual_version, version};
+use crate::rig::{Rig, credit_request, feed, name, request, usual_version, version};
 
 /// Checks that `page` has a block of hexadecimal that spells `frame`.
 fn assert_printed(page: &str, frame: &Bytes) {
@@ -41,7 +41,7 @@ fn the_page_on_feeds_prints_real_frames() {
     rig.route("/nc", &[upstream]);
     rig.call(app, |node, now, face| node.follow(now, face, &feed(), 3, Pace::Full));
     rig.answer(upstream, &version(5));
-    rig.inject(downstream, standing(5, 240));
+    rig.inject(downstream, credit_request(5, 240));
     rig.ask(client, &request(3));
     let mut frames = [upstream, downstream, client].map(|port| rig.frames(port).pop()).to_vec();
     rig.answer(upstream, &usual_version(6));

@@ -1,8 +1,8 @@
-//! Groups packets that belong to one conversation.
+//! Groups packets that belong to one flow.
 
 use namecast::{Component, Name};
 
-/// The part of a name that stays the same from one packet of a conversation to the next: a feed,
+/// The part of a name that stays the same from one packet of a flow to the next: a feed,
 /// a slice, or all before the first number, or failing those all but the last component.
 pub(crate) fn flow(name: &Name) -> Name {
     let end = name.components().enumerate().find_map(|(index, step)| match step.kind() {
@@ -20,7 +20,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_conversation_has_one_prefix() {
+    fn a_flow_has_one_prefix() {
         let name = |uri: &str| uri.parse::<Name>().unwrap();
         let feed = FeedName::new(&name("/nc"), &PublicKey::from_bytes([1; 32]), &name("/a"), 7);
         assert_eq!(&flow(&feed.after(3)), feed.name());

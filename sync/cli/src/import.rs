@@ -31,7 +31,7 @@ pub(crate) struct Reader {
 /// A user's file may use these names for something else, so most take any type. Other fields are
 /// ignored.
 #[derive(Deserialize)]
-struct Line {
+struct ImportLine {
     path: String,
     value: Option<Json>,
     value_base64: Option<String>,
@@ -56,7 +56,7 @@ impl Reader {
     pub(crate) async fn next(&mut self) -> Result<Option<Record>> {
         loop {
             let read = |text: &str| {
-                let line = Line::parse(text)?;
+                let line = ImportLine::parse(text)?;
                 if line.kind().is_none() {
                     self.unknown_event.get_or_insert_with(|| line.event.clone());
                 }
@@ -72,7 +72,7 @@ impl Reader {
     }
 }
 
-impl Line {
+impl ImportLine {
     fn parse(text: &str) -> Result<Self> {
         ensure!(text.trim_start().starts_with('{'), "not a JSON object; {EXAMPLE}");
         let line: Self = serde_json::from_str(text)

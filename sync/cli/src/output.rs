@@ -9,7 +9,7 @@ use serde::Serialize;
 
 use crate::text;
 
-/// Prints results, each flushed at once. Nothing that passes here can steer a terminal.
+/// Prints results, each flushed at once. Nothing that passes here can control a terminal.
 #[derive(Clone, Copy)]
 pub(crate) enum Output {
     Text,

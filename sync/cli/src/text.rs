@@ -16,7 +16,7 @@ pub(crate) fn block(bytes: impl AsRef<[u8]>) -> String {
 pub(crate) fn json(encoded: &str) -> String {
     let mut safe = String::with_capacity(encoded.len());
     for c in encoded.chars() {
-        if steers_terminal(c) {
+        if controls_terminal(c) {
             let _ = write!(safe, "\\u{:04x}", u32::from(c));
         } else {
             safe.push(c);
@@ -29,7 +29,7 @@ fn escape(bytes: &[u8], kept: &[char]) -> String {
     let mut safe = String::with_capacity(bytes.len());
     for chunk in bytes.utf8_chunks() {
         for c in chunk.valid().chars() {
-            if steers_terminal(c) && !kept.contains(&c) {
+            if controls_terminal(c) && !kept.contains(&c) {
                 safe.extend(c.escape_default());
             } else {
                 safe.push(c);
@@ -41,7 +41,7 @@ fn escape(bytes: &[u8], kept: &[char]) -> String {
 }
 
 /// Controls move the cursor or start a command; the others reorder or break the line around them.
-fn steers_terminal(c: char) -> bool {
+fn controls_terminal(c: char) -> bool {
     c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
 }
 

@@ -6,18 +6,18 @@ use serde::{Deserialize, Serialize};
 
 /// Bytes that flatten into a JSON object as `value`, or as `value_base64` if they are not UTF-8.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(into = "Spelling", try_from = "Spelling")]
+#[serde(into = "JsonValue", try_from = "JsonValue")]
 pub(crate) struct Value(pub(crate) Bytes);
 
 #[derive(Serialize, Deserialize)]
-enum Spelling {
+enum JsonValue {
     #[serde(rename = "value")]
     Text(String),
     #[serde(rename = "value_base64")]
     Base64(String),
 }
 
-impl From<Value> for Spelling {
+impl From<Value> for JsonValue {
     fn from(Value(bytes): Value) -> Self {
         match str::from_utf8(&bytes) {
             Ok(text) => Self::Text(text.to_owned()),
@@ -26,13 +26,13 @@ impl From<Value> for Spelling {
     }
 }
 
-impl TryFrom<Spelling> for Value {
+impl TryFrom<JsonValue> for Value {
     type Error = data_encoding::DecodeError;
 
-    fn try_from(spelling: Spelling) -> Result<Self, Self::Error> {
-        Ok(Self(match spelling {
-            Spelling::Text(text) => text.into(),
-            Spelling::Base64(encoded) => BASE64.decode(encoded.as_bytes())?.into(),
+    fn try_from(json: JsonValue) -> Result<Self, Self::Error> {
+        Ok(Self(match json {
+            JsonValue::Text(text) => text.into(),
+            JsonValue::Base64(encoded) => BASE64.decode(encoded.as_bytes())?.into(),
         }))
     }
 }

@@ -10,7 +10,7 @@ use clap::{Args, Parser, Subcommand};
 use namecast::{Address, FeedName, Name, ObjectRef};
 
 pub(crate) use self::collection::{CollectionCommand, Target, WriteArgs};
-pub(crate) use self::parse::{Pingable, Source};
+pub(crate) use self::parse::{PingTarget, Source};
 
 /// Share live state and reliable collections by name, with no server.
 #[derive(Parser)]
@@ -224,7 +224,7 @@ Examples:
 
 /// How a node reaches others.
 #[derive(Args, Default)]
-pub(crate) struct Links {
+pub(crate) struct LinkArgs {
     /// Accept links here: [quic://]HOST[:PORT], tcp://, udp:// or unix:///PATH; repeats
     #[arg(long, value_name = "ADDRESS")]
     pub(crate) listen: Vec<Address>,
@@ -250,7 +250,7 @@ pub(crate) struct Until {
 #[derive(Args, Default)]
 pub(crate) struct DaemonArgs {
     #[command(flatten)]
-    pub(crate) links: Links,
+    pub(crate) links: LinkArgs,
     /// Hold no routing table, and carry nobody else's traffic
     #[arg(long)]
     pub(crate) leaf: bool,
@@ -268,7 +268,7 @@ pub(crate) struct DaemonArgs {
 #[derive(Args)]
 pub(crate) struct PingArgs {
     /// A daemon's key, a feed, or the prefix of an ndnping server
-    pub(crate) name: Pingable,
+    pub(crate) name: PingTarget,
     /// How many Interests to send
     #[arg(short, long, value_name = "N", default_value_t = 4, value_parser = clap::value_parser!(u32).range(1..))]
     pub(crate) count: u32,
@@ -308,7 +308,7 @@ pub(crate) struct PubArgs {
     #[arg(long, value_name = "S", value_parser = parse::seconds)]
     pub(crate) timeout: Option<Duration>,
     #[command(flatten, next_help_heading = "Run a node of its own instead of using the daemon")]
-    pub(crate) links: Links,
+    pub(crate) links: LinkArgs,
 }
 
 #[derive(Args)]
@@ -323,7 +323,7 @@ pub(crate) struct SubArgs {
     #[command(flatten)]
     pub(crate) until: Until,
     #[command(flatten, next_help_heading = "Run a node of its own instead of using the daemon")]
-    pub(crate) links: Links,
+    pub(crate) links: LinkArgs,
 }
 
 #[derive(Subcommand)]

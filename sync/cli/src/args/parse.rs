@@ -29,14 +29,14 @@ impl FromStr for Source {
     }
 }
 
-/// What `ping` can aim at.
+/// The target of a `ping`.
 #[derive(Clone)]
-pub(crate) enum Pingable {
+pub(crate) enum PingTarget {
     Daemon(PublicKey),
     Named(Name),
 }
 
-impl FromStr for Pingable {
+impl FromStr for PingTarget {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {

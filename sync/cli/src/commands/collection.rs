@@ -5,7 +5,7 @@ use anyhow::{Result, ensure};
 use super::environment::Environment;
 use super::{diff, export, stream, write};
 use crate::args::{CollectionCommand as Command, Target};
-use crate::control::{Edit, OTHER_VERSION, Operation, Query, Records, Request};
+use crate::control::{ControlRequest, Edit, OTHER_VERSION, Operation, Query, Records};
 use crate::output::{self, note};
 use crate::record::Kind;
 use crate::report::{Entry, Invitation, Replica};
@@ -23,7 +23,7 @@ pub(super) async fn run(env: &Environment, command: Command) -> Result<()> {
         Command::Leave(target) => daemon.run(&on(target, Operation::Leave)).await,
         Command::Create { name, owned, owner, retention } => {
             let owner = if owned { Some(env.status().await?.author) } else { owner };
-            show(Request::Create { name, owner, retention }).await
+            show(ControlRequest::Create { name, owner, retention }).await
         }
         Command::Root(target) => show(ask(target, Query::Root)).await,
         Command::Grant(args) => edit(args.target, Edit::Grant { key: args.key }).await,
@@ -52,7 +52,7 @@ pub(super) async fn run(env: &Environment, command: Command) -> Result<()> {
         Command::Diff { target, other } => diff::run(env, target.name, &other).await,
         Command::Get(args) => get(env, args.target, args.path).await,
         Command::Ls { name: None, .. } => {
-            output.table::<Replica, _>(&daemon.all(&Request::Collections).await?)
+            output.table::<Replica, _>(&daemon.all(&ControlRequest::Collections).await?)
         }
         Command::Ls { name: Some(name), merged } => ls(env, Target { name }, merged).await,
         Command::Watch { target, until } => {
@@ -61,11 +61,11 @@ pub(super) async fn run(env: &Environment, command: Command) -> Result<()> {
     }
 }
 
-pub(super) fn on(Target { name }: Target, operation: Operation) -> Request {
-    Request::Collection { name, operation }
+pub(super) fn on(Target { name }: Target, operation: Operation) -> ControlRequest {
+    ControlRequest::Collection { name, operation }
 }
 
-fn ask(target: Target, query: Query) -> Request {
+fn ask(target: Target, query: Query) -> ControlRequest {
     on(target, Operation::Query(query))
 }
 

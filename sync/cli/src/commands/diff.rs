@@ -9,7 +9,7 @@ use namecast::PublicKey;
 use serde::Serialize;
 
 use super::environment::Environment;
-use crate::control::{Daemon, Operation, Query, Request};
+use crate::control::{ControlRequest, Daemon, Operation, Query};
 use crate::input::{self, Limit, LineLimits, Lines, MAX_LINES};
 use crate::report::{Entry, Event};
 
@@ -27,7 +27,7 @@ struct Difference {
 }
 
 pub(super) async fn run(env: &Environment, name: String, other: &Path) -> Result<()> {
-    let request = Request::Collection { name, operation: Operation::Query(Query::Entries) };
+    let request = ControlRequest::Collection { name, operation: Operation::Query(Query::Entries) };
     let here = env.daemon()?.all(&request).await?;
     let there = if other.is_dir() {
         Daemon::of(other)?.all(&request).await?

@@ -7,8 +7,8 @@ use anyhow::{Context, Result};
 use directories::ProjectDirs;
 use namecast::{Home, Name, Node, NodeBuilder};
 
-use crate::args::{Global, Links};
-use crate::control::{Daemon, Request};
+use crate::args::{Global, LinkArgs};
+use crate::control::{ControlRequest, Daemon};
 use crate::output::Output;
 use crate::report::Status;
 
@@ -39,11 +39,11 @@ impl Environment {
     }
 
     pub(super) async fn status(&self) -> Result<Status> {
-        self.daemon()?.one(&Request::Status).await
+        self.daemon()?.one(&ControlRequest::Status).await
     }
 
     /// A node with the given links, or with none given a leaf of the home's daemon.
-    pub(super) async fn node(&self, links: Links) -> Result<NodeBuilder> {
+    pub(super) async fn node(&self, links: LinkArgs) -> Result<NodeBuilder> {
         let mut root = self.root.clone();
         let mut node = Node::builder().lan(links.lan);
         if links.listen.is_empty() && links.peer.is_empty() && !links.lan {

@@ -11,18 +11,18 @@ use crate::record::{Kind, Record};
 use crate::value::Value;
 
 #[derive(Serialize)]
-struct Line {
+struct ExportLine {
     event: Kind,
     author: Option<PublicKey>,
     path: String,
     #[serde(flatten)]
-    content: Content,
+    content: ExportedValue,
 }
 
 /// No part has a `value`, not even the last, so that no reader can take one for the whole.
 #[derive(Serialize)]
 #[serde(untagged)]
-enum Content {
+enum ExportedValue {
     Whole(Value),
     Part { offset: u64, part_base64: String },
 }
@@ -32,11 +32,11 @@ pub(super) async fn print(mut records: Records) -> Result<()> {
     while let Some(Record { kind, path, author, bytes }) = records.next_record().await? {
         let end = offset + bytes.len() as u64;
         let content = if kind == Kind::Part || offset > 0 {
-            Content::Part { offset, part_base64: BASE64.encode(&bytes) }
+            ExportedValue::Part { offset, part_base64: BASE64.encode(&bytes) }
         } else {
-            Content::Whole(Value(bytes))
+            ExportedValue::Whole(Value(bytes))
         };
-        output::print_json(&Line { event: kind, author, path, content })?;
+        output::print_json(&ExportLine { event: kind, author, path, content })?;
         offset = if kind == Kind::Part { end } else { 0 };
     }
     Ok(())

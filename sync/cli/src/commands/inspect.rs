@@ -8,12 +8,12 @@ use namecast::Name;
 
 use super::environment::Environment;
 use super::stream;
-use super::tree::Tree;
+use super::tree::TextTree;
 use crate::args::{Source, Until};
-use crate::control::Request;
+use crate::control::ControlRequest;
 use crate::flow::flow;
 use crate::output::Output;
-use crate::report::{Item, Listing, Sighting};
+use crate::report::{Item, Listing, PacketRow};
 
 pub(super) async fn status(env: &Environment) -> Result<()> {
     let status = env.status().await?;
@@ -25,7 +25,7 @@ pub(super) async fn ls(env: &Environment, prefix: Source) -> Result<()> {
         Source::Named(prefix) => prefix.len(),
         Source::Plain(_) => 0,
     };
-    let listings: Vec<Listing> = env.daemon()?.all(&Request::Ls { prefix }).await?;
+    let listings: Vec<Listing> = env.daemon()?.all(&ControlRequest::Ls { prefix }).await?;
     match env.output {
         Output::Json => listings.iter().try_for_each(|listing| env.output.line(listing)),
         Output::Text => env.output.lines(&(), draw(listings, depth)),
@@ -35,7 +35,7 @@ pub(super) async fn ls(env: &Environment, prefix: Source) -> Result<()> {
 /// A cache holds thousands of packets, so those of one flow share a line until the prefix that was
 /// asked for, of `depth` components, reaches that flow.
 fn draw(listings: Vec<Listing>, depth: usize) -> Vec<String> {
-    let mut tree = Tree::default();
+    let mut tree = TextTree::default();
     let mut add =
         |place: &Name, line| tree.insert(place.components().map(|step| step.to_string()), line);
     let mut flows: BTreeMap<Name, Vec<Listing>> = BTreeMap::new();
@@ -58,7 +58,7 @@ fn draw(listings: Vec<Listing>, depth: usize) -> Vec<String> {
 }
 
 pub(super) async fn dump(env: &Environment, prefix: Name, until: Until) -> Result<()> {
-    stream::relay::<Sighting>(env, &Request::Dump { prefix }, until).await
+    stream::relay::<PacketRow>(env, &ControlRequest::Dump { prefix }, until).await
 }
 
 pub(super) fn name(env: &Environment, name: &Name) -> Result<()> {

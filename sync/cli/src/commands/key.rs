@@ -11,7 +11,7 @@ use crate::args::KeyCommand;
 use crate::output::Row;
 
 #[derive(Serialize)]
-struct Key {
+struct KeyRow {
     name: String,
     key: PublicKey,
 }
@@ -20,13 +20,13 @@ pub(super) fn run(env: &Environment, command: KeyCommand) -> Result<()> {
     let home = env.home()?;
     match command {
         KeyCommand::New { name } => {
-            env.output.line(&Key { key: home.new_key(&name)?.public(), name })
+            env.output.line(&KeyRow { key: home.new_key(&name)?.public(), name })
         }
         KeyCommand::Show { name } => {
-            env.output.line(&Key { key: find(&home, &name)?.public(), name })
+            env.output.line(&KeyRow { key: find(&home, &name)?.public(), name })
         }
         KeyCommand::Ls => {
-            let keys = home.keys()?.into_iter().map(|(name, key)| Key { name, key });
+            let keys = home.keys()?.into_iter().map(|(name, key)| KeyRow { name, key });
             env.output.table(&keys.collect::<Vec<_>>())
         }
     }
@@ -43,13 +43,13 @@ pub(super) fn find(home: &Home, name: &str) -> Result<Keypair> {
     })
 }
 
-impl Display for Key {
+impl Display for KeyRow {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         self.key.fmt(f)
     }
 }
 
-impl Row<2> for Key {
+impl Row<2> for KeyRow {
     const HEADINGS: [&'static str; 2] = ["NAME", "KEY"];
 
     fn cells(&self) -> [String; 2] {

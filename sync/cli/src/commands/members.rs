@@ -1,4 +1,4 @@
-//! The members of a topic, whose feeds `peek` and `why` ask for in its place.
+//! The members of a topic, whose feeds `peek` and `why` ask for when given a topic.
 
 use std::collections::BTreeMap;
 use std::time::Duration;
@@ -7,7 +7,7 @@ use anyhow::Result;
 use namecast::{FeedName, TopicEvent};
 
 use super::environment::Environment;
-use crate::args::Links;
+use crate::args::LinkArgs;
 use crate::report::{Diagnosis, Peer, Verdict};
 
 /// The feed of each member that is found within `timeout`, and whether it has a value yet.
@@ -16,7 +16,7 @@ pub(super) async fn find(
     topic: &str,
     timeout: Duration,
 ) -> Result<BTreeMap<FeedName, bool>> {
-    let node = env.node(Links::default()).await?.start().await?;
+    let node = env.node(LinkArgs::default()).await?.start().await?;
     let mut topic = node.listen_to(topic).await?;
     let mut members = BTreeMap::new();
     let listen = async {
@@ -29,7 +29,7 @@ pub(super) async fn find(
             };
         }
     };
-    // A member that has died holds up the list until it is given up on. The others are known.
+    // A dead member delays `Synced` until it times out. The living ones are known before that.
     _ = tokio::time::timeout(timeout, listen).await;
     node.shutdown().await;
     Ok(members)

@@ -22,7 +22,7 @@ use namecast_forwarder::RouteInfo;
 
 use self::environment::Environment;
 use crate::args::{Cli, Command};
-use crate::control::Request;
+use crate::control::ControlRequest;
 use crate::report::Face;
 use crate::{daemon, output};
 
@@ -31,9 +31,11 @@ pub(crate) async fn run(Cli { global, command }: Cli) -> Result<()> {
     match command {
         Command::Daemon(args) => daemon::run(env.home()?, env.root, args, env.output).await,
         Command::Status => inspect::status(&env).await,
-        Command::Faces => env.output.table::<Face, _>(&env.daemon()?.all(&Request::Faces).await?),
+        Command::Faces => {
+            env.output.table::<Face, _>(&env.daemon()?.all(&ControlRequest::Faces).await?)
+        }
         Command::Routes => {
-            env.output.table::<RouteInfo, _>(&env.daemon()?.all(&Request::Routes).await?)
+            env.output.table::<RouteInfo, _>(&env.daemon()?.all(&ControlRequest::Routes).await?)
         }
         Command::Ls { prefix } => inspect::ls(&env, prefix).await,
         Command::Top { prefix, count } => top::run(&env, prefix, count).await,
@@ -47,7 +49,9 @@ pub(crate) async fn run(Cli { global, command }: Cli) -> Result<()> {
         Command::Collection(command) => collection::run(&env, command).await,
         Command::Put { file } => object::put(&env, &file).await,
         Command::Get { name, output } => object::get(&env, name, &output).await,
-        Command::Rm { name } => env.daemon()?.run(&Request::RemoveObject { object: name }).await,
+        Command::Rm { name } => {
+            env.daemon()?.run(&ControlRequest::RemoveObject { object: name }).await
+        }
         Command::Key(command) => key::run(&env, command),
         Command::Sim(args) => sim::run(&env, args).await,
         Command::Completions { shell } => {

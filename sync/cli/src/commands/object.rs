@@ -7,8 +7,8 @@ use indicatif::{ProgressBar, ProgressStyle};
 use namecast::ObjectRef;
 
 use super::environment::Environment;
-use crate::args::Links;
-use crate::control::Request;
+use crate::args::LinkArgs;
+use crate::control::ControlRequest;
 use crate::input::{self, Limit};
 use crate::report::Object;
 
@@ -19,8 +19,10 @@ pub(super) async fn put(env: &Environment, file: &Path) -> Result<()> {
     let (content, size) = (input::open(file).await?, input::size(file));
     let progress = progress_bar(size)?;
     let limit = Limit(MAX_STREAM.max(size.unwrap_or(0)));
-    let object: Object =
-        env.daemon()?.upload(&Request::PutObject, progress.wrap_async_read(content), limit).await?;
+    let object: Object = env
+        .daemon()?
+        .upload(&ControlRequest::PutObject, progress.wrap_async_read(content), limit)
+        .await?;
     progress.finish_and_clear();
     env.output.line(&object)
 }
@@ -28,7 +30,7 @@ pub(super) async fn put(env: &Environment, file: &Path) -> Result<()> {
 /// The command fetches for itself, so that the daemon never writes a file on another's behalf.
 pub(super) async fn get(env: &Environment, object: ObjectRef, file: &Path) -> Result<()> {
     ensure!(file != "-", "an object is saved to a file, so that it can be resumed; name one");
-    let node = env.node(Links::default()).await?.start().await?;
+    let node = env.node(LinkArgs::default()).await?.start().await?;
     node.connected().await;
     let progress = progress_bar(Some(object.len))?;
     let saved = node.save_object(&object, file, |done| progress.set_position(done)).await;

@@ -9,10 +9,10 @@ use serde::Serialize;
 
 use super::environment::Environment;
 use super::members;
-use crate::args::{PeekArgs, PingArgs, Pingable, Source};
-use crate::control::Request;
+use crate::args::{PeekArgs, PingArgs, PingTarget, Source};
+use crate::control::ControlRequest;
 use crate::output::note;
-use crate::report::{Answer, Content, Diagnosis, Signature, Verdict};
+use crate::report::{Content, Diagnosis, ProbeAnswer, Signature, Verdict};
 use crate::text;
 
 /// The outcome of one ping.
@@ -28,13 +28,13 @@ struct Pong {
 pub(super) async fn peek(env: &Environment, args: PeekArgs) -> Result<()> {
     let PeekArgs { name, exact, fresh, timeout: lifetime } = args;
     let fetch = async |name: Name| -> Result<Content> {
-        let request = Request::Express { name: name.clone(), exact, fresh, lifetime };
+        let request = ControlRequest::Express { name: name.clone(), exact, fresh, lifetime };
         match env.daemon()?.one(&request).await? {
-            Answer::Failed { error } => bail!("{error}; `namecast why {name}` explains"),
-            Answer::Data(Content { signature: Signature::Invalid, .. }) => {
+            ProbeAnswer::Failed { error } => bail!("{error}; `namecast why {name}` explains"),
+            ProbeAnswer::Data(Content { signature: Signature::Invalid, .. }) => {
                 bail!("the answer's signature is not its author's")
             }
-            Answer::Data(data) => Ok(data),
+            ProbeAnswer::Data(data) => Ok(data),
         }
     };
     let topic = match name {
@@ -56,8 +56,8 @@ pub(super) async fn peek(env: &Environment, args: PeekArgs) -> Result<()> {
 
 pub(super) async fn ping(env: &Environment, args: PingArgs) -> Result<()> {
     let target = match args.name {
-        Pingable::Named(name) => name,
-        Pingable::Daemon(key) => env.status().await?.root.child(&key),
+        PingTarget::Named(name) => name,
+        PingTarget::Daemon(key) => env.status().await?.root.child(&key),
     };
     let mut round_trips = Vec::new();
     for sequence in 1..=args.count {
@@ -65,10 +65,11 @@ pub(super) async fn ping(env: &Environment, args: PingArgs) -> Result<()> {
             tokio::time::sleep(args.interval).await;
         }
         let name = ping_name(&target)?;
-        let request = Request::Express { name, exact: true, fresh: true, lifetime: args.timeout };
+        let request =
+            ControlRequest::Express { name, exact: true, fresh: true, lifetime: args.timeout };
         let pong = match env.daemon()?.one(&request).await? {
-            Answer::Data(data) => Pong { sequence, rtt_ms: Some(data.rtt_ms), error: None },
-            Answer::Failed { error } => Pong { sequence, rtt_ms: None, error: Some(error) },
+            ProbeAnswer::Data(data) => Pong { sequence, rtt_ms: Some(data.rtt_ms), error: None },
+            ProbeAnswer::Failed { error } => Pong { sequence, rtt_ms: None, error: Some(error) },
         };
         env.output.line(&pong)?;
         round_trips.extend(pong.rtt_ms);
@@ -92,7 +93,8 @@ fn ping_name(target: &Name) -> Result<Name> {
 }
 
 pub(super) async fn why(env: &Environment, name: Source, lifetime: Duration) -> Result<()> {
-    let ask = async |name| env.daemon()?.one::<Diagnosis>(&Request::Why { name, lifetime }).await;
+    let ask =
+        async |name| env.daemon()?.one::<Diagnosis>(&ControlRequest::Why { name, lifetime }).await;
     let mut diagnoses = Vec::new();
     match name {
         Source::Named(name) => diagnoses.push(ask(name).await?),

@@ -1,4 +1,4 @@
-//! Results without end.
+//! Printing a stream of results, until `--count` or `--timeout` ends it.
 
 use std::fmt::Display;
 
@@ -8,11 +8,15 @@ use serde::de::DeserializeOwned;
 
 use super::environment::Environment;
 use crate::args::Until;
-use crate::control::Request;
+use crate::control::ControlRequest;
 use crate::output;
 
 /// Prints the rows that answer `request`, each on a line.
-pub(super) async fn relay<T>(env: &Environment, request: &Request, until: Until) -> Result<()>
+pub(super) async fn relay<T>(
+    env: &Environment,
+    request: &ControlRequest,
+    until: Until,
+) -> Result<()>
 where
     T: DeserializeOwned + Serialize + Display,
 {

@@ -16,7 +16,7 @@ use ratatui::{DefaultTerminal, Frame};
 use super::environment::Environment;
 use super::stream;
 use crate::args::Until;
-use crate::control::Request;
+use crate::control::ControlRequest;
 use crate::output::{self, Output};
 use crate::report::{Rate, Rates};
 use crate::text;
@@ -35,7 +35,7 @@ struct View {
 }
 
 pub(super) async fn run(env: &Environment, prefix: Name, count: Option<u64>) -> Result<()> {
-    let mut samples = env.daemon()?.stream::<Rates>(&Request::Top { prefix }).await?;
+    let mut samples = env.daemon()?.stream::<Rates>(&ControlRequest::Top { prefix }).await?;
     let mut next = async || samples.next().await?.context("the daemon ended the stream");
     let until = Until { count, timeout: None };
     if matches!(env.output, Output::Json) || !io::stdout().is_terminal() {

@@ -20,23 +20,23 @@ const LIMITS: LineLimits =
 
 #[derive(Serialize)]
 #[serde(tag = "event", rename_all = "snake_case")]
-enum Event {
-    Joined(Member),
+enum EventRow {
+    Joined(MemberRow),
     Update {
         #[serde(flatten)]
-        member: Member,
+        member: MemberRow,
         version: u64,
         #[serde(flatten)]
         value: Value,
     },
-    Left(Member),
+    Left(MemberRow),
     Synced {
         answered: bool,
     },
 }
 
 #[derive(Serialize)]
-struct Member {
+struct MemberRow {
     author: PublicKey,
     feed: String,
 }
@@ -71,15 +71,15 @@ async fn publish_lines(topic: &mut Topic) -> Result<()> {
     Ok(())
 }
 
-/// Waits for a link, and says why there is none if `patience` runs out.
-async fn linked(node: &Node, patience: Option<Duration>) -> Result<()> {
-    let patience = patience.unwrap_or(Duration::MAX);
-    tokio::time::timeout(patience, node.connected()).await.map_err(|_| {
+/// Waits for a link, and says why there is none after `timeout`.
+async fn linked(node: &Node, timeout: Option<Duration>) -> Result<()> {
+    let timeout = timeout.unwrap_or(Duration::MAX);
+    tokio::time::timeout(timeout, node.connected()).await.map_err(|_| {
         let failures = node.peers().into_iter().filter_map(|peer| match peer.state {
             PeerState::Failed { reason } => Some(format!("; {}: {reason}", peer.address)),
             _ => None,
         });
-        anyhow!("timed out after {patience:?} without a link{}", failures.collect::<String>())
+        anyhow!("timed out after {timeout:?} without a link{}", failures.collect::<String>())
     })
 }
 
@@ -88,11 +88,11 @@ pub(super) async fn subscribe(env: &Environment, args: SubArgs) -> Result<()> {
     run(env.node(links).await?.start().await?, async |node| match source {
         Source::Named(feed) => {
             let mut updates = node.follow(&feed, floor)?;
-            print(env, until, floor, async || updates.next().await.map(Event::from)).await
+            print(env, until, floor, async || updates.next().await.map(EventRow::from)).await
         }
         Source::Plain(name) => {
             let mut topic = node.listen_to(&name).await?;
-            print(env, until, floor, async || topic.next().await.map(Event::from)).await
+            print(env, until, floor, async || topic.next().await.map(EventRow::from)).await
         }
     })
     .await
@@ -102,11 +102,11 @@ async fn print(
     env: &Environment,
     until: Until,
     floor: u64,
-    mut next: impl AsyncFnMut() -> Option<Event>,
+    mut next: impl AsyncFnMut() -> Option<EventRow>,
 ) -> Result<()> {
     let step = async || match next().await.context("the node has stopped")? {
-        Event::Update { version, .. } if version <= floor => Ok(0),
-        event => env.output.line(&event).map(|()| matches!(event, Event::Update { .. }).into()),
+        EventRow::Update { version, .. } if version <= floor => Ok(0),
+        event => env.output.line(&event).map(|()| matches!(event, EventRow::Update { .. }).into()),
     };
     stream::repeat(until, step).await
 }
@@ -122,13 +122,13 @@ async fn run(node: Node, job: impl AsyncFnOnce(&Node) -> Result<()>) -> Result<(
     outcome
 }
 
-impl From<&FeedName> for Member {
+impl From<&FeedName> for MemberRow {
     fn from(feed: &FeedName) -> Self {
         Self { author: feed.author(), feed: feed.name().uri() }
     }
 }
 
-impl From<Update> for Event {
+impl From<Update> for EventRow {
     fn from(update: Update) -> Self {
         Self::Update {
             member: (&update.feed).into(),
@@ -138,7 +138,7 @@ impl From<Update> for Event {
     }
 }
 
-impl From<TopicEvent> for Event {
+impl From<TopicEvent> for EventRow {
     fn from(event: TopicEvent) -> Self {
         match event {
             TopicEvent::Joined(feed) => Self::Joined((&feed).into()),
@@ -149,7 +149,7 @@ impl From<TopicEvent> for Event {
     }
 }
 
-impl Display for Event {
+impl Display for EventRow {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         match self {
             Self::Joined(member) => write!(f, "{:.8} joined", member.author),

@@ -4,12 +4,12 @@ use std::collections::BTreeMap;
 
 /// Lines of text, each filed under a path.
 #[derive(Default)]
-pub(super) struct Tree {
+pub(super) struct TextTree {
     lines: Vec<String>,
-    children: BTreeMap<String, Tree>,
+    children: BTreeMap<String, TextTree>,
 }
 
-impl Tree {
+impl TextTree {
     pub(super) fn insert(&mut self, path: impl IntoIterator<Item = String>, line: String) {
         let node = path.into_iter().fold(self, |node, step| node.children.entry(step).or_default());
         node.lines.push(line);
@@ -53,13 +53,13 @@ mod tests {
 
     #[test]
     fn only_forks_and_entries_get_a_line() {
-        let mut tree = Tree::default();
+        let mut tree = TextTree::default();
         for path in ["a/b/c/1", "a/b/c/2", "a/d/e", "a/d/e/f"] {
             tree.insert(path.split('/').map(str::to_owned), format!("{path}!"));
         }
         let expected =
             ["a", "├─ a/b/c", "│  ├─ a/b/c/1!", "│  └─ a/b/c/2!", "└─ a/d/e!", "   └─ a/d/e/f!"];
         assert_eq!(tree.draw(|path| path.join("/")), expected);
-        assert!(Tree::default().draw(|path| path.join("/")).is_empty());
+        assert!(TextTree::default().draw(|path| path.join("/")).is_empty());
     }
 }

@@ -13,27 +13,27 @@ use tokio::task::JoinSet;
 use tokio::time::{sleep, timeout};
 
 use super::folder::SocketFolder;
-use super::message::{self, Header, Reply, Request};
+use super::message::{self, ControlRequest, RecordHeader, Reply};
 use super::socket::{self, Stream};
 use crate::input::Limit;
 use crate::output::note;
 use crate::record::Record;
 
 /// How long a daemon may take to answer a hello.
-const PATIENCE: Duration = Duration::from_secs(5);
+const HELLO_TIMEOUT: Duration = Duration::from_secs(5);
 
 const STOPPED: &str = "the daemon stopped before it had answered; start it with `namecast daemon`";
 const SILENT: &str = "it may be suspended, very busy, or out of file descriptors";
 
 /// The daemon of one home, which may not be running.
 pub(crate) struct Daemon {
-    endpoint: Endpoint,
+    endpoint: ControlEndpoint,
     sockets: SocketFolder,
     _monitor: JoinSet<()>,
 }
 
 #[derive(Clone)]
-struct Endpoint {
+struct ControlEndpoint {
     home: PathBuf,
     socket: PathBuf,
 }
@@ -45,13 +45,13 @@ pub(crate) struct Rows<T> {
 }
 
 /// The records that answer one request.
-pub(crate) type Records = Rows<Header>;
+pub(crate) type Records = Rows<RecordHeader>;
 
 impl Daemon {
     pub(crate) fn of(home: impl Into<PathBuf>) -> Result<Self> {
         let home = home.into();
         let sockets = SocketFolder::open(&home).map_err(|error| unreachable(&home, &error))?;
-        let endpoint = Endpoint { home, socket: sockets.control() };
+        let endpoint = ControlEndpoint { home, socket: sockets.control() };
         let mut monitor = JoinSet::new();
         monitor.spawn(endpoint.clone().monitor());
         Ok(Self { endpoint, sockets, _monitor: monitor })
@@ -67,7 +67,7 @@ impl Daemon {
         Ok(self.greet().await?.is_some())
     }
 
-    pub(crate) async fn stream<T>(&self, request: &Request) -> Result<Rows<T>> {
+    pub(crate) async fn stream<T>(&self, request: &ControlRequest) -> Result<Rows<T>> {
         let socket = match self.greet().await? {
             Some(greeted) => greeted,
             None => self.endpoint.connect().await?,
@@ -78,7 +78,10 @@ impl Daemon {
         Ok(rows)
     }
 
-    pub(crate) async fn all<T: DeserializeOwned>(&self, request: &Request) -> Result<Vec<T>> {
+    pub(crate) async fn all<T: DeserializeOwned>(
+        &self,
+        request: &ControlRequest,
+    ) -> Result<Vec<T>> {
         let mut rows = self.stream(request).await?;
         let mut all = Vec::new();
         while let Some(row) = rows.next().await? {
@@ -87,19 +90,19 @@ impl Daemon {
         Ok(all)
     }
 
-    pub(crate) async fn one<T: DeserializeOwned>(&self, request: &Request) -> Result<T> {
+    pub(crate) async fn one<T: DeserializeOwned>(&self, request: &ControlRequest) -> Result<T> {
         self.stream(request).await?.only().await
     }
 
     /// Makes a request that has no rows.
-    pub(crate) async fn run(&self, request: &Request) -> Result<()> {
+    pub(crate) async fn run(&self, request: &ControlRequest) -> Result<()> {
         self.all::<()>(request).await.map(drop)
     }
 
     /// Makes a request that `body` follows.
     pub(crate) async fn upload<T: DeserializeOwned>(
         &self,
-        request: &Request,
+        request: &ControlRequest,
         body: impl AsyncRead + Unpin,
         limit: Limit,
     ) -> Result<T> {
@@ -111,16 +114,16 @@ impl Daemon {
     }
 
     /// A request would wait in the socket of a silent daemon, and be carried out after its command
-    /// had given up. So none is sent until the daemon has spoken.
+    /// had given up. So none is sent until the daemon has answered a hello.
     async fn greet(&self) -> Result<Option<BufStream<Stream>>> {
-        timeout(PATIENCE, self.endpoint.greet()).await.unwrap_or_else(|_| {
+        timeout(HELLO_TIMEOUT, self.endpoint.greet()).await.unwrap_or_else(|_| {
             let home = self.endpoint.home.display();
-            bail!("the daemon of {home} has not answered in {PATIENCE:?}; {SILENT}")
+            bail!("the daemon of {home} has not answered in {HELLO_TIMEOUT:?}; {SILENT}")
         })
     }
 }
 
-impl Endpoint {
+impl ControlEndpoint {
     async fn connect(&self) -> Result<BufStream<Stream>> {
         let socket = socket::connect(&self.socket).await;
         Ok(BufStream::new(socket.map_err(|error| unreachable(&self.home, &error))?))
@@ -130,17 +133,17 @@ impl Endpoint {
     /// refuses the hello and hangs up.
     async fn greet(&self) -> Result<Option<BufStream<Stream>>> {
         let mut socket = self.connect().await?;
-        message::send(&mut socket, &Request::Hello).await.context(STOPPED)?;
+        message::send(&mut socket, &ControlRequest::Hello).await.context(STOPPED)?;
         Ok(matches!(reply(&mut socket).await?, Reply::Row(())).then_some(socket))
     }
 
-    /// Says when the daemon falls silent under a running command. The command waits on, as a write
+    /// Tells the user if the daemon stops answering. The command keeps waiting, because a write
     /// that it has asked for may yet happen.
     async fn monitor(self) {
         loop {
-            sleep(PATIENCE).await;
+            sleep(HELLO_TIMEOUT).await;
             let mut greeting = std::pin::pin!(self.greet());
-            if timeout(PATIENCE, &mut greeting).await.is_err() {
+            if timeout(HELLO_TIMEOUT, &mut greeting).await.is_err() {
                 let home = self.home.display();
                 note(format_args!("still waiting: the daemon of {home} does not answer; {SILENT}"));
                 _ = greeting.await;

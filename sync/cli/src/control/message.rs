@@ -15,7 +15,7 @@ pub(crate) const OTHER_VERSION: &str =
 
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub(crate) enum Request {
+pub(crate) enum ControlRequest {
     /// One empty row, which shows that the daemon is listening. Another request may follow.
     Hello,
     /// One `Status`.
@@ -32,11 +32,11 @@ pub(crate) enum Request {
     Top {
         prefix: Name,
     },
-    /// A `Sighting` for each packet.
+    /// A `PacketRow` for each packet.
     Dump {
         prefix: Name,
     },
-    /// One `Answer`.
+    /// One `ProbeAnswer`.
     Express {
         name: Name,
         exact: bool,
@@ -132,7 +132,7 @@ pub(crate) struct Pair {
 
 /// A record without its bytes, and how many of them follow.
 #[derive(Deserialize)]
-pub(crate) struct Header(Record, usize);
+pub(crate) struct RecordHeader(Record, usize);
 
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -168,7 +168,7 @@ fn line(message: &impl Serialize) -> io::Result<Vec<u8>> {
     Ok(line)
 }
 
-impl Header {
+impl RecordHeader {
     pub(super) async fn read_bytes(
         self,
         socket: &mut (impl AsyncRead + Unpin),

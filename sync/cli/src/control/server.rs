@@ -9,7 +9,7 @@ use anyhow::{Context, Result, bail, ensure};
 use serde::Serialize;
 use tokio::io::{self, AsyncBufReadExt, AsyncRead, AsyncReadExt, AsyncWrite, BufStream, ReadBuf};
 
-use super::message::{self, Header, Reply, Request};
+use super::message::{self, ControlRequest, RecordHeader, Reply};
 use super::socket::{self, Stream};
 use crate::record::Record;
 
@@ -33,7 +33,7 @@ pub(crate) struct Caller {
 }
 
 /// The bytes that follow a request. It fails at their end if the caller was interrupted.
-struct Body<'a>(&'a mut BufStream<Stream>);
+struct RequestBody<'a>(&'a mut BufStream<Stream>);
 
 impl Listener {
     pub(crate) fn bind(path: PathBuf) -> Result<Self> {
@@ -47,7 +47,9 @@ impl Listener {
         loop {
             match socket::accept(&self.socket, &self.path).await {
                 Ok(stream) => return Caller { socket: BufStream::new(stream) },
-                Err(error) if reported.replace(error.kind()) == Some(error.kind()) => {}
+                Err(error) if reported.replace(error.kind()) == Some(error.kind()) => {
+                    tracing::debug!("refused another control connection: {error}");
+                }
                 Err(error) => tracing::warn!("refused a control connection: {error}"),
             }
             tokio::time::sleep(ACCEPT_PAUSE).await;
@@ -63,9 +65,9 @@ impl Drop for Listener {
 
 impl Caller {
     /// The next request, or `None` if the caller has no more.
-    pub(crate) async fn request(&mut self) -> Result<Option<Request>> {
+    pub(crate) async fn request(&mut self) -> Result<Option<ControlRequest>> {
         let Some(line) = self.line().await? else { return Ok(None) };
-        // An import is large enough to hold up forwarding.
+        // Parsing a large import on this thread would hold up forwarding.
         tokio::task::spawn_blocking(move || serde_json::from_slice(&line))
             .await?
             .context(message::OTHER_VERSION)
@@ -74,13 +76,15 @@ impl Caller {
 
     /// The bytes that follow the request.
     pub(crate) fn body(&mut self) -> impl AsyncRead + Unpin + Send {
-        Body(&mut self.socket)
+        RequestBody(&mut self.socket)
     }
 
     /// The next of the records that follow the request, or `None` once they are complete.
     pub(crate) async fn record(&mut self) -> Result<Option<Record>> {
         let line = self.line().await?.context(HUNG_UP)?;
-        match serde_json::from_slice::<Reply<Header>>(&line).context(message::OTHER_VERSION)? {
+        match serde_json::from_slice::<Reply<RecordHeader>>(&line)
+            .context(message::OTHER_VERSION)?
+        {
             Reply::Row(header) => {
                 header.read_bytes(&mut self.socket).await.map(Some).context(HUNG_UP)
             }
@@ -137,7 +141,7 @@ impl Caller {
     }
 }
 
-impl AsyncRead for Body<'_> {
+impl AsyncRead for RequestBody<'_> {
     fn poll_read(
         mut self: Pin<&mut Self>,
         cx: &mut task::Context<'_>,
@@ -147,7 +151,7 @@ impl AsyncRead for Body<'_> {
         ready!(Pin::new(&mut self.0).poll_read(cx, buffer))?;
         if room > 0 && buffer.remaining() == room {
             // A caller that died has stopped writing too, but only one that finished can still be
-            // written to. It takes the space for the start of its reply.
+            // written to. To that one, the space is harmless white space before its JSON reply.
             ready!(Pin::new(self.0.get_mut()).poll_write(cx, b" "))
                 .map_err(|_| io::Error::other(HUNG_UP))?;
         }

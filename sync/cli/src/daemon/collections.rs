@@ -8,7 +8,7 @@ use anyhow::{Context, Result, bail, ensure};
 use namecast::collection::{self, Change, Definition, Invite, Limits};
 use namecast::{Address, Collection, Node, PublicKey, Receipt};
 
-use super::resolve::{caught_up, join, kept, visitor};
+use super::resolve::{caught_up, join, kept, temporary_leaf};
 use super::upload::{self, Upload};
 use crate::control::{Caller, Edit, Operation, Query};
 use crate::record::{Kind, MAX_PART, Record};
@@ -77,7 +77,7 @@ pub(super) async fn perform(
                 let collection = caught_up(node, node.collection(definition).await?).await;
                 answer(node, &collection, query, caller).await
             }
-            None => visit(node, name, query, caller).await,
+            None => read_without_storing(node, name, query, caller).await,
         },
     }
 }
@@ -93,15 +93,20 @@ async fn replicated(receipt: Receipt, wait: Option<Duration>, caller: &mut Calle
 }
 
 /// Reads a collection through a leaf that has no store, so that reading leaves nothing behind.
-async fn visit(node: &Node, name: &str, query: Query, caller: &mut Caller) -> Result<()> {
-    let (visitor, collection) = visitor(node, name).await?;
+async fn read_without_storing(
+    node: &Node,
+    name: &str,
+    query: Query,
+    caller: &mut Caller,
+) -> Result<()> {
+    let (leaf, collection) = temporary_leaf(node, name).await?;
     ensure!(
         caller.unless_gone(collection.synced()).await? || matches!(query, Query::Watch),
         "this daemon does not keep {}, and nobody who does has answered; check the name, and the \
          peers in `namecast status`",
         collection.definition().name()
     );
-    answer(&visitor, &collection, query, caller).await
+    answer(&leaf, &collection, query, caller).await
 }
 
 async fn answer(
@@ -114,7 +119,7 @@ async fn answer(
         Query::Root => caller.send(replica(collection)).await,
         Query::Entries => {
             let row = |(it, wins)| Entry { wins: Some(wins), ..entry(node, &it) };
-            caller.send_all(marked(collection).into_iter().map(row)).await
+            caller.send_all(with_wins(collection).into_iter().map(row)).await
         }
         Query::Get { path } => {
             let found = find(collection, &path)?;
@@ -123,7 +128,7 @@ async fn answer(
         }
         Query::Value { path } => send_value(collection, &find(collection, &path)?, caller).await,
         Query::Export => {
-            for (entry, _) in marked(collection).into_iter().filter(|(_, wins)| *wins) {
+            for (entry, _) in with_wins(collection).into_iter().filter(|(_, wins)| *wins) {
                 let sent = send_value(collection, &entry, caller).await;
                 sent.with_context(|| format!("the export stops short, at {}", entry.path()))?;
             }
@@ -140,7 +145,7 @@ async fn answer(
 }
 
 /// Every entry, with whether it wins. The lines of a log all do.
-fn marked(collection: &Collection) -> Vec<(collection::Entry, bool)> {
+fn with_wins(collection: &Collection) -> Vec<(collection::Entry, bool)> {
     let mark = |entry: collection::Entry| {
         let wins = entry.is_line() || collection.entry(entry.path()).as_ref() == Some(&entry);
         (entry, wins)
@@ -208,7 +213,7 @@ async fn invite(
     addresses: Vec<Address>,
     read_only: bool,
 ) -> Result<Invitation> {
-    let addresses = if addresses.is_empty() { ways_here(node) } else { addresses };
+    let addresses = if addresses.is_empty() { reachable_addresses(node) } else { addresses };
     let addresses: Vec<_> = addresses.iter().map(Address::to_string).collect();
     let invite = if read_only {
         Invite::new(collection.definition().clone(), addresses.clone())
@@ -219,7 +224,7 @@ async fn invite(
 }
 
 /// The QUIC addresses that lead to this node's network: its peers, and its own listeners.
-fn ways_here(node: &Node) -> Vec<Address> {
+fn reachable_addresses(node: &Node) -> Vec<Address> {
     let reachable =
         |listener: Address| match (listener.host().map(str::parse::<IpAddr>), listener.port()) {
             (Some(Ok(ip)), Some(port)) if ip.is_unspecified() => {

@@ -14,7 +14,7 @@ use crate::input;
 /// leave the node open.
 #[derive(Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
-pub(super) struct Config {
+pub(super) struct DaemonConfig {
     pub(super) root: Option<Name>,
     pub(super) listen: Vec<Address>,
     #[serde(alias = "peers")]
@@ -32,7 +32,7 @@ pub(super) struct Config {
     pub(super) quotas: collection::Limits,
 }
 
-impl Config {
+impl DaemonConfig {
     pub(super) async fn load(args: DaemonArgs, root: Option<Name>) -> Result<Self> {
         let file = match &args.config {
             Some(path) => Self::read(path).await?,
@@ -68,13 +68,15 @@ mod tests {
 
     #[test]
     fn an_unknown_key_is_named() {
-        let error = toml::from_str::<Config>("lan = false\nalow = []").unwrap_err().to_string();
+        let error =
+            toml::from_str::<DaemonConfig>("lan = false\nalow = []").unwrap_err().to_string();
         assert!(error.contains("line 2") && error.contains("unknown field `alow`"), "{error}");
     }
 
     #[test]
     fn flags_add_to_lists_and_replace_values() {
-        let file: Config = toml::from_str("keep = ['a']\ncs-packets = 1\nroot = '/file'").unwrap();
+        let file: DaemonConfig =
+            toml::from_str("keep = ['a']\ncs-packets = 1\nroot = '/file'").unwrap();
         let args = DaemonArgs { keep: vec!["b".into()], cs_packets: Some(2), ..Default::default() };
         let config = file.with_flags(args, None);
         assert_eq!(config.keep, ["a", "b"]);
@@ -84,7 +86,7 @@ mod tests {
 
     #[test]
     fn an_empty_allow_list_still_closes_the_node() {
-        assert_eq!(toml::from_str::<Config>("allow = []").unwrap().allow, Some(Vec::new()));
-        assert_eq!(toml::from_str::<Config>("").unwrap().allow, None);
+        assert_eq!(toml::from_str::<DaemonConfig>("allow = []").unwrap().allow, Some(Vec::new()));
+        assert_eq!(toml::from_str::<DaemonConfig>("").unwrap().allow, None);
     }
 }

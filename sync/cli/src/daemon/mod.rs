@@ -16,15 +16,15 @@ use anyhow::{Context, Result, bail};
 use namecast::{Address, Home, Name, Node, NodeBuilder, collection};
 use tokio::task::JoinSet;
 
-use self::config::Config;
+use self::config::DaemonConfig;
 use self::probe::{PingServer, Probe};
 use crate::args::DaemonArgs;
-use crate::control::{Caller, Listener, Request, SocketFolder};
+use crate::control::{Caller, ControlRequest, Listener, SocketFolder};
 use crate::output::{Closed, Output};
 use crate::report::Object;
 use crate::signal;
 
-struct Daemon {
+struct DaemonState {
     node: Node,
     leaf: bool,
     quotas: collection::Limits,
@@ -37,23 +37,24 @@ pub(crate) async fn run(
     args: DaemonArgs,
     output: Output,
 ) -> Result<()> {
-    let config = Config::load(args, root).await?;
+    let config = DaemonConfig::load(args, root).await?;
     let stop = signal::stop()?;
     signal::survive_hangup()?;
-    let Config { leaf, quotas, .. } = config;
+    let DaemonConfig { leaf, quotas, .. } = config;
     let sockets = SocketFolder::open(home.path())
         .with_context(|| format!("cannot listen in {}", home.path().display()))?;
     // Starting the node takes the home's lock, so a second daemon fails before it touches a socket.
     let node = builder(config, &home, sockets.ndn())?.start().await?;
     let _pings = node.spawn(home.node_key()?, PingServer)?;
     let control = Listener::bind(sockets.control())?;
-    let daemon = Arc::new(Daemon { node: node.clone(), leaf, quotas, started: Instant::now() });
+    let daemon =
+        Arc::new(DaemonState { node: node.clone(), leaf, quotas, started: Instant::now() });
 
     let mut callers = JoinSet::new();
     let accept = async {
         announce(&node, output)?;
         loop {
-            callers.spawn(Arc::clone(&daemon).attend(control.accept().await));
+            callers.spawn(Arc::clone(&daemon).serve(control.accept().await));
             while callers.try_join_next().is_some() {}
         }
     };
@@ -67,9 +68,20 @@ pub(crate) async fn run(
     outcome
 }
 
-fn builder(config: Config, home: &Home, socket: Address) -> Result<NodeBuilder> {
-    let Config { root, listen, peer, lan, leaf, cs_packets, keep, quotas, routers, allow, limits } =
-        config;
+fn builder(config: DaemonConfig, home: &Home, socket: Address) -> Result<NodeBuilder> {
+    let DaemonConfig {
+        root,
+        listen,
+        peer,
+        lan,
+        leaf,
+        cs_packets,
+        keep,
+        quotas,
+        routers,
+        allow,
+        limits,
+    } = config;
     let mut node = Node::builder().home(home.path()).node_key(home.node_key()?);
     node = node.lan(lan).leaf(leaf).limits(limits).quotas(quotas);
     node = listen.into_iter().chain([socket]).fold(node, NodeBuilder::listen);
@@ -92,48 +104,52 @@ fn announce(node: &Node, output: Output) -> Result<()> {
     }
 }
 
-impl Daemon {
-    async fn attend(self: Arc<Self>, mut caller: Caller) {
+impl DaemonState {
+    async fn serve(self: Arc<Self>, mut caller: Caller) {
         let outcome = self.answer(&mut caller).await;
         caller.finish(outcome).await;
     }
 
     async fn answer(&self, caller: &mut Caller) -> Result<()> {
         let mut request = caller.request().await?;
-        if let Some(Request::Hello) = request {
+        if let Some(ControlRequest::Hello) = request {
             caller.send(()).await?;
             request = caller.request().await?;
         }
         let Some(request) = request else { return Ok(()) };
         let node = &self.node;
         match request {
-            Request::Hello => bail!("a connection has one hello"),
-            Request::Status => caller.send(state::status(node, self.leaf, self.started)).await,
-            Request::Faces => caller.send_all(state::faces(node)).await,
-            Request::Routes => caller.send_all(node.inspect(|it| it.forwarder.routes())).await,
-            Request::Ls { prefix } => caller.send_all(state::namespace(node, &prefix)).await,
-            Request::Top { prefix } => traffic::top(node, &prefix, caller).await,
-            Request::Dump { prefix } => traffic::dump(node, &prefix, caller).await,
-            Request::Express { name, exact, fresh, lifetime } => {
+            ControlRequest::Hello => bail!("a connection has one hello"),
+            ControlRequest::Status => {
+                caller.send(state::status(node, self.leaf, self.started)).await
+            }
+            ControlRequest::Faces => caller.send_all(state::faces(node)).await,
+            ControlRequest::Routes => {
+                caller.send_all(node.inspect(|it| it.forwarder.routes())).await
+            }
+            ControlRequest::Ls { prefix } => caller.send_all(state::namespace(node, &prefix)).await,
+            ControlRequest::Top { prefix } => traffic::top(node, &prefix, caller).await,
+            ControlRequest::Dump { prefix } => traffic::dump(node, &prefix, caller).await,
+            ControlRequest::Express { name, exact, fresh, lifetime } => {
                 let answer = Probe { name, exact, fresh, lifetime }.answer(node);
                 let answer = caller.unless_gone(answer).await??;
                 caller.send(answer).await
             }
-            Request::Why { name, lifetime } => {
+            ControlRequest::Why { name, lifetime } => {
                 let diagnosis = caller.unless_gone(why::diagnose(node, name, lifetime)).await??;
                 caller.send(diagnosis).await
             }
-            Request::PutObject => {
+            ControlRequest::PutObject => {
                 let object = node.put_object(caller.body()).await?;
                 let name = object.name(node.root()).to_string();
                 caller.send(Object { name, bytes: object.len }).await
             }
-            Request::RemoveObject { object } => Ok(node.remove_object(&object).await?),
-            Request::Collections => caller.send_all(collections::list(node).await?).await,
-            Request::Create { name, owner, retention } => {
+            ControlRequest::RemoveObject { object } => Ok(node.remove_object(&object).await?),
+            ControlRequest::Collections => caller.send_all(collections::list(node).await?).await,
+            ControlRequest::Create { name, owner, retention } => {
                 caller.send(collections::create(node, &name, owner, retention).await?).await
             }
-            Request::Collection { name, operation } => {
+            ControlRequest::Collection { name, operation } => {
                 collections::perform(node, &self.quotas, &name, operation, caller).await
             }
         }

@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 use anyhow::Result;
 use namecast::{App, Context, Data, Error, Event, FeedName, Interest, Name, Node};
 
-use crate::report::{Answer, Content, Signature};
+use crate::report::{Content, ProbeAnswer, Signature};
 use crate::value::Value;
 
 /// What to ask for.
@@ -32,16 +32,16 @@ impl Probe {
         Ok(builder.build(getrandom::u32()?)?)
     }
 
-    pub(super) async fn answer(self, node: &Node) -> Result<Answer> {
+    pub(super) async fn answer(self, node: &Node) -> Result<ProbeAnswer> {
         let (interest, start) = (self.interest()?, Instant::now());
         Ok(match express(node, interest).await {
-            Ok(data) => Answer::Data(Content {
+            Ok(data) => ProbeAnswer::Data(Content {
                 rtt_ms: start.elapsed().as_secs_f64() * 1000.0,
                 name: data.name().uri(),
                 value: Value(data.content()),
                 signature: Signature::of(&data),
             }),
-            Err(error) => Answer::Failed { error: error.to_string() },
+            Err(error) => ProbeAnswer::Failed { error: error.to_string() },
         })
     }
 }

@@ -6,11 +6,11 @@ use anyhow::{Result, bail};
 use namecast::collection::{Definition, Invite};
 use namecast::{Collection, Node, NodeBuilder, PeerState, SliceHash};
 
-/// The longest that a command waits for a replica to catch up, which a large one may not have.
-const CATCHING_UP: Duration = Duration::from_secs(10);
+/// The longest that a command waits for a replica to catch up. A large one may take longer.
+const SYNC_TIMEOUT: Duration = Duration::from_secs(10);
 
 /// The longest that a search waits for the first link of a daemon that has just started.
-const CONNECTING: Duration = Duration::from_secs(2);
+const CONNECT_TIMEOUT: Duration = Duration::from_secs(2);
 
 /// The kept collection that a name, slice hash or invite stands for.
 pub(super) fn kept(node: &Node, name: &str) -> Result<Option<Definition>> {
@@ -47,7 +47,7 @@ pub(super) async fn join(node: &Node, name: &str) -> Result<Collection> {
 /// means a new, open collection.
 async fn find(node: &Node, name: &str) -> Result<Definition> {
     if node.peers().iter().any(|peer| matches!(peer.state, PeerState::Connecting)) {
-        _ = tokio::time::timeout(CONNECTING, node.connected()).await;
+        _ = tokio::time::timeout(CONNECT_TIMEOUT, node.connected()).await;
     }
     let describe = |definition: &Definition| {
         let owner = definition.owner().map_or("open".to_owned(), |key| format!("owned by {key}"));
@@ -72,25 +72,24 @@ async fn find(node: &Node, name: &str) -> Result<Definition> {
 pub(super) async fn caught_up(node: &Node, collection: Collection) -> Collection {
     let faces = node.inspect(|it| it.forwarder.faces());
     if !node.peers().is_empty() || faces.iter().any(|face| face.peer.is_some()) {
-        _ = tokio::time::timeout(CATCHING_UP, collection.synced()).await;
+        _ = tokio::time::timeout(SYNC_TIMEOUT, collection.synced()).await;
     }
     collection
 }
 
 /// A leaf of `node` that has no store, and its replica of the collection.
-pub(super) async fn visitor(node: &Node, name: &str) -> Result<(Node, Collection)> {
+pub(super) async fn temporary_leaf(node: &Node, name: &str) -> Result<(Node, Collection)> {
     let own_socket = node.listeners().into_iter().filter(|address| address.host().is_none());
-    let visitor = own_socket.fold(Node::builder(), NodeBuilder::peer).root(node.root().clone());
-    let visitor = visitor.start().await?;
-    visitor.connected().await;
+    let leaf = own_socket.fold(Node::builder(), NodeBuilder::peer).root(node.root().clone());
+    let leaf = leaf.start().await?;
+    leaf.connected().await;
     let collection = match parse_invite(name)? {
-        // Taking up a grant is a write, and a visitor's key is thrown away.
+        // The grant is left out: accepting it is a write, and this node's key is thrown away.
         Some(invite) => {
-            visitor
-                .accept(&Invite::new(invite.definition().clone(), invite.addresses().to_vec()))
+            leaf.accept(&Invite::new(invite.definition().clone(), invite.addresses().to_vec()))
                 .await?
         }
-        None => visitor.collection(find(node, name).await?).await?,
+        None => leaf.collection(find(node, name).await?).await?,
     };
-    Ok((visitor, collection))
+    Ok((leaf, collection))
 }

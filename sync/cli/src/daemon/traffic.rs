@@ -10,7 +10,7 @@ use namecast_names::Packet;
 
 use crate::control::Caller;
 use crate::flow::flow;
-use crate::report::{PacketKind, Rate, Rates, Sighting, Signature};
+use crate::report::{PacketKind, PacketRow, Rate, Rates, Signature};
 
 const SAMPLE: Duration = Duration::from_secs(1);
 
@@ -22,13 +22,11 @@ pub(super) async fn dump(node: &Node, prefix: &Name, caller: &mut Caller) -> Res
     let mut missed = 0;
     while let Some(capture) = caller.unless_gone(tap.next()).await? {
         for tapped in capture.packets.iter().filter(|it| it.packet.name().starts_with(prefix)) {
-            let mut sighting = sight(tapped, start.elapsed());
+            let mut row = packet_row(tapped, start.elapsed());
             if missed > 0 {
-                sighting
-                    .notes
-                    .push(format!("{} packets missed before it", std::mem::take(&mut missed)));
+                row.notes.push(format!("{} packets missed before it", std::mem::take(&mut missed)));
             }
-            caller.send(sighting).await?;
+            caller.send(row).await?;
             // Checking signatures is slow, and forwarding shares this thread.
             tokio::task::yield_now().await;
         }
@@ -52,7 +50,7 @@ pub(super) async fn top(node: &Node, prefix: &Name, caller: &mut Caller) -> Resu
     }
 }
 
-fn sight(tapped: &Tapped, at: Duration) -> Sighting {
+fn packet_row(tapped: &Tapped, at: Duration) -> PacketRow {
     let name = tapped.packet.name();
     let mut notes = Vec::new();
     notes.extend(FeedName::parse_request(name).map(|request| format!("floor {}", request.floor)));
@@ -67,7 +65,7 @@ fn sight(tapped: &Tapped, at: Duration) -> Sighting {
         Packet::Data(data) => signature = Some(Signature::of(data)),
         Packet::Nack(_, reason) => notes.push(reason.to_string()),
     }
-    Sighting {
+    PacketRow {
         at_ms: at.as_secs_f64() * 1000.0,
         face: tapped.face,
         direction: tapped.direction,

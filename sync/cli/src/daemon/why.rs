@@ -1,4 +1,4 @@
-//! `why`: asks for a name, and reads the outcome in the light of the forwarder's tables.
+//! `why`: asks for a name, and explains the outcome from the forwarder's tables.
 
 use std::time::Duration;
 
@@ -13,7 +13,7 @@ use crate::report::{Diagnosis, Peer, Signature, Verdict};
 
 /// All that is known of an Interest that failed.
 #[derive(Default)]
-struct Failure {
+struct FailedInterest {
     /// Why it came back, or nothing if it timed out.
     nack: Option<NackReason>,
     /// The faces that its routes lead to, each with whether it is up.
@@ -35,14 +35,14 @@ pub(super) async fn diagnose(node: &Node, name: Name, lifetime: Duration) -> Res
             let (size, signature) = (data.content().len(), Signature::of(&data));
             (Verdict::Answered, format!("answered by {}: {size} bytes, {signature}", data.name()))
         }
-        Err(error) => Failure {
+        Err(error) => FailedInterest {
             nack: nack(error)?,
             hops: tables.routes.iter().map(|route| (hop(route, &faces), route.up)).collect(),
             lost_links: lost_links(node, &name, &faces),
             stale: tables.cached.as_ref().filter(|it| !it.fresh).map(|it| it.name.clone()),
             versions: versions(node, &name, lifetime).await?,
         }
-        .judge(),
+        .verdict(),
     };
     Ok(Diagnosis {
         name: name.to_string(),
@@ -54,8 +54,8 @@ pub(super) async fn diagnose(node: &Node, name: Name, lifetime: Duration) -> Res
     })
 }
 
-impl Failure {
-    fn judge(&self) -> (Verdict, String) {
+impl FailedInterest {
+    fn verdict(&self) -> (Verdict, String) {
         if let Some((floor, newest)) = self.versions.filter(|(floor, newest)| floor >= newest) {
             let text = format!(
                 "floor too high: it asks for a version above {floor}, and the newest is {newest}; \
@@ -63,7 +63,7 @@ impl Failure {
             );
             return (Verdict::FloorAboveNewest, text);
         }
-        let (verdict, cause) = self.judge_path();
+        let (verdict, cause) = self.path_verdict();
         let Some(stale) = &self.stale else { return (verdict, cause) };
         let text = format!(
             "stale cache entry: {stale} is cached but no longer fresh, and nothing fresher came; \
@@ -72,7 +72,7 @@ impl Failure {
         (Verdict::StaleCache, text)
     }
 
-    fn judge_path(&self) -> (Verdict, String) {
+    fn path_verdict(&self) -> (Verdict, String) {
         let link_down = |links: String| {
             (
                 Verdict::LinkDown,
@@ -165,26 +165,38 @@ fn hop(route: &RouteInfo, faces: &[FaceInfo]) -> String {
 mod tests {
     use super::*;
 
-    fn through(up: bool, nack: Option<NackReason>) -> Failure {
-        Failure { hops: vec![("face 1".to_owned(), up)], nack, ..Failure::default() }
+    fn through(up: bool, nack: Option<NackReason>) -> FailedInterest {
+        FailedInterest { hops: vec![("face 1".to_owned(), up)], nack, ..FailedInterest::default() }
     }
 
     #[test]
     fn each_cause_has_its_own_verdict() {
         let lost_links = vec!["relay is down".to_owned()];
         for (failure, verdict) in [
-            (Failure::default(), Verdict::NoRoute),
+            (FailedInterest::default(), Verdict::NoRoute),
             (through(true, Some(NackReason::NoRoute)), Verdict::NoRoute),
             (through(true, Some(NackReason::Congestion)), Verdict::Refused),
             (through(true, None), Verdict::SilentProducer),
             (through(false, None), Verdict::LinkDown),
-            (Failure { lost_links: lost_links.clone(), ..Failure::default() }, Verdict::LinkDown),
-            (Failure { lost_links, ..through(true, None) }, Verdict::SilentProducer),
-            (Failure { stale: Some(Name::EMPTY), ..Failure::default() }, Verdict::StaleCache),
-            (Failure { versions: Some((5, 5)), ..through(true, None) }, Verdict::FloorAboveNewest),
-            (Failure { versions: Some((4, 5)), ..through(true, None) }, Verdict::SilentProducer),
+            (
+                FailedInterest { lost_links: lost_links.clone(), ..FailedInterest::default() },
+                Verdict::LinkDown,
+            ),
+            (FailedInterest { lost_links, ..through(true, None) }, Verdict::SilentProducer),
+            (
+                FailedInterest { stale: Some(Name::EMPTY), ..FailedInterest::default() },
+                Verdict::StaleCache,
+            ),
+            (
+                FailedInterest { versions: Some((5, 5)), ..through(true, None) },
+                Verdict::FloorAboveNewest,
+            ),
+            (
+                FailedInterest { versions: Some((4, 5)), ..through(true, None) },
+                Verdict::SilentProducer,
+            ),
         ] {
-            let (judged, explanation) = failure.judge();
+            let (judged, explanation) = failure.verdict();
             assert_eq!(judged, verdict, "{explanation}");
         }
     }

@@ -8,9 +8,9 @@ use serde::{Deserialize, Serialize};
 /// One thing in the namespace.
 #[derive(Serialize, Deserialize)]
 pub(crate) struct Listing {
-    /// What other commands take to mean it: a `uri`, or a collection's plain name.
+    /// The argument that names it in other commands: a `uri`, or a collection's plain name.
     pub(crate) name: String,
-    /// Where it hangs in the tree.
+    /// Its position in the tree that `ls` draws.
     pub(crate) place: Name,
     #[serde(flatten)]
     pub(crate) item: Item,

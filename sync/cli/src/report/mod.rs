@@ -10,5 +10,5 @@ mod traffic;
 pub(crate) use self::collection::{Entry, Event, Imported, Invitation, Object, Replica};
 pub(crate) use self::listing::{Item, Listing};
 pub(crate) use self::node::{Face, Peer, Status};
-pub(crate) use self::probe::{Answer, Content, Diagnosis, Signature, Verdict};
-pub(crate) use self::traffic::{PacketKind, Rate, Rates, Sighting};
+pub(crate) use self::probe::{Content, Diagnosis, ProbeAnswer, Signature, Verdict};
+pub(crate) use self::traffic::{PacketKind, PacketRow, Rate, Rates};

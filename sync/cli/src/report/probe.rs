@@ -10,7 +10,7 @@ use crate::value::Value;
 
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub(crate) enum Answer {
+pub(crate) enum ProbeAnswer {
     Data(Content),
     Failed { error: String },
 }

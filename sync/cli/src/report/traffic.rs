@@ -10,7 +10,7 @@ use crate::output::Row;
 
 /// One packet on one face.
 #[derive(Serialize, Deserialize)]
-pub(crate) struct Sighting {
+pub(crate) struct PacketRow {
     /// Since the dump began.
     pub(crate) at_ms: f64,
     pub(crate) face: FaceId,
@@ -50,7 +50,7 @@ pub(crate) struct Rate {
     pub(crate) bytes_per_s: u64,
 }
 
-impl Display for Sighting {
+impl Display for PacketRow {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         let Self { at_ms, face, name, bytes, .. } = self;
         let direction = match self.direction {
