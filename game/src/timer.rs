@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use namecast::Instant;
+use namecast::{Backoff, Instant};
 
 /// A deadline that its owner polls. One that has never been set is due.
 #[derive(Clone, Copy, Debug, Default)]
@@ -37,21 +37,22 @@ impl Timer {
     }
 }
 
-/// The wait before a retry, which doubles with each try.
+/// The wait before a retry, which grows with each try.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Backoff {
+pub(crate) struct RetryTimer {
+    backoff: Backoff,
+    retries: u32,
     since: Instant,
-    wait: Duration,
 }
 
-impl Backoff {
-    pub(crate) fn new(now: Instant, wait: Duration) -> Self {
-        Self { since: now, wait }
+impl RetryTimer {
+    pub(crate) fn new(now: Instant, backoff: Backoff) -> Self {
+        Self { backoff, retries: 0, since: now }
     }
 
     /// The wait after another try at `now`.
-    pub(crate) fn doubled(self, now: Instant, longest: Duration) -> Self {
-        Self::new(now, (self.wait * 2).min(longest))
+    pub(crate) fn retried(self, now: Instant) -> Self {
+        Self { retries: self.retries.saturating_add(1), since: now, ..self }
     }
 
     /// Starts the same wait again.
@@ -60,7 +61,7 @@ impl Backoff {
     }
 
     pub(crate) fn is_over(self, now: Instant) -> bool {
-        now - self.since > self.wait
+        now - self.since > self.backoff.delay(self.retries)
     }
 }
 
@@ -84,11 +85,11 @@ mod tests {
 
     #[test]
     fn a_backoff_doubles_up_to_its_limit() {
-        let mut backoff = Backoff::new(Instant::ZERO, PERIOD);
+        let mut backoff = RetryTimer::new(Instant::ZERO, Backoff::new(PERIOD, PERIOD * 3));
         let retries = firings(|now| {
             let is_over = backoff.is_over(now);
             if is_over {
-                backoff = backoff.doubled(now, PERIOD * 3);
+                backoff = backoff.retried(now);
             }
             is_over
         });

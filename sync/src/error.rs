@@ -1,14 +1,16 @@
 //! Why a call failed.
 
 use namecast_forwarder::TooManyFaces;
+#[cfg(feature = "node")]
 use namecast_forwarder::socket::{Address, AddressError};
 use namecast_names::{DecodeError, FeedName, NackReason, Name, TooLarge};
 
 use crate::collection::{CollectionError, SliceHash};
+#[cfg(feature = "node")]
 use crate::home::HomeError;
 use crate::object::DownloadError;
 use crate::payload::NeedsNewer;
-use crate::store::StoreError;
+use crate::storage::StoreError;
 
 /// Why a call to the library failed.
 #[derive(Debug, thiserror::Error)]
@@ -56,6 +58,7 @@ pub enum Error {
     #[error("no Data for {0}: nothing answered in time")]
     Timeout(Name),
     /// Text given as an address is not one.
+    #[cfg(feature = "node")]
     #[error("{text:?} is not an address: {cause}")]
     Address {
         /// The text.
@@ -70,6 +73,7 @@ pub enum Error {
     #[error("{0} cannot be the root; choose a short name such as /lab, with no key in it")]
     Root(Name),
     /// The system would not let the node listen.
+    #[cfg(feature = "node")]
     #[error("cannot listen on {address}: {cause}; choose another address or port")]
     Listen {
         /// Where it tried.
@@ -81,6 +85,7 @@ pub enum Error {
     #[error("cannot use the local network: {0}")]
     Lan(String),
     /// A home or one of its keys cannot be used.
+    #[cfg(feature = "node")]
     #[error(transparent)]
     Home(#[from] HomeError),
     /// The store, or an object's file, cannot be opened or written.

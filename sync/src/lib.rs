@@ -9,46 +9,60 @@
 //! An [`App`] is the other way in: a state machine that runs unchanged on a node and in the
 //! [simulator](sim).
 //!
+//! [`Node`] and its handles need the default feature `node`, which brings tokio, sockets, mDNS and
+//! the disk. Without it the rest has no IO, and builds for `wasm32-unknown-unknown`.
+//!
 //! ```
 #![doc = include_str!("../examples/hello.rs")]
 //! ```
 
 #![warn(clippy::disallowed_methods)]
+// The core offers a driver more than the simulator needs.
+#![cfg_attr(not(feature = "node"), allow(dead_code, unused_imports))]
 
+#[cfg(feature = "node")]
+mod api;
 pub mod collection;
 mod core;
+#[cfg(feature = "node")]
+mod driver;
 mod error;
 mod feed;
+#[cfg(feature = "node")]
 mod home;
-mod node;
 mod object;
 pub mod payload;
 mod routing;
 pub mod sim;
-mod store;
-mod timers;
+mod storage;
 mod topic;
 mod trie;
 
 pub use bytes::Bytes;
+#[cfg(feature = "node")]
 pub use namecast_forwarder::socket::{Address, AddressError, LinkError, PeerState, Traffic};
-pub use namecast_forwarder::{Instant, Pace, Transport};
+pub use namecast_forwarder::{Backoff, Instant, Pace, Transport};
 pub use namecast_names::{
     Component, Data, FeedName, Interest, Keypair, NackReason, Name, PublicKey, Signature, Verifier,
 };
 
+#[cfg(feature = "node")]
+pub use self::api::{
+    AppHandle, Collection, Feed, HeldObject, Inspection, Node, NodeBuilder, Peer, Receipt, Server,
+    Subscription, Tap, Topic, ValueReader, Watch,
+};
 pub use self::collection::{Definition, Invite, SliceHash};
 pub use self::core::{
-    App, CollectionInfo, Context, Event, Failure, KeyConflict, Overview, Settings, TopicId,
+    App, CollectionInfo, Context, Event, Failure, KeyConflict, OperationId, Outcome, Overview,
+    Settings, TopicId,
 };
+#[cfg(feature = "node")]
+pub use self::driver::lan::{LanBrowser, Offer, lan_addresses};
 pub use self::error::Error;
 pub use self::feed::{MAX_VALUE, Update};
+#[cfg(feature = "node")]
 pub use self::home::{Home, HomeError, generate_key};
-pub use self::node::{
-    AppHandle, Collection, Feed, HeldObject, Inspection, LanBrowser, Node, NodeBuilder, Offer,
-    Peer, Receipt, Server, Subscription, Tap, Topic, ValueReader, Watch, lan_addresses,
-};
 pub use self::object::{DownloadError, NotAnObject, ObjectRef};
 pub use self::routing::{Access, Role};
-pub use self::store::StoreError;
+pub use self::storage::StoreError;
 pub use self::topic::TopicEvent;

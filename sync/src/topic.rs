@@ -43,7 +43,7 @@ pub enum TopicEvent {
 
 /// What a topic needs its node to do.
 #[derive(Debug)]
-pub(crate) enum Command {
+pub(crate) enum TopicAction {
     Follow(FeedName),
     Unfollow(FeedName),
     /// Publish this on the own pulse feed.
@@ -62,7 +62,7 @@ pub(crate) enum Listing {
     /// Its author removed it.
     Withdrawn,
     /// It expired, or a witness removed it. A witness may lie, so only a time-out ends it.
-    Doubted,
+    Unconfirmed,
 }
 
 /// The names that a topic's members use.
@@ -100,13 +100,13 @@ type MemberId = (PublicKey, u32);
 
 /// One application's view of a topic, and its own part in it.
 #[derive(Debug)]
-pub(crate) struct Topic {
+pub(crate) struct TopicState {
     naming: Naming,
     own: Option<OwnMember>,
     members: BTreeMap<MemberId, RemoteMember>,
     timeouts: Timers<MemberId>,
     startup: Startup,
-    commands: VecDeque<Command>,
+    actions: VecDeque<TopicAction>,
 }
 
 #[derive(Debug)]
@@ -143,7 +143,7 @@ enum Startup {
 const WITHOUT_VALUE: &[u8] = &[0];
 const WITH_VALUE: &[u8] = &[1];
 
-impl Topic {
+impl TopicState {
     /// Starts as the member `own`, or without one as a listener.
     pub(crate) fn new(now: Instant, naming: Naming, own: Option<MemberId>) -> Self {
         let mut topic = Self {
@@ -152,7 +152,7 @@ impl Topic {
             members: BTreeMap::new(),
             timeouts: Timers::default(),
             startup: Startup::AwaitingList,
-            commands: VecDeque::new(),
+            actions: VecDeque::new(),
         };
         topic.send_pulse(now);
         topic
@@ -166,11 +166,11 @@ impl Topic {
         match (to, self.members.get_mut(&id)) {
             (Listing::Listed, Some(member)) => member.listed = true,
             (Listing::Listed, None) => self.add(now, id),
-            (Listing::Doubted, Some(member)) => {
+            (Listing::Unconfirmed, Some(member)) => {
                 member.listed = false;
                 self.stop_awaiting(id);
             }
-            (Listing::Doubted | Listing::Withdrawn, _) => self.remove(id),
+            (Listing::Unconfirmed | Listing::Withdrawn, _) => self.remove(id),
         }
     }
 
@@ -189,13 +189,13 @@ impl Topic {
         let Some(member) = self.members.get_mut(&id) else { return };
         if member.last_received.replace(now).is_none() {
             debug!("{} has joined", member.values.name());
-            self.commands.push_back(Command::Report(TopicEvent::Joined(member.values.clone())));
+            self.actions.push_back(TopicAction::Report(TopicEvent::Joined(member.values.clone())));
         }
         let is_value = update.feed == member.values;
         let is_known = is_value || update.value == WITHOUT_VALUE;
         member.value_known |= is_known;
         if is_value {
-            self.commands.push_back(Command::Report(TopicEvent::Update(update)));
+            self.actions.push_back(TopicAction::Report(TopicEvent::Update(update)));
         }
         if is_known {
             self.stop_awaiting(id);
@@ -236,8 +236,8 @@ impl Topic {
         self.next_pulse().into_iter().chain(self.timeouts.next_deadline()).min()
     }
 
-    pub(crate) fn poll(&mut self) -> Option<Command> {
-        self.commands.pop_front()
+    pub(crate) fn poll(&mut self) -> Option<TopicAction> {
+        self.actions.pop_front()
     }
 
     fn next_pulse(&self) -> Option<Instant> {
@@ -248,7 +248,7 @@ impl Topic {
         let Some(own) = &mut self.own else { return };
         own.last_sent = now;
         let pulse = if own.has_value { WITH_VALUE } else { WITHOUT_VALUE };
-        self.commands.push_back(Command::Pulse(pulse));
+        self.actions.push_back(TopicAction::Pulse(pulse));
     }
 
     fn add(&mut self, now: Instant, id @ (author, run): MemberId) {
@@ -260,8 +260,8 @@ impl Topic {
             return debug!("not following {author}: the topic has {MAX_MEMBERS} members already");
         }
         let values = self.naming.values(&author, run);
-        self.commands.push_back(Command::Follow(values.clone()));
-        self.commands.push_back(Command::Follow(self.naming.pulse(&author, run)));
+        self.actions.push_back(TopicAction::Follow(values.clone()));
+        self.actions.push_back(TopicAction::Follow(self.naming.pulse(&author, run)));
         self.members.insert(
             id,
             RemoteMember { values, listed: true, last_received: None, value_known: false },
@@ -274,18 +274,18 @@ impl Topic {
         debug!("a topic member of {author} has been silent for {MEMBER_TIMEOUT:?}");
         self.remove(id);
         if listed {
-            self.commands.push_back(Command::Witness { author, path: Naming::entry_path(run) });
+            self.actions.push_back(TopicAction::Witness { author, path: Naming::entry_path(run) });
         }
     }
 
     fn remove(&mut self, id @ (author, run): MemberId) {
         let Some(member) = self.members.remove(&id) else { return };
         self.timeouts.set(id, None);
-        self.commands.push_back(Command::Unfollow(member.values.clone()));
-        self.commands.push_back(Command::Unfollow(self.naming.pulse(&author, run)));
+        self.actions.push_back(TopicAction::Unfollow(member.values.clone()));
+        self.actions.push_back(TopicAction::Unfollow(self.naming.pulse(&author, run)));
         if member.last_received.is_some() {
             debug!("{} has left", member.values.name());
-            self.commands.push_back(Command::Report(TopicEvent::Left(member.values)));
+            self.actions.push_back(TopicAction::Report(TopicEvent::Left(member.values)));
         }
         self.stop_awaiting(id);
     }
@@ -302,7 +302,7 @@ impl Topic {
             && awaited.is_empty()
         {
             self.startup = Startup::Synced;
-            self.commands.push_back(Command::Report(TopicEvent::Synced { answered }));
+            self.actions.push_back(TopicAction::Report(TopicEvent::Synced { answered }));
         }
     }
 }

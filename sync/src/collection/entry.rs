@@ -227,12 +227,15 @@ impl Entry {
 
 impl Header {
     pub(super) fn slot(&self) -> Slot {
-        let place = match self.kind {
+        Slot { path: self.path.clone(), place: self.place(), author: self.author }
+    }
+
+    pub(super) fn place(&self) -> Place {
+        match self.kind {
             EntryKind::Value => Place::Value,
             EntryKind::Line(_) => Place::Line(self.stamp),
             EntryKind::Grant(key) => Place::Grant(key),
-        };
-        Slot { path: self.path.clone(), place, author: self.author }
+        }
     }
 
     /// The slot of the line before this one in its author's log.

@@ -1,170 +1,194 @@
-//! The applications on a node, and all that each has to give back when it goes.
+//! The applications on a node: what each holds, and what each has yet to be told.
 
 use std::any::Any;
-use std::collections::{BTreeMap, BTreeSet};
-use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
+use std::ops::Bound;
 
-use namecast_forwarder::{FaceId, FaceSpec, Instant, NextHop, Origin};
-use namecast_names::{FeedName, Interest, Keypair, Name, PublicKey};
+use namecast_forwarder::{FaceId, Instant, Timers};
+use namecast_names::{Data, FeedName, Interest, Keypair, Name, Packet, PublicKey};
 
-use super::{App, Context, Core, Event, Timer, TopicId};
+use super::{App, Context, Event, Failure, TopicId};
 use crate::collection::SliceHash;
-use crate::error::Error;
-use crate::routing::{Announcement, Pass};
+
+/// The events for which an empty queue keeps room.
+const IDLE_QUEUE: usize = 1024;
 
 /// Names an application of one node, by its face.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) struct ClientId(pub(super) FaceId);
 
+/// Something to do with an application later.
+pub(super) type Call = Box<dyn FnOnce(&mut dyn App, &mut Context<'_>) + Send>;
+
+#[derive(Default)]
+pub(super) struct Clients {
+    by_id: BTreeMap<ClientId, Client>,
+    /// The one that is the node's store.
+    pub(super) store: Option<ClientId>,
+    events: VecDeque<(ClientId, Event)>,
+    /// These wait until no event does, so they find every application up to date with the replicas.
+    calls: VecDeque<(ClientId, Call)>,
+    timers: Timers<ClientTimer>,
+}
+
 pub(super) struct Client {
     pub(super) key: Keypair,
     /// Absent while it runs.
-    app: Option<Box<dyn App>>,
+    pub(super) app: Option<Box<dyn App>>,
     pub(super) watches_joins: bool,
+    /// How many operations it has asked of the store.
+    pub(super) operations: u64,
     pub(super) feeds: BTreeSet<FeedName>,
     pub(super) follows: BTreeSet<FeedName>,
     pub(super) collections: BTreeSet<SliceHash>,
     pub(super) topics: BTreeSet<TopicId>,
     pub(super) served: BTreeSet<Name>,
-    pub(super) requests: BTreeMap<Name, Interest>,
+    pending: BTreeMap<Name, Interest>,
 }
 
-impl Core {
-    /// Adds an application that writes under `key`. It starts at the next [`Core::poll`].
-    pub(crate) fn add_app(
-        &mut self,
-        now: Instant,
-        key: Keypair,
-        app: Box<dyn App>,
-    ) -> Result<ClientId, Error> {
-        self.now = now;
-        let id = ClientId(self.forwarder.add_face(now, FaceSpec::app())?);
-        if !self.is_held(key.public()) {
-            self.hold_key(&key);
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+enum ClientTimer {
+    Wake(ClientId),
+    Interest(ClientId, Name),
+}
+
+/// A call that does nothing unless the application is an `A`.
+pub(super) fn call_on<A: App>(
+    call: impl FnOnce(&mut A, &mut Context<'_>) + Send + 'static,
+) -> Call {
+    Box::new(|app, cx| {
+        if let Some(app) = (app as &mut dyn Any).downcast_mut() {
+            call(app, cx);
         }
+    })
+}
+
+impl Clients {
+    pub(super) fn insert(&mut self, id: ClientId, key: Keypair, app: Box<dyn App>) {
         let client = Client {
             key,
             app: Some(app),
             watches_joins: false,
+            operations: 0,
             feeds: BTreeSet::new(),
             follows: BTreeSet::new(),
             collections: BTreeSet::new(),
             topics: BTreeSet::new(),
             served: BTreeSet::new(),
-            requests: BTreeMap::new(),
+            pending: BTreeMap::new(),
         };
-        self.clients.insert(id, client);
-        self.events.push_back((id, Event::Start));
-        self.events.extend(self.routing.is_connected().then_some((id, Event::Connected)));
-        Ok(id)
+        self.by_id.insert(id, client);
+        self.notify(id, Event::Start);
     }
 
-    /// The application `id`, if it is still there and is an `A`.
-    pub(crate) fn app<A: App>(&self, id: ClientId) -> Option<&A> {
-        (self.clients.get(&id)?.app.as_deref()? as &dyn Any).downcast_ref()
-    }
-
-    /// Calls the application `id`, if it is still there and is an `A`.
-    pub(crate) fn with_app<A: App, R>(
-        &mut self,
-        now: Instant,
-        id: ClientId,
-        call: impl FnOnce(&mut A, &mut Context<'_>) -> R,
-    ) -> Option<R> {
-        self.now = now;
-        self.run(id, |app, cx| Some(call((app as &mut dyn Any).downcast_mut()?, cx)))?
-    }
-
-    /// Removes an application, with its feeds, subscriptions, memberships and prefixes.
-    pub(crate) fn remove_app(&mut self, now: Instant, id: ClientId) {
-        self.now = now;
-        self.run(id, |_, cx| cx.give_back());
-        let Some(client) = self.clients.remove(&id) else { return };
-        self.timers.set(Timer::Wake(id), None);
-        for name in client.requests.into_keys() {
-            self.timers.set(Timer::Request(id, name), None);
+    /// Returns the key that it wrote under.
+    pub(super) fn remove(&mut self, id: ClientId) -> Option<Keypair> {
+        let client = self.by_id.remove(&id)?;
+        self.store.take_if(|store| *store == id);
+        self.timers.set(ClientTimer::Wake(id), None);
+        for name in client.pending.into_keys() {
+            self.timers.set(ClientTimer::Interest(id, name), None);
         }
-        self.forwarder.remove_face(now, id.0);
-        if !self.is_held(client.key.public()) {
-            self.release_key(&client.key);
+        Some(client.key)
+    }
+
+    pub(super) fn get(&self, id: ClientId) -> Option<&Client> {
+        self.by_id.get(&id)
+    }
+
+    pub(super) fn get_mut(&mut self, id: ClientId) -> Option<&mut Client> {
+        self.by_id.get_mut(&id)
+    }
+
+    pub(super) fn has_key(&self, key: PublicKey) -> bool {
+        self.by_id.values().any(|client| client.key.public() == key)
+    }
+
+    pub(super) fn notify(&mut self, id: ClientId, event: Event) {
+        self.events.push_back((id, event));
+    }
+
+    pub(super) fn notify_all(&mut self, event: &Event, wants: impl Fn(&Client) -> bool) {
+        let wanting = self.by_id.iter().filter(|(_, client)| wants(client));
+        self.events.extend(wanting.map(|(&id, _)| (id, event.clone())));
+    }
+
+    pub(super) fn defer(&mut self, id: ClientId, call: Call) {
+        self.calls.push_back((id, call));
+    }
+
+    pub(super) fn next_event(&mut self) -> Option<(ClientId, Event)> {
+        // Joining a large collection queues an event for each entry.
+        if self.events.is_empty() {
+            self.events.shrink_to(IDLE_QUEUE);
         }
+        self.events.pop_front()
     }
 
-    pub(super) fn run<R>(
-        &mut self,
-        id: ClientId,
-        call: impl FnOnce(&mut dyn App, &mut Context<'_>) -> R,
-    ) -> Option<R> {
-        self.try_run(id, call).map(|result| result.unwrap_or_else(|panic| resume_unwind(panic)))
+    pub(super) fn next_call(&mut self) -> Option<(ClientId, Call)> {
+        self.calls.pop_front()
     }
 
-    /// An application that panics stays on the node, so that it can still be removed in good order.
-    pub(super) fn try_run<R>(
-        &mut self,
-        id: ClientId,
-        call: impl FnOnce(&mut dyn App, &mut Context<'_>) -> R,
-    ) -> Option<std::thread::Result<R>> {
-        let mut app = self.clients.get_mut(&id)?.app.take()?;
-        let result =
-            catch_unwind(AssertUnwindSafe(|| call(&mut *app, &mut Context { core: self, id })));
-        self.clients.get_mut(&id)?.app = Some(app);
-        Some(result)
+    pub(super) fn wake_at(&mut self, id: ClientId, moment: Instant) {
+        self.timers.set(ClientTimer::Wake(id), Some(moment));
     }
 
-    /// Attracts everything under `key` to this node.
-    pub(super) fn hold_key(&mut self, key: &Keypair) {
-        let pass = Pass::from_author(key, &self.me.node.public());
-        self.announce(self.me.root.child(&key.public()), key);
-        self.routing().carry(pass);
+    /// Notes that an application has sent `interest`.
+    pub(super) fn expect_data(&mut self, now: Instant, id: ClientId, interest: &Interest) {
+        let Some(client) = self.by_id.get_mut(&id) else { return };
+        let name = interest.name().clone();
+        client.pending.insert(name.clone(), interest.clone());
+        self.timers.set(ClientTimer::Interest(id, name), Some(now + interest.lifetime()));
     }
 
-    fn is_held(&self, key: PublicKey) -> bool {
-        key == self.me.node.public() || self.clients.values().any(|it| it.key.public() == key)
-    }
-
-    fn release_key(&mut self, key: &Keypair) {
-        let prefix = self.me.root.child(&key.public());
-        let pass = Pass::from_author(key, &self.me.node.public());
-        self.routing().release(&prefix);
-        self.routing().discard(&pass);
-    }
-
-    /// Attracts `prefix` to this node, on the word of `key` if the prefix lies under one.
-    pub(super) fn announce(&mut self, prefix: Name, key: &Keypair) {
-        let announcement = Announcement::new(prefix).hand_over(key, self.me.node.public());
-        self.routing().claim(announcement);
-    }
-
-    /// Routes `prefix` to an application face.
-    pub(super) fn take(&mut self, prefix: &Name, face: FaceId) {
-        let hops = self.takers.entry(prefix.clone()).or_default();
-        hops.push(NextHop { face, cost: 0 });
-        self.forwarder.set_routes(self.now, prefix, Origin::App, hops);
-    }
-
-    pub(super) fn give_up(&mut self, prefix: &Name, face: FaceId) {
-        let Some(hops) = self.takers.get_mut(prefix) else { return };
-        hops.retain(|hop| hop.face != face);
-        self.forwarder.set_routes(self.now, prefix, Origin::App, hops);
-        if hops.is_empty() {
-            self.takers.remove(prefix);
+    pub(super) fn on_packet(&mut self, id: ClientId, packet: Packet) {
+        match packet {
+            Packet::Interest(interest) => self.notify(id, Event::Interest(interest)),
+            Packet::Data(data) => self.on_data(id, data),
+            Packet::Nack(interest, reason) => {
+                self.fail(id, interest.name().clone(), Failure::Nack(reason));
+            }
         }
     }
-}
 
-impl Context<'_> {
-    fn give_back(&mut self) {
-        while let Some(&topic) = self.client().topics.first() {
-            self.leave_topic(topic);
+    pub(super) fn handle_timeout(&mut self, now: Instant) {
+        for timer in self.timers.take_due(now) {
+            match timer {
+                ClientTimer::Wake(id) => self.notify(id, Event::Timer),
+                ClientTimer::Interest(id, name) => self.fail(id, name, Failure::TimedOut),
+            }
         }
-        while let Some(&slice) = self.client().collections.first() {
-            self.leave(slice);
+    }
+
+    pub(super) fn next_deadline(&self) -> Option<Instant> {
+        self.timers.next_deadline()
+    }
+
+    fn on_data(&mut self, id: ClientId, data: Data) {
+        let Some(Client { pending, .. }) = self.by_id.get(&id) else { return };
+        let name = data.name();
+        let shorter = name.prefixes().filter_map(|prefix| pending.get(prefix));
+        // An Interest by implicit digest has one more component than its answer.
+        let longer = pending.range::<Name, _>((Bound::Excluded(name), Bound::Unbounded));
+        let longer = longer.map(|(_, it)| it).take_while(|it| it.name().starts_with(name));
+        let matching = shorter.chain(longer).filter(|interest| interest.matches(&data));
+        let answered: Vec<_> = matching.map(|interest| interest.name().clone()).collect();
+        for name in &answered {
+            self.end_interest(id, name);
         }
-        while let Some(feed) = self.client().feeds.first().cloned() {
-            self.close_feed(&feed);
+        if !answered.is_empty() {
+            self.notify(id, Event::Data(data));
         }
-        while let Some(prefix) = self.client().served.first().cloned() {
-            self.stop_serving(&prefix);
+    }
+
+    fn fail(&mut self, id: ClientId, name: Name, reason: Failure) {
+        if self.end_interest(id, &name) {
+            self.notify(id, Event::Failed { name, reason });
         }
+    }
+
+    fn end_interest(&mut self, id: ClientId, name: &Name) -> bool {
+        self.timers.set(ClientTimer::Interest(id, name.clone()), None);
+        self.by_id.get_mut(&id).and_then(|client| client.pending.remove(name)).is_some()
     }
 }

@@ -1,9 +1,14 @@
 //! What a node tells an application.
 
+use std::sync::Arc;
+
+use bytes::Bytes;
 use namecast_names::{Data, FeedName, Interest, NackReason, Name};
 
 use crate::collection::{Change, Definition, Record, SliceHash, WriteId};
+use crate::error::Error;
 use crate::feed::Update;
+use crate::object::ObjectRef;
 use crate::topic::TopicEvent;
 
 /// One thing that happened to an [`App`](crate::App).
@@ -78,6 +83,41 @@ pub enum Event {
     /// A change to put on disk, for the library's own store.
     #[doc(hidden)]
     Store { slice: SliceHash, record: Record },
+    /// An operation on the node's store has ended, after any changes that it made were reported.
+    #[non_exhaustive]
+    Completed {
+        /// What the call that began it returned.
+        operation: OperationId,
+        /// How it ended. One that failed has changed nothing.
+        result: Result<Outcome, Arc<Error>>,
+    },
+    /// A collection joined by [`Context::join_stored`](crate::Context::join_stored) has been
+    /// deleted from the store, and the application is no longer in it.
+    #[non_exhaustive]
+    Forgotten {
+        /// The collection.
+        slice: SliceHash,
+    },
+}
+
+/// Names one of an application's operations on the node's store.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct OperationId(pub(super) u64);
+
+/// What an operation on the node's store has given.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Outcome {
+    /// The application has joined this collection.
+    Joined(SliceHash),
+    /// This write is durable.
+    Committed(WriteId),
+    /// This object is durable.
+    Stored(ObjectRef),
+    /// These are the object's bytes.
+    Fetched(Bytes),
+    /// The collection or the object is no longer kept.
+    Removed,
 }
 
 /// Why an Interest got no Data.

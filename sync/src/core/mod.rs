@@ -1,38 +1,43 @@
-//! A whole node as one state machine: its forwarder, routing, replicas and applications.
+//! A whole node as one state machine: its forwarder, routing, replicas, store and applications.
 //!
-//! A driver hands it frames and the time. After each call the driver drains [`Core::poll`], which
-//! is where the work is done, and then waits for [`Core::next_deadline`].
+//! A driver hands it frames, the results of storage jobs and the time. After each call the driver
+//! drains [`Core::poll`], which is where the work is done, and then waits for
+//! [`Core::next_deadline`].
 
 mod clients;
-mod collections;
 mod conflict;
 mod context;
-mod dispatch;
 mod event;
-mod feeds;
-mod lookup;
+mod job;
+mod network;
 mod overview;
-mod requests;
-mod topics;
+mod replicas;
+mod store;
 
 use std::any::Any;
-use std::collections::{BTreeMap, BTreeSet, VecDeque};
+use std::collections::{BTreeMap, VecDeque};
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 
 use bytes::Bytes;
-use namecast_forwarder::{Config, FaceId, FaceSpec, Forwarder, Instant, NextHop, TooManyFaces};
-use namecast_names::{FeedName, Interest, Keypair, Name, Verifier};
+use namecast_forwarder::{
+    Config, FaceId, FaceSpec, Forwarder, Instant, Output as Forwarded, TooManyFaces,
+};
+use namecast_names::{FeedName, Keypair, Verifier};
 
-use self::clients::Client;
 pub(crate) use self::clients::ClientId;
-use self::collections::Held;
-use self::conflict::Conflicts;
+use self::clients::Clients;
 pub use self::conflict::KeyConflict;
 pub use self::context::{App, Context};
-pub use self::event::{Event, Failure, TopicId};
+pub use self::event::{Event, Failure, OperationId, Outcome, TopicId};
+pub(crate) use self::job::{Completion, Job};
+pub(crate) use self::network::Network;
 pub use self::overview::{CollectionInfo, Overview};
-use crate::collection::{Limits, SliceHash, fetch_prefix};
-use crate::routing::{Access, Identity, Role, Routing};
-use crate::timers::Timers;
+use self::replicas::Replicas;
+pub(crate) use self::store::{Committed, Holders, Objects, Replay, Reply, Store, Transfer};
+use crate::collection::Limits;
+use crate::error::Error;
+use crate::feed::Update;
+use crate::routing::{Access, NodeIdentity, Role, RoutingEvent};
 
 /// How a node behaves.
 #[derive(Clone, Debug, Default)]
@@ -49,7 +54,6 @@ pub struct Settings {
 }
 
 /// What a node asks of its driver.
-#[derive(Debug)]
 pub(crate) enum Output {
     Frame {
         face: FaceId,
@@ -59,44 +63,21 @@ pub(crate) enum Output {
     Close {
         face: FaceId,
     },
-    /// An application panicked over an event. The node is sound, and can go on.
+    /// Run this on the node's storage, and give the result to [`Core::complete`].
+    Job(Job),
+    /// An application panicked. The node is sound, and can go on.
     Panic(Box<dyn Any + Send>),
-}
-
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
-enum Timer {
-    Wake(ClientId),
-    Request(ClientId, Name),
-    Replica(SliceHash),
-    Linger(SliceHash),
 }
 
 pub(crate) struct Core {
     now: Instant,
-    me: Identity,
     rng: fastrand::Rng,
-    forwarder: Forwarder,
-    routing: Routing,
-    /// Whether routing has had an input since it last settled.
-    unsettled: bool,
-    /// Carries the routers' collection.
-    routing_face: FaceId,
-    /// Carries all other collections.
-    node_face: FaceId,
-    /// The application faces that take each prefix.
-    takers: BTreeMap<Name, Vec<NextHop>>,
-    clients: BTreeMap<ClientId, Client>,
+    network: Network,
+    replicas: Replicas,
+    clients: Clients,
     /// Each feed that is written here, with its writer and its newest version.
     feeds: BTreeMap<FeedName, (ClientId, u64)>,
-    collections: BTreeMap<SliceHash, Held>,
-    /// The replicas that may have something to say.
-    touched: BTreeSet<SliceHash>,
-    /// Their adverts and fetches, which wait until the routes have settled.
-    outgoing: VecDeque<Interest>,
-    collection_limits: Limits,
-    conflicts: Conflicts,
-    timers: Timers<Timer>,
-    events: VecDeque<(ClientId, Event)>,
+    jobs: VecDeque<Job>,
 }
 
 impl Core {
@@ -107,40 +88,17 @@ impl Core {
         verifier: Verifier,
         seed: u64,
     ) -> Self {
-        let Settings { forwarder: mut config, role, access, collections } = settings;
-        config.transit = role == Role::Router;
-        // The node's own two faces do not count against the limit.
-        config.limits.faces = config.limits.faces.saturating_add(2);
         let mut rng = fastrand::Rng::with_seed(seed);
-        let me = Identity { node, root: config.root.clone(), verifier };
-        let mut forwarder =
-            Forwarder::new(config, me.node.clone(), me.verifier.clone(), rng.u64(..));
-        let [routing_face, node_face] =
-            [(); 2].map(|()| forwarder.add_face(now, FaceSpec::app()).expect("room was made"));
-        let mut core = Self {
+        let me = NodeIdentity { node, root: settings.forwarder.root.clone(), verifier };
+        Self {
             now,
-            routing: Routing::new(now, me.clone(), (role, access), routing_face, rng.u64(..)),
-            me,
+            replicas: Replicas::new(settings.collections),
+            network: Network::new(now, me, settings, &mut rng),
             rng,
-            forwarder,
-            unsettled: false,
-            routing_face,
-            node_face,
-            takers: BTreeMap::new(),
-            clients: BTreeMap::new(),
+            clients: Clients::default(),
             feeds: BTreeMap::new(),
-            collections: BTreeMap::new(),
-            touched: BTreeSet::new(),
-            outgoing: VecDeque::new(),
-            collection_limits: collections,
-            conflicts: Conflicts::default(),
-            timers: Timers::default(),
-            events: VecDeque::new(),
-        };
-        core.take(&Routing::own_prefix(), routing_face);
-        core.take(&fetch_prefix(&core.me.root, core.me.node.public()), node_face);
-        core.hold_key(&core.me.node.clone());
-        core
+            jobs: VecDeque::new(),
+        }
     }
 
     pub(crate) fn add_face(
@@ -149,62 +107,204 @@ impl Core {
         spec: FaceSpec,
     ) -> Result<FaceId, TooManyFaces> {
         self.now = now;
-        let face = self.forwarder.add_face(now, spec.clone())?;
-        self.routing.on_face(now, face, &spec, &mut self.forwarder);
-        Ok(face)
-    }
-
-    pub(crate) fn set_mtu(&mut self, face: FaceId, mtu: usize) {
-        self.forwarder.set_mtu(face, mtu);
+        self.network.add_face(now, spec)
     }
 
     pub(crate) fn remove_face(&mut self, now: Instant, face: FaceId) {
         self.now = now;
-        self.forwarder.remove_face(now, face);
-        self.routing().on_face_removed(now, face);
+        self.network.remove_face(now, face);
     }
 
     pub(crate) fn receive(&mut self, now: Instant, face: FaceId, frame: Bytes) {
         self.now = now;
-        self.forwarder.receive(now, face, frame);
+        self.network.forwarder.receive(now, face, frame);
+    }
+
+    /// Takes the result of an [`Output::Job`].
+    pub(crate) fn complete(&mut self, now: Instant, completion: Completion) {
+        self.now = now;
+        self.clients.defer(completion.client, completion.call);
     }
 
     pub(crate) fn handle_timeout(&mut self, now: Instant) {
         self.now = now;
-        if self.forwarder.next_deadline().is_some_and(|due| due <= now) {
-            self.forwarder.handle_timeout(now);
-        }
-        if self.routing.next_deadline().is_some_and(|due| due <= now) {
-            self.routing().handle_timeout(now);
-        }
-        for timer in self.timers.take_due(now) {
-            match timer {
-                Timer::Wake(client) => self.events.push_back((client, Event::Timer)),
-                Timer::Request(client, name) => self.fail_request(client, name, Failure::TimedOut),
-                Timer::Replica(slice) => _ = self.touch(slice).map(|it| it.handle_timeout(now)),
-                Timer::Linger(slice) => self.drop_replica(slice),
+        self.network.handle_timeout(now);
+        self.clients.handle_timeout(now);
+        self.replicas.handle_timeout(now, &mut self.network, &mut self.clients);
+    }
+
+    pub(crate) fn next_deadline(&self) -> Option<Instant> {
+        let Self { network, clients, replicas, .. } = self;
+        let deadlines =
+            [network.next_deadline(), clients.next_deadline(), replicas.next_deadline()];
+        deadlines.into_iter().flatten().min()
+    }
+
+    /// Works until there is something for the driver, or nothing more to do.
+    pub(crate) fn poll(&mut self) -> Option<Output> {
+        // Lower layers go first, so that a route is in place before what needs it is sent.
+        loop {
+            let Self { now, network, replicas, clients, .. } = self;
+            let output = if let Some(forwarded) = network.forwarder.poll() {
+                self.on_forwarded(forwarded)
+            } else if network.settle(*now) {
+                None
+            } else if let Some(event) = network.poll_routing() {
+                self.on_routing_event(event)
+            } else if replicas.advance(*now, network, clients) {
+                None
+            } else if let Some((client, event)) = clients.next_event() {
+                self.guard(client, |app, cx| _ = cx.wants(&event).then(|| app.handle(cx, event)))
+            } else if let Some((client, call)) = clients.next_call() {
+                self.guard(client, call)
+            } else {
+                return self.jobs.pop_front().map(Output::Job);
+            };
+            if output.is_some() {
+                return output;
             }
         }
     }
 
-    pub(crate) fn next_deadline(&self) -> Option<Instant> {
-        let Self { forwarder, routing, timers, .. } = self;
-        let deadlines =
-            [forwarder.next_deadline(), routing.next_deadline(), timers.next_deadline()];
-        deadlines.into_iter().flatten().min()
+    /// Adds an application that writes under `key`. It starts at the next [`Core::poll`].
+    pub(crate) fn add_app(
+        &mut self,
+        now: Instant,
+        key: Keypair,
+        app: Box<dyn App>,
+    ) -> Result<ClientId, Error> {
+        self.now = now;
+        let id = ClientId(self.network.forwarder.add_face(now, FaceSpec::app())?);
+        if !self.has_key(&key) {
+            self.network.add_key(&key);
+        }
+        self.clients.insert(id, key, app);
+        if self.network.routing().is_connected() {
+            self.clients.notify(id, Event::Connected);
+        }
+        Ok(id)
+    }
+
+    /// The application `id`, if it is still there and is an `A`.
+    pub(crate) fn app<A: App>(&self, id: ClientId) -> Option<&A> {
+        (self.clients.get(id)?.app.as_deref()? as &dyn Any).downcast_ref()
+    }
+
+    /// Calls the application `id`, if it is still there and is an `A`.
+    pub(crate) fn with_app<A: App, R>(
+        &mut self,
+        now: Instant,
+        id: ClientId,
+        call: impl FnOnce(&mut A, &mut Context<'_>) -> R,
+    ) -> Option<R> {
+        self.now = now;
+        self.run(id, |app, cx| Some(call((app as &mut dyn Any).downcast_mut()?, cx)))?
+    }
+
+    /// Removes an application, with its feeds, subscriptions, memberships and prefixes.
+    pub(crate) fn remove_app(&mut self, now: Instant, id: ClientId) {
+        self.now = now;
+        self.run(id, |_, cx| cx.leave_all());
+        let Some(key) = self.clients.remove(id) else { return };
+        self.network.forwarder.remove_face(now, id.0);
+        if !self.has_key(&key) {
+            self.network.remove_key(&key);
+        }
+    }
+
+    /// The application that runs the node's [`Store`]. Unless a driver has started one under an
+    /// author's key, it starts at its first use, so that a node that needs none pays nothing.
+    pub(crate) fn store(&mut self, now: Instant) -> Result<ClientId, Error> {
+        if let Some(store) = self.clients.store {
+            return Ok(store);
+        }
+        let store = self.add_app(now, self.network.me.node.clone(), Box::<Store>::default())?;
+        Ok(*self.clients.store.insert(store))
+    }
+
+    pub(crate) fn overview(&self) -> Overview {
+        Overview::new(self.now, &self.network, &self.replicas)
     }
 
     pub(crate) fn forwarder(&self) -> &Forwarder {
-        &self.forwarder
+        &self.network.forwarder
     }
 
-    pub(crate) fn forwarder_mut(&mut self) -> &mut Forwarder {
-        &mut self.forwarder
+    pub(crate) fn network(&mut self) -> &mut Network {
+        &mut self.network
     }
 
-    /// The routing, to be changed.
-    fn routing(&mut self) -> &mut Routing {
-        self.unsettled = true;
-        &mut self.routing
+    fn has_key(&self, key: &Keypair) -> bool {
+        key.public() == self.network.me.node.public() || self.clients.has_key(key.public())
+    }
+
+    fn on_forwarded(&mut self, forwarded: Forwarded) -> Option<Output> {
+        let Self { now, network, replicas, clients, .. } = self;
+        match forwarded {
+            Forwarded::Frame { face, frame } => return Some(Output::Frame { face, frame }),
+            Forwarded::Close { face } => return Some(Output::Close { face }),
+            Forwarded::Deliver { face, packet, .. } if face == network.replica_face => {
+                replicas.on_packet(*now, packet, network);
+            }
+            Forwarded::Deliver { face, packet, .. } if face != network.routing_face => {
+                clients.on_packet(ClientId(face), packet);
+            }
+            Forwarded::Version { face, feed, version, data } => {
+                clients.notify(ClientId(face), Event::Update(Update::new(feed, version, &data)));
+            }
+            Forwarded::Followed { feed, followed } => {
+                let &(writer, _) = self.feeds.get(&feed)?;
+                clients.notify(writer, Event::Followed { feed, followed });
+            }
+            forwarded => network.on_forwarded(*now, forwarded),
+        }
+        None
+    }
+
+    fn on_routing_event(&mut self, event: RoutingEvent) -> Option<Output> {
+        match event {
+            RoutingEvent::Close(face) => return Some(Output::Close { face }),
+            RoutingEvent::Grafted(slice) => self.replicas.on_grafted(self.now, slice),
+            RoutingEvent::Offered(definition) => {
+                self.clients.notify_all(&Event::Offered(definition), |client| client.watches_joins);
+            }
+            RoutingEvent::KeyConflict => _ = self.network.conflicts.notice(self.now),
+            RoutingEvent::Connected(true) => self.clients.notify_all(&Event::Connected, |_| true),
+            RoutingEvent::Connected(false) => {
+                self.replicas.on_disconnected();
+                self.clients.notify_all(&Event::Disconnected, |_| true);
+            }
+        }
+        None
+    }
+
+    /// Runs an application at the core's own prompting, with no caller for a panic to reach.
+    fn guard(
+        &mut self,
+        id: ClientId,
+        call: impl FnOnce(&mut dyn App, &mut Context<'_>),
+    ) -> Option<Output> {
+        self.try_run(id, call)?.err().map(Output::Panic)
+    }
+
+    fn run<R>(
+        &mut self,
+        id: ClientId,
+        call: impl FnOnce(&mut dyn App, &mut Context<'_>) -> R,
+    ) -> Option<R> {
+        self.try_run(id, call).map(|result| result.unwrap_or_else(|panic| resume_unwind(panic)))
+    }
+
+    /// An application that panics stays on the node, so that it can still be removed in good order.
+    fn try_run<R>(
+        &mut self,
+        id: ClientId,
+        call: impl FnOnce(&mut dyn App, &mut Context<'_>) -> R,
+    ) -> Option<std::thread::Result<R>> {
+        let mut app = self.clients.get_mut(id)?.app.take()?;
+        let mut cx = Context { core: self, id };
+        let result = catch_unwind(AssertUnwindSafe(|| call(&mut *app, &mut cx)));
+        self.clients.get_mut(id)?.app = Some(app);
+        Some(result)
     }
 }

@@ -3,10 +3,12 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-use namecast_forwarder::FaceId;
+use namecast_forwarder::{FaceId, Instant};
 use namecast_names::PublicKey;
 
-use super::{Core, KeyConflict};
+use super::KeyConflict;
+use super::network::Network;
+use super::replicas::Replicas;
 use crate::collection::{Definition, RootHash};
 
 /// A node's routing and collections at one moment.
@@ -21,7 +23,7 @@ pub struct Overview {
     pub features: BTreeMap<FaceId, Vec<String>>,
     /// Set if another node with its key was noticed in the last five minutes.
     pub key_conflict: Option<KeyConflict>,
-    /// The entries of the routers' collection, anti-assets included.
+    /// The entries of the routers' collection, tombstones included.
     pub routing_entries: usize,
     /// The collections that it holds, or whose adverts it passes on.
     pub collections: Vec<CollectionInfo>,
@@ -37,14 +39,15 @@ pub struct CollectionInfo {
     pub root: Option<RootHash>,
     /// That replica's live entries.
     pub entries: usize,
-    /// Its entries and anti-assets together.
+    /// Its entries and tombstones together.
     pub slots: usize,
 }
 
-impl Core {
-    pub(crate) fn overview(&self) -> Overview {
+impl Overview {
+    pub(super) fn new(now: Instant, network: &Network, replicas: &Replicas) -> Self {
+        let routing = network.routing();
         let describe = |definition: &Definition| {
-            let replica = self.collections.get(&definition.slice()).map(|held| &held.replica);
+            let replica = replicas.get(definition.slice());
             CollectionInfo {
                 definition: definition.clone(),
                 root: replica.map(|replica| replica.root()),
@@ -52,13 +55,13 @@ impl Core {
                 slots: replica.map_or(0, |replica| replica.slots()),
             }
         };
-        Overview {
-            routers: self.routing.routers().collect(),
-            shut_out_by: self.routing.shut_out_by().collect(),
-            features: self.routing.features().collect(),
-            key_conflict: self.conflicts.current(self.now),
-            routing_entries: self.routing.entries(),
-            collections: self.routing.collections().map(describe).collect(),
+        Self {
+            routers: routing.routers().collect(),
+            shut_out_by: routing.shut_out_by().collect(),
+            features: routing.features().collect(),
+            key_conflict: network.conflicts.current(now),
+            routing_entries: routing.entries(),
+            collections: routing.collections().map(describe).collect(),
         }
     }
 }

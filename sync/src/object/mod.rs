@@ -12,5 +12,5 @@ pub(crate) use download::Download;
 pub use download::DownloadError;
 pub(crate) use reference::ObjectId;
 pub use reference::{NotAnObject, ObjectRef};
-pub(crate) use request::Request;
-pub(crate) use tree::{SEGMENT, Tree};
+pub(crate) use request::PieceRequest;
+pub(crate) use tree::{HashTree, SEGMENT};

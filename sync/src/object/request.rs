@@ -6,7 +6,7 @@ use std::time::Duration;
 use namecast_names::{Component, Data, Name};
 
 use super::reference::ObjectRef;
-use super::tree::{Piece, Tree};
+use super::tree::{HashTree, Piece};
 
 const TREE: Component = Component::keyword("tree");
 
@@ -15,13 +15,13 @@ const FRESHNESS: Duration = Duration::from_secs(60);
 
 /// The parsed name of one piece of an object.
 #[derive(Clone, Debug)]
-pub(crate) struct Request {
+pub(crate) struct PieceRequest {
     name: Name,
     pub(crate) object: ObjectRef,
     pub(super) piece: Piece,
 }
 
-impl Request {
+impl PieceRequest {
     /// The name of a piece of the object called `object`.
     pub(super) fn name(object: &Name, piece: Piece) -> Name {
         match piece.level {
@@ -40,13 +40,13 @@ impl Request {
         };
         let index = components.next()?.as_number(Component::SEGMENT)?;
         let piece = Piece { level: level.try_into().ok()?, index };
-        let valid = components.next().is_none() && Tree::new(object.len).contains(piece);
+        let valid = components.next().is_none() && HashTree::new(object.len).contains(piece);
         valid.then(|| Self { name: name.clone(), object, piece })
     }
 
-    /// Answers from a file made by [`Tree::append_to`].
+    /// Answers from a file made by [`HashTree::append_to`].
     pub(crate) fn answer(&self, file: &mut (impl Read + Seek)) -> io::Result<Data> {
-        let (tree, mut bytes) = (Tree::new(self.object.len), Vec::new());
+        let (tree, mut bytes) = (HashTree::new(self.object.len), Vec::new());
         tree.read(file, self.piece, 1, &mut bytes)?;
         let last = tree.count(self.piece.level) - 1;
         let data = Data::builder(&self.name).content(&bytes).freshness(FRESHNESS);
@@ -73,7 +73,7 @@ mod tests {
     /// The object of the manual's test vectors, and its file.
     fn example() -> (Name, Cursor<Vec<u8>>) {
         let mut file = Cursor::new((0..8193).map(|i| (i % 251) as u8).collect::<Vec<_>>());
-        let hash = Tree::new(8193).append_to(&mut file).unwrap();
+        let hash = HashTree::new(8193).append_to(&mut file).unwrap();
         let object = ObjectRef { hash, len: 8193, holder: PublicKey::from_bytes([0; 32]) };
         (object.name(&"/nc".parse().unwrap()), file)
     }
@@ -83,7 +83,10 @@ mod tests {
         let manual: String = std::fs::read_to_string(MANUAL).unwrap().split_whitespace().collect();
         let (object, mut file) = example();
         let mut answer = |piece| {
-            Request::parse(&Request::name(&object, piece)).unwrap().answer(&mut file).unwrap()
+            PieceRequest::parse(&PieceRequest::name(&object, piece))
+                .unwrap()
+                .answer(&mut file)
+                .unwrap()
         };
         let page = HEXLOWER.encode(&answer(Piece { level: 1, index: 0 }).content());
         let last = HEXLOWER.encode(answer(Piece::segment(1)).wire());
@@ -98,7 +101,7 @@ mod tests {
         assert!(ObjectRef::from_name(&object.segment(0)).is_err());
         for rest in ["", "/seg=2", "/seg=0/x", "/32=tree/v=0/seg=0", "/32=tree/v=2/seg=0"] {
             let name = format!("{object}{rest}").parse().unwrap();
-            assert!(Request::parse(&name).is_none(), "{rest}");
+            assert!(PieceRequest::parse(&name).is_none(), "{rest}");
         }
     }
 }

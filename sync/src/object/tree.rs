@@ -18,7 +18,7 @@ pub(super) type Digest = [u8; DIGEST as usize];
 /// Level 0 is the segments. Each level above is the digests of the one below, end to end, cut
 /// into pages in the same way. The top level has one piece, whose digest is the object's hash.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Tree {
+pub(crate) struct HashTree {
     len: u64,
 }
 
@@ -50,7 +50,7 @@ impl Piece {
     }
 }
 
-impl Tree {
+impl HashTree {
     pub(crate) fn new(len: u64) -> Self {
         Self { len }
     }
@@ -163,14 +163,14 @@ mod tests {
         for len in lens {
             let mut bytes = vec![0; len as usize];
             fastrand::Rng::with_seed(len).fill(&mut bytes);
-            let hash = Tree::new(len).append_to(&mut Cursor::new(bytes.clone())).unwrap();
+            let hash = HashTree::new(len).append_to(&mut Cursor::new(bytes.clone())).unwrap();
             assert_eq!(blake3::hash(&bytes), hash, "{len} bytes");
         }
     }
 
     #[test]
     fn the_longest_object_overflows_nothing() {
-        let tree = Tree::new(u64::MAX);
+        let tree = HashTree::new(u64::MAX);
         assert_eq!(tree.top().level, 7);
         assert!(!tree.top().ends_before(tree.segments() - 1));
         assert!(!tree.verify(Piece::segment(tree.segments() - 1), &[0; 8191], &[0; 32]));

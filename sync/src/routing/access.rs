@@ -52,14 +52,14 @@ impl Access {
 
 /// A credential by which a closed node admits a node whose own key it does not list.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-pub(crate) enum Pass {
+pub(crate) enum Credential {
     /// This author says that the node acts for it.
     Author(PublicKey, Signature),
     /// A [`collection::Pass`], encoded.
     Invite(Bytes),
 }
 
-impl Pass {
+impl Credential {
     pub(crate) fn from_author(author: &Keypair, node: &PublicKey) -> Self {
         Self::Author(author.public(), author.sign(ACTS_FOR, node.as_bytes()))
     }

@@ -32,7 +32,7 @@ impl Announcement {
     }
 
     /// Signs it over from its holder `from` to the node `to`.
-    pub(crate) fn hand_over(mut self, from: &Keypair, to: PublicKey) -> Self {
+    pub(crate) fn delegate(mut self, from: &Keypair, to: PublicKey) -> Self {
         if self.prefix.author().is_some() && from.public() != to {
             self.steps.push((to, from.sign(ROLE, &self.statement(&to))));
         }
@@ -103,13 +103,13 @@ mod tests {
         let [author, leaf, router, thief] = keys();
         let claim = Announcement::new(Name::from_iter(["nc"]).child(&author.public()));
         let honest =
-            claim.clone().hand_over(&author, leaf.public()).hand_over(&leaf, router.public());
+            claim.clone().delegate(&author, leaf.public()).delegate(&leaf, router.public());
         assert!(leads(&honest, &[&leaf, &router]));
         assert!(!leads(&honest, &[&thief, &router]), "replayed on another link");
         assert!(!leads(&honest, &[&thief]), "replayed by another router");
-        assert!(!leads(&honest.hand_over(&thief, leaf.public()), &[&leaf]), "extended");
+        assert!(!leads(&honest.delegate(&thief, leaf.public()), &[&leaf]), "extended");
         assert!(!leads(&claim, &[&thief]), "unsigned");
-        assert!(!leads(&claim.hand_over(&thief, router.public()), &[&router]), "wrong signer");
+        assert!(!leads(&claim.delegate(&thief, router.public()), &[&router]), "wrong signer");
     }
 
     #[test]

@@ -12,7 +12,7 @@ use super::features::Features;
 use super::neighbours::Neighbour;
 use super::notices::Notice;
 use super::trees::Branch;
-use super::{News, Routing, channel};
+use super::{Routing, RoutingEvent, channel};
 use crate::collection::Definition;
 
 /// How long a stranger may stay connected to a closed node without showing a pass.
@@ -66,7 +66,7 @@ impl Routing {
         }
         if key == self.me.node.public() {
             debug!("closing face {face}: its far end has this node's key");
-            return self.news.extend([News::KeyConflict, News::Close(face)]);
+            return self.events.extend([RoutingEvent::KeyConflict, RoutingEvent::Close(face)]);
         }
         // A late answer to the hello turns a plain face native.
         if self.plain_uplinks.remove(&face) {
@@ -185,7 +185,7 @@ impl Routing {
                 };
             }
             for announcement in self.prefixes.all_propagated() {
-                let announcement = announcement.clone().hand_over(&self.me.node, key);
+                let announcement = announcement.clone().delegate(&self.me.node, key);
                 self.neighbours.send(face, Notice::Announce(announcement));
             }
         }
@@ -224,7 +224,7 @@ impl Routing {
         } else {
             debug!("{} has joined {:?} through this node", child.key, definition.name());
             child.joins.insert(definition.slice());
-            self.news.extend(child.admitted.then_some(News::Offered(definition)));
+            self.events.extend(child.admitted.then_some(RoutingEvent::Offered(definition)));
             return;
         };
         debug!("refused a join from {}: {refusal}", child.key);
@@ -248,7 +248,7 @@ impl Routing {
         for &slice in &neighbour.joins {
             self.trees.on_child_link_changed(slice, face);
             let definition = self.trees.definition(&slice).filter(|_| after.is_some());
-            self.news.extend(definition.cloned().map(News::Offered));
+            self.events.extend(definition.cloned().map(RoutingEvent::Offered));
         }
         match (&mut self.link_state, before.or(after), after) {
             (Some(state), Some(Relation::Peer), Some(_)) => {

@@ -24,7 +24,7 @@ use namecast_forwarder::{FaceId, Forwarder, Instant, Timers};
 use namecast_names::{Component, Keypair, Name, Packet, PublicKey, Verifier};
 use tracing::debug;
 
-pub(crate) use self::access::Pass;
+pub(crate) use self::access::Credential;
 use self::access::Relation;
 pub use self::access::{Access, Role};
 pub(crate) use self::announcement::{Announcement, can_be_root, is_routable};
@@ -42,7 +42,7 @@ const MAX_PASSES: usize = 8192;
 
 /// What routing reports to the rest of the node.
 #[derive(Debug)]
-pub(crate) enum News {
+pub(crate) enum RoutingEvent {
     /// This face's far end was not admitted in time, or has stopped acknowledging notices.
     Close(FaceId),
     /// The local replica of a collection has a new path to the other members.
@@ -57,13 +57,13 @@ pub(crate) enum News {
 
 /// A node's key and root prefix, and its signature checker.
 #[derive(Clone, Debug)]
-pub(crate) struct Identity {
+pub(crate) struct NodeIdentity {
     pub(crate) node: Keypair,
     pub(crate) root: Name,
     pub(crate) verifier: Verifier,
 }
 
-impl Identity {
+impl NodeIdentity {
     /// The prefix of all adverts.
     pub(crate) fn adverts(&self) -> Name {
         self.root.child(Component::keyword("sync"))
@@ -77,7 +77,7 @@ impl Identity {
 /// One node's routing.
 #[derive(Debug)]
 pub(crate) struct Routing {
-    me: Identity,
+    me: NodeIdentity,
     role: Role,
     access: Access,
     /// The application face that the routers' collection uses.
@@ -92,23 +92,23 @@ pub(crate) struct Routing {
     links_changed: bool,
     connected: bool,
     admissions: Timers<FaceId>,
-    passes: BTreeSet<Pass>,
+    passes: BTreeSet<Credential>,
     prefixes: Prefixes,
     trees: Trees,
     /// Leaves have none.
     link_state: Option<LinkState>,
-    news: VecDeque<News>,
+    events: VecDeque<RoutingEvent>,
 }
 
 impl Routing {
     pub(crate) fn new(
         now: Instant,
-        me: Identity,
+        me: NodeIdentity,
         (role, access): (Role, Access),
         face: FaceId,
         seed: u64,
     ) -> Self {
-        let Identity { node, root, verifier } = me.clone();
+        let NodeIdentity { node, root, verifier } = me.clone();
         let is_router = role == Role::Router;
         Self {
             link_state: is_router.then(|| LinkState::new(now, node, root, verifier, seed)),
@@ -126,7 +126,7 @@ impl Routing {
             passes: BTreeSet::new(),
             prefixes: Prefixes::default(),
             trees: Trees::default(),
-            news: VecDeque::new(),
+            events: VecDeque::new(),
         }
     }
 
@@ -135,13 +135,13 @@ impl Routing {
         LinkState::base()
     }
 
-    /// Announces a prefix from this node. Claims are counted, and each needs a [`Self::release`].
-    pub(crate) fn claim(&mut self, announcement: Announcement) {
-        self.prefixes.claim(announcement);
+    /// Announces a prefix from this node. Claims are counted, and each needs a [`Self::remove_prefix`].
+    pub(crate) fn add_prefix(&mut self, announcement: Announcement) {
+        self.prefixes.add_prefix(announcement);
     }
 
-    pub(crate) fn release(&mut self, prefix: &Name) {
-        self.prefixes.release(prefix);
+    pub(crate) fn remove_prefix(&mut self, prefix: &Name) {
+        self.prefixes.remove_prefix(prefix);
     }
 
     pub(crate) fn join(&mut self, definition: &Definition) {
@@ -171,7 +171,7 @@ impl Routing {
     }
 
     /// Shows `pass` to each closed node that this one dials.
-    pub(crate) fn carry(&mut self, pass: Pass) {
+    pub(crate) fn add_credential(&mut self, pass: Credential) {
         if self.passes.len() >= MAX_PASSES {
             return debug!("dropped a pass: this node holds {MAX_PASSES} already");
         }
@@ -184,7 +184,7 @@ impl Routing {
         }
     }
 
-    pub(crate) fn discard(&mut self, pass: &Pass) {
+    pub(crate) fn remove_credential(&mut self, pass: &Credential) {
         self.passes.remove(pass);
     }
 
@@ -213,7 +213,7 @@ impl Routing {
     pub(crate) fn handle_timeout(&mut self, now: Instant) {
         for face in self.admissions.take_due(now) {
             debug!("closing face {face}: it showed no valid pass in time");
-            self.news.push_back(News::Close(face));
+            self.events.push_back(RoutingEvent::Close(face));
         }
         if let Some(link_state) = &mut self.link_state {
             link_state.handle_timeout(now);
@@ -226,8 +226,8 @@ impl Routing {
         links.into_iter().chain([link_state]).flatten().min()
     }
 
-    pub(crate) fn poll(&mut self) -> Option<News> {
-        self.news.pop_front()
+    pub(crate) fn poll(&mut self) -> Option<RoutingEvent> {
+        self.events.pop_front()
     }
 
     pub(crate) fn is_connected(&self) -> bool {

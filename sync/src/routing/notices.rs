@@ -10,7 +10,7 @@ use namecast_names::Name;
 use serde::{Deserialize, Serialize};
 use tracing::{debug, warn};
 
-use super::access::{LinkRole, Pass};
+use super::access::{Credential, LinkRole};
 use super::announcement::Announcement;
 use super::features::is_declaration;
 use crate::collection::{Definition, SliceHash};
@@ -35,7 +35,7 @@ pub(super) enum Notice {
     LinkRole(LinkRole),
     /// The sender serves nobody who has not shown a pass.
     Closed,
-    Pass(Pass),
+    Pass(Credential),
     Announce(Announcement),
     Withdraw(Name),
     Join(Definition),
@@ -56,7 +56,7 @@ enum Subject {
     LinkRole,
     Closed,
     Admitted,
-    Pass(Pass),
+    Pass(Credential),
     Prefix(Name),
     Membership(SliceHash),
     Graft(SliceHash),
@@ -221,7 +221,7 @@ mod tests {
     #[test]
     fn a_notice_too_large_for_a_message_blocks_no_other() {
         let (mut sender, mut receiver) = (NoticeExchange::default(), NoticeExchange::default());
-        sender.queue(Notice::Pass(Pass::Invite(vec![0; MAX_MESSAGE].into())));
+        sender.queue(Notice::Pass(Credential::Invite(vec![0; MAX_MESSAGE].into())));
         sender.queue(Notice::Closed);
         let message = sender.poll_transmit(Instant::ZERO, Duration::ZERO).unwrap();
         assert_eq!(receiver.receive(&message), [Ok(Notice::Closed)]);

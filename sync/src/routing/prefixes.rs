@@ -35,11 +35,11 @@ pub(super) struct PrefixUpdate {
 }
 
 impl Prefixes {
-    pub(super) fn claim(&mut self, announcement: Announcement) {
+    pub(super) fn add_prefix(&mut self, announcement: Announcement) {
         self.entry_mut(announcement.prefix()).own.push(announcement);
     }
 
-    pub(super) fn release(&mut self, prefix: &Name) {
+    pub(super) fn remove_prefix(&mut self, prefix: &Name) {
         self.entry_mut(prefix).own.pop();
     }
 

@@ -10,7 +10,7 @@ use super::link_state::LinkStateChange;
 use super::neighbours::Neighbour;
 use super::notices::Notice;
 use super::prefixes::PrefixUpdate;
-use super::{News, Routing, channel};
+use super::{Routing, RoutingEvent, channel};
 use crate::collection::Action;
 
 /// A plain forwarder has no measured delay, and is used when no native uplink will do.
@@ -33,7 +33,7 @@ impl Routing {
         for (face, message) in self.neighbours.poll_transmit(now) {
             match message {
                 Some(message) => fw.send_message(now, face, message),
-                None => self.news.push_back(News::Close(face)),
+                None => self.events.push_back(RoutingEvent::Close(face)),
             }
         }
     }
@@ -52,7 +52,7 @@ impl Routing {
         let connected = !uplinks.is_empty() || self.links().next().is_some();
         if std::mem::replace(&mut self.connected, connected) != connected {
             tracing::debug!("this node is {}", if connected { "connected" } else { "cut off" });
-            self.news.push_back(News::Connected(connected));
+            self.events.push_back(RoutingEvent::Connected(connected));
         }
         if uplinks != self.uplinks {
             self.uplinks = uplinks;
@@ -103,10 +103,10 @@ impl Routing {
                         }
                         Some(LinkStateChange::Keepers) => self.trees.mark_all_stale(),
                         Some(LinkStateChange::Offered(it)) => {
-                            self.news.push_back(News::Offered(it))
+                            self.events.push_back(RoutingEvent::Offered(it))
                         }
                         Some(LinkStateChange::KeyConflict) => {
-                            self.news.push_back(News::KeyConflict)
+                            self.events.push_back(RoutingEvent::KeyConflict)
                         }
                         None => {}
                     }
@@ -149,7 +149,7 @@ impl Routing {
         let uplinks =
             self.neighbours.iter().filter(|(_, it)| it.relation == Some(Relation::Uplink));
         for (face, key) in uplinks.map(|(face, it)| (face, it.key)).collect::<Vec<_>>() {
-            let handed = announcement.map(|it| it.clone().hand_over(&self.me.node, key));
+            let handed = announcement.map(|it| it.clone().delegate(&self.me.node, key));
             let notice = handed.map_or_else(|| Notice::Withdraw(prefix.clone()), Notice::Announce);
             self.neighbours.send(face, notice);
         }
@@ -165,7 +165,9 @@ impl Routing {
             refreshed.push(slice);
             let hops: Vec<_> = update.faces.iter().map(|&face| NextHop { face, cost: 1 }).collect();
             fw.set_routes(now, &self.me.adverts_of(slice), Origin::Routing, &hops);
-            self.news.extend((update.grafted && !hops.is_empty()).then_some(News::Grafted(slice)));
+            self.events.extend(
+                (update.grafted && !hops.is_empty()).then_some(RoutingEvent::Grafted(slice)),
+            );
         }
         let Some(link_state) = &mut self.link_state else { return };
         for slice in refreshed {

@@ -9,8 +9,10 @@ use namecast_forwarder::{FaceId, FaceSpec, Instant, Transport};
 use namecast_names::{Keypair, Verifier};
 
 use super::clock::Clock;
+use super::disk::Disk;
 use super::link::{Link, MTU};
-use crate::core::{Core, Output, Settings};
+use crate::core::{Completion, Core, Job, Output, Settings};
+use crate::storage::MemoryStorage;
 
 /// How many passed signature checks all the nodes remember together.
 const MEMO: NonZeroUsize = NonZeroUsize::new(1 << 16).unwrap();
@@ -62,7 +64,7 @@ pub(super) struct Engine {
     pub(super) trace: blake3::Hasher,
     hosts: Vec<Host>,
     /// By time, and then in the order of scheduling.
-    jobs: BTreeMap<(Instant, u64), Job>,
+    steps: BTreeMap<(Instant, u64), Step>,
     scheduled: u64,
     verifier: Verifier,
 }
@@ -75,6 +77,9 @@ pub(super) struct Host {
     pub(super) clock: Clock,
     pub(super) stalled_until: Instant,
     pub(super) bytes: u64,
+    /// Without one, its storage goes when it crashes.
+    pub(super) disk: Option<Disk>,
+    pub(super) storage: MemoryStorage,
     settings: Settings,
     links: Vec<LinkId>,
     faces: BTreeMap<FaceId, LinkId>,
@@ -97,10 +102,12 @@ pub(super) struct End {
     busy_until: Instant,
 }
 
-enum Job {
+enum Step {
     Wake(NodeId),
     Arrive { node: NodeId, life: u32, face: FaceId, frame: Bytes },
     Reconnect { link: LinkId, connection: u32 },
+    RunJob { node: NodeId, life: u32, job: Job },
+    Complete { node: NodeId, life: u32, completion: Completion },
 }
 
 impl Engine {
@@ -112,7 +119,7 @@ impl Engine {
             capture: None,
             trace: blake3::Hasher::new(),
             hosts: Vec::new(),
-            jobs: BTreeMap::new(),
+            steps: BTreeMap::new(),
             scheduled: 0,
             verifier: Verifier::remembering(MEMO),
         }
@@ -139,6 +146,8 @@ impl Engine {
             clock: Clock::TRUE,
             stalled_until: Instant::ZERO,
             bytes: 0,
+            disk: None,
+            storage: MemoryStorage::default(),
             settings,
             links: Vec::new(),
             faces: BTreeMap::new(),
@@ -165,10 +174,14 @@ impl Engine {
         let core = Core::new(now, settings, key, self.verifier.clone(), self.rng.u64(..));
         host.core = Some(Box::new(core));
         host.life += 1;
+        if host.disk.is_none() {
+            host.storage = MemoryStorage::default();
+        }
         for link in host.links.clone() {
             self.connect(link);
         }
-        self.call(node, |_, _| ());
+        let has_disk = self.host(node).disk.is_some();
+        self.call(node, |core, now| has_disk.then(|| core.store(now)));
     }
 
     pub(super) fn crash(&mut self, node: NodeId) {
@@ -180,35 +193,44 @@ impl Engine {
         }
     }
 
-    /// Does the next job, if one is due by `end`. Otherwise the time becomes `end`.
+    /// Does the next step, if one is due by `end`. Otherwise the time becomes `end`.
     pub(super) fn step(&mut self, end: Instant) -> bool {
-        let Some(entry) = self.jobs.first_entry().filter(|entry| entry.key().0 <= end) else {
+        let Some(entry) = self.steps.first_entry().filter(|entry| entry.key().0 <= end) else {
             self.now = end;
             return false;
         };
-        let ((at, _), job) = entry.remove_entry();
+        let ((at, _), step) = entry.remove_entry();
         self.now = at;
-        match job {
-            Job::Wake(node) if self.host(node).alarm != Some(at) => {}
-            Job::Wake(node) if self.host(node).stalled_until > at => {
+        match step {
+            Step::Wake(node) if self.host(node).alarm != Some(at) => {}
+            Step::Wake(node) if self.host(node).stalled_until > at => {
                 self.host_mut(node).alarm = None;
                 self.call(node, |_, _| ());
             }
-            Job::Wake(node) => {
+            Step::Wake(node) => {
                 self.host_mut(node).alarm = None;
                 self.call(node, Core::handle_timeout);
             }
-            Job::Arrive { node, .. } if self.host(node).stalled_until > at => {
-                self.schedule(self.host(node).stalled_until, job);
+            Step::Arrive { node, .. } | Step::Complete { node, .. }
+                if self.host(node).stalled_until > at =>
+            {
+                self.schedule(self.host(node).stalled_until, step);
             }
-            Job::Arrive { node, life, face, frame } if self.host(node).life == life => {
+            Step::Arrive { node, life, face, frame } if self.host(node).life == life => {
                 self.host_mut(node).bytes += frame.len() as u64;
                 self.call(node, |core, now| core.receive(now, face, frame));
             }
-            Job::Reconnect { link, connection } if self.wires[link.0].connection == connection => {
+            Step::Reconnect { link, connection } if self.wires[link.0].connection == connection => {
                 self.connect(link);
             }
-            Job::Arrive { .. } | Job::Reconnect { .. } => {}
+            Step::RunJob { node, life, job } if self.is_alive(node, life) => {
+                self.run_job(node, job)
+            }
+            Step::Complete { node, life, completion } if self.is_alive(node, life) => {
+                self.call(node, |core, now| core.complete(now, completion));
+            }
+            // It was meant for a connection, or a run of a node, that has ended.
+            _ => {}
         }
         true
     }
@@ -231,6 +253,10 @@ impl Engine {
                     }
                 }
                 Output::Close { face } => closed.extend(self.host(node).faces.get(&face).copied()),
+                Output::Job(job) => {
+                    let step = Step::RunJob { node, life: self.host(node).life, job };
+                    self.schedule_on_disk(node, step);
+                }
                 Output::Panic(panic) => std::panic::resume_unwind(panic),
             }
         }
@@ -263,8 +289,24 @@ impl Engine {
         }
         for (moment, face) in arrivals.into_iter().flatten() {
             let life = self.host(to).life;
-            self.schedule(moment, Job::Arrive { node: to, life, face, frame: bytes.clone() });
+            self.schedule(moment, Step::Arrive { node: to, life, face, frame: bytes.clone() });
         }
+    }
+
+    fn is_alive(&self, node: NodeId, life: u32) -> bool {
+        self.host(node).life == life && self.host(node).core.is_some()
+    }
+
+    fn run_job(&mut self, node: NodeId, job: Job) {
+        let Host { disk, storage, life, .. } = &self.hosts[node.0];
+        storage.set_conditions(self.now, disk.is_some_and(|disk| disk.fails(&mut self.rng)));
+        let step = Step::Complete { node, life: *life, completion: job.run(storage) };
+        self.schedule_on_disk(node, step);
+    }
+
+    fn schedule_on_disk(&mut self, node: NodeId, step: Step) {
+        let delay = self.host(node).disk.map(|disk| disk.half_delay(&mut self.rng));
+        self.schedule(self.now + delay.unwrap_or_default(), step);
     }
 
     /// An alarm is only ever moved forward when it rings, which saves most queue operations.
@@ -273,18 +315,18 @@ impl Engine {
         let moment = moment.max(self.now).max(host.stalled_until);
         if host.alarm.is_none_or(|alarm| moment < alarm) {
             host.alarm = Some(moment);
-            self.schedule(moment, Job::Wake(node));
+            self.schedule(moment, Step::Wake(node));
         }
     }
 
-    fn schedule(&mut self, moment: Instant, job: Job) {
+    fn schedule(&mut self, moment: Instant, step: Step) {
         self.scheduled += 1;
-        self.jobs.insert((moment, self.scheduled), job);
+        self.steps.insert((moment, self.scheduled), step);
     }
 
     fn reconnect_after(&mut self, link: LinkId, span: Duration) {
         let connection = self.wires[link.0].connection;
-        self.schedule(self.now + span, Job::Reconnect { link, connection });
+        self.schedule(self.now + span, Step::Reconnect { link, connection });
     }
 
     /// Replaces a link's connection by a new one, if both of its nodes are up.

@@ -33,12 +33,12 @@ impl Simulator {
         self.engine.wires.iter_mut().for_each(|wire| wire.cut = false);
     }
 
-    /// Ends a node without a goodbye. Its applications and all that it held are gone.
+    /// Ends a node without warning. Its applications are gone, and so is all but its disk.
     pub fn crash(&mut self, node: NodeId) {
         self.engine.crash(node);
     }
 
-    /// Starts a node afresh, with its old key and links and no applications.
+    /// Starts a node afresh, with its old key, links and disk, and no applications.
     pub fn restart(&mut self, node: NodeId) {
         self.engine.crash(node);
         self.engine.boot(node);

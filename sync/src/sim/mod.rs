@@ -38,6 +38,7 @@
 //! ```
 
 mod clock;
+mod disk;
 mod engine;
 mod faults;
 mod link;
@@ -45,6 +46,7 @@ mod simulator;
 mod survey;
 mod topology;
 
+pub use disk::Disk;
 pub use link::Link;
 pub use simulator::{AppId, Frame, LinkId, NodeId, Simulator};
 pub use survey::{Report, SurveyError, survey};

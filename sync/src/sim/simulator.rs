@@ -8,11 +8,13 @@ use bytes::Bytes;
 use namecast_forwarder::{Forwarder, Instant};
 use namecast_names::{Keypair, PublicKey};
 
+use super::disk::Disk;
 use super::engine::Engine;
 pub use super::engine::{Frame, LinkId, NodeId};
 use super::link::Link;
 use crate::core::{App, ClientId, Context, Core, Overview, Settings};
 use crate::routing::Role;
+use crate::storage::MemoryStorage;
 
 /// A network of nodes, links and applications, with a clock that jumps from event to event.
 ///
@@ -76,6 +78,15 @@ impl Simulator {
         self.engine.add_node(key, settings)
     }
 
+    /// Gives a node a disk, on which its store outlasts crashes, or changes how its disk behaves.
+    /// The first call for a node must come before any of its applications uses the store.
+    pub fn set_disk(&mut self, node: NodeId, disk: Disk) {
+        let host = self.engine.host_mut(node);
+        if host.disk.replace(disk).is_none() {
+            host.storage = MemoryStorage::durable();
+        }
+    }
+
     /// Joins two nodes; `dialler` is the one that was given the other's address. The connection
     /// is made at once, and made again whenever it has been closed.
     pub fn link(&mut self, dialler: NodeId, listener: NodeId, link: Link) -> LinkId {
@@ -132,6 +143,12 @@ impl Simulator {
     pub fn run_for(&mut self, span: Duration) {
         let end = self.now() + span;
         while self.engine.step(end) {}
+    }
+
+    /// Does the one next thing that is due within `limit`: a frame's arrival, a timer, or half of a
+    /// disk's job. If nothing is, `limit` passes. Returns whether anything was.
+    pub fn step(&mut self, limit: Duration) -> bool {
+        self.engine.step(self.now() + limit)
     }
 
     /// Runs until `done`, which is asked each millisecond in which something happened, or until

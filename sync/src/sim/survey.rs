@@ -17,7 +17,7 @@ use crate::topic::TopicEvent;
 const PERIOD: Duration = Duration::from_millis(100);
 
 /// How long the members get to find each other.
-const PATIENCE: Duration = Duration::from_secs(60);
+const MEETING_TIMEOUT: Duration = Duration::from_secs(60);
 
 /// How long the last updates get to arrive, beyond the longest path.
 const DRAIN: Duration = Duration::from_secs(2);
@@ -77,7 +77,7 @@ pub fn survey(
     let others = members.len() - 1;
 
     let all_met = |sim: &Simulator| members.iter().all(|&id| sim.app(id).heard.len() == others);
-    if !sim.run_until(PATIENCE, all_met) {
+    if !sim.run_until(MEETING_TIMEOUT, all_met) {
         return Err(SurveyError::NeverConverged);
     }
     let converged = sim.now() - Instant::ZERO;

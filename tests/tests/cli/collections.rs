@@ -6,7 +6,7 @@ use std::os::unix::fs::{PermissionsExt, symlink};
 use namecast_tests::{Daemon, eventually};
 use serde_json::Value;
 
-use crate::shell::{Shell, assert_has, column, noise, pair, relay};
+use crate::cli::shell::{Shell, assert_has, column, noise, pair, relay};
 
 fn converge(name: &str, entries: u64, daemons: [&Daemon; 2]) {
     eventually("one root hash", || {

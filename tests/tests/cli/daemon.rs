@@ -7,7 +7,7 @@ use namecast::Interest;
 use namecast_tests::{Daemon, PlainClient, eventually};
 use tempfile::tempdir;
 
-use crate::shell::{Shell, assert_has, config, publisher, relay, text};
+use crate::cli::shell::{Shell, assert_has, config, publisher, relay, text};
 
 #[test]
 fn status_counts_and_the_node_keeps_its_key_after_a_crash() {

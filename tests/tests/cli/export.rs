@@ -3,7 +3,7 @@
 use namecast_tests::Daemon;
 use serde_json::json;
 
-use crate::shell::{Shell, assert_has, column, noise, object_files, pair, save};
+use crate::cli::shell::{Shell, assert_has, column, noise, object_files, pair, save};
 
 /// A daemon whose collection `x` has two values that were overwritten and one that was removed.
 /// Each author wins once, so that no order of keys hides a fault.

@@ -3,7 +3,7 @@
 use namecast_tests::{Daemon, Process, eventually, petri};
 use serde_json::Value;
 
-use crate::shell::{Shell, assert_has, publisher, relay, text};
+use crate::cli::shell::{Shell, assert_has, publisher, relay, text};
 
 #[test]
 fn faces_routes_and_ping_lead_to_a_neighbour() {

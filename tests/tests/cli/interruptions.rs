@@ -9,7 +9,7 @@ use namecast_tests::{Daemon, Process, eventually, namecast};
 use serde_json::json;
 use tempfile::tempdir;
 
-use crate::shell::{Shell, assert_has, object_files};
+use crate::cli::shell::{Shell, assert_has, object_files};
 
 #[test]
 fn a_write_that_is_killed_stores_nothing() {

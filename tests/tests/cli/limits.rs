@@ -6,7 +6,7 @@ use std::process::Stdio;
 
 use namecast_tests::{Daemon, eventually};
 
-use crate::shell::{Shell, assert_has, config, object_files, save};
+use crate::cli::shell::{Shell, assert_has, config, object_files, save};
 
 #[test]
 fn every_command_that_reads_refuses_endless_input() {

@@ -11,7 +11,7 @@ use std::process::Command;
 use namecast_tests::{Daemon, Process, free_port, namecast, petri};
 use tempfile::{TempDir, tempdir};
 
-use crate::shell::Shell;
+use crate::cli::shell::Shell;
 
 const README: &str = include_str!("../../../README.md");
 const GETTING_STARTED: &str = include_str!("../../../docs/getting-started.md");

@@ -2,7 +2,7 @@
 
 use namecast_tests::{Daemon, eventually};
 
-use crate::shell::{Shell, assert_has, relay, text};
+use crate::cli::shell::{Shell, assert_has, relay, text};
 
 /// A daemon that has a route to the relay's collections.
 fn peer_of(address: &str) -> Daemon {
@@ -39,5 +39,21 @@ fn an_ambiguous_name_or_an_unknown_hash_makes_no_collection() {
     assert_has(&refusal, &format!("{owned} (owned by {})", first.ok("key show")));
     assert_has(&refusal, &format!("{open} (open)"));
     assert_has(&third.fails(1, &format!("collection join {}", "0".repeat(52))), "slice hash");
+    assert_has(&third.fails(1, &format!("collection join {}", &owned[..51])), "52 digits");
+    let invite = first.ok("collection invite cfg --read-only").replace("namecast:", "");
+    assert_has(&third.fails(1, &format!("collection join {invite}")), "put `namecast:` in front");
+    let grant = format!("collection grant cgf {}", first.ok("key show"));
+    assert_has(&third.fails(1, &grant), "no collection called cgf has an owner");
     assert_eq!(third.ok("collection ls --json"), "");
+}
+
+#[test]
+fn a_mistyped_name_fails_each_read_though_a_relay_would_keep_it() {
+    let (relay, address) = relay(&["--keep", "team"]);
+    let reader = peer_of(&address);
+    for _ in 0..3 {
+        assert_has(&reader.fails(1, "collection export team/tpyo"), "nobody who does has answered");
+    }
+    assert_eq!(relay.ok("collection ls --json"), "");
+    assert_has(&reader.run("collection join team/tpyo").stderr, "an empty collection");
 }

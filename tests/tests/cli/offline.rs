@@ -8,7 +8,7 @@ use namecast::{Name, ObjectRef, PublicKey};
 use namecast_tests::namecast;
 use tempfile::tempdir;
 
-use crate::shell::{Shell, assert_has};
+use crate::cli::shell::{Shell, assert_has};
 
 #[test]
 fn each_command_that_needs_a_daemon_says_how_to_start_one() {

@@ -6,7 +6,7 @@ use std::process::Stdio;
 use namecast_tests::{Daemon, free_port};
 use tempfile::tempdir;
 
-use crate::shell::{Shell, assert_has, publisher};
+use crate::cli::shell::{Shell, assert_has, publisher};
 
 #[test]
 fn a_subscriber_sees_a_member_join_speak_and_leave() {

@@ -11,7 +11,7 @@ use namecast_tests::Daemon;
 use serde_json::{Value, json};
 use tempfile::tempdir;
 
-use crate::shell::{Shell, assert_has, column, noise};
+use crate::cli::shell::{Shell, assert_has, column, noise};
 
 fn on_c(operation: Value) -> Value {
     json!({ "collection": { "name": "c", "operation": operation } })

@@ -7,7 +7,7 @@ use namecast_tests::{Daemon, eventually};
 use serde_json::Value;
 use tokio::runtime::Runtime;
 
-use crate::shell::{Shell, assert_has, column, publisher, relay, text};
+use crate::cli::shell::{Shell, assert_has, column, publisher, relay, text};
 
 /// Waits until `why` gives `verdict`, and returns its words for it.
 #[track_caller]

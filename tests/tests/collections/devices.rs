@@ -9,7 +9,7 @@ use bytes::Bytes;
 use namecast::collection::{Action, Definition, Replica, Write};
 use namecast_forwarder::Instant;
 
-use crate::swarm::{Swarm, SwarmNode, key};
+use crate::collections::swarm::{Swarm, SwarmNode, key};
 
 /// The members after these have keys of their own, and are always on.
 const DEVICES: usize = 3;

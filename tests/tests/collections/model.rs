@@ -8,7 +8,7 @@ use bytes::Bytes;
 use namecast::collection::{Action, Definition, Entry, Write};
 use namecast_names::PublicKey;
 
-use crate::swarm::{Swarm, SwarmNode, key};
+use crate::collections::swarm::{Swarm, SwarmNode, key};
 
 const MEMBERS: usize = 5;
 const RETENTION: Duration = Duration::from_secs(40);

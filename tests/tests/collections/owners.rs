@@ -3,7 +3,7 @@
 use namecast::collection::{CollectionError, Definition, Invite, InviteError, Pass, Write};
 use namecast_names::Verifier;
 
-use crate::swarm::{Swarm, key};
+use crate::collections::swarm::{Swarm, key};
 
 fn owned(members: usize) -> Swarm {
     Swarm::new(1, Definition::new("club").with_owner(key(0).public()), members)

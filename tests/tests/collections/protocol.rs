@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use namecast::collection::{Action, Write};
 
-use crate::swarm::{DELAY, Swarm};
+use crate::collections::swarm::{DELAY, Swarm};
 
 const SECOND: Duration = Duration::from_secs(1);
 

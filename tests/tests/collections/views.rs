@@ -7,7 +7,7 @@ use namecast::collection::{
     Action, Cause, CollectionError, Definition, Entry, MAX_PATH, MAX_VALUE, Value, Write,
 };
 
-use crate::swarm::{Swarm, key};
+use crate::collections::swarm::{Swarm, key};
 
 const RETENTION: Duration = Duration::from_secs(20);
 

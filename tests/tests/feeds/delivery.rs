@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use namecast_names::Packet;
 
-use crate::chain::{Chain, ONE_WAY, SUBSCRIBERS, ms};
+use crate::feeds::chain::{Chain, ONE_WAY, SUBSCRIBERS, ms};
 
 #[test]
 fn each_version_crosses_each_link_once_and_arrives_after_one_one_way_delay() {

@@ -3,7 +3,7 @@
 use namecast::{Bytes, Data, Interest, Keypair};
 use namecast_names::{LinkPacket, Packet};
 
-use crate::chain::{Chain, ONE_WAY, SUBSCRIBERS, ms};
+use crate::feeds::chain::{Chain, ONE_WAY, SUBSCRIBERS, ms};
 
 /// Sends `frames` downstream on every link, and checks that no subscriber notices.
 fn assert_harmless(chain: &mut Chain, frames: &[Bytes]) {

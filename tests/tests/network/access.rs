@@ -7,7 +7,7 @@ use namecast::{
 };
 use namecast_names::LinkPacket;
 
-use crate::{TopicApp, all_hear_each_other, leaf_of, ms, secs};
+use crate::network::{TopicApp, all_hear_each_other, leaf_of, ms, secs};
 
 fn router_with(sim: &mut Simulator, access: Access) -> NodeId {
     let (mut settings, key) = (Settings::default(), sim.new_key());

@@ -6,7 +6,7 @@ use std::time::Duration;
 use namecast::sim::{AppId, Link, LinkId, NodeId, Simulator};
 use namecast::{App, Context, Definition, Event, Instant, SliceHash};
 
-use crate::{TopicApp, all_hear_each_other, leaf_of, ms, secs};
+use crate::network::{TopicApp, all_hear_each_other, leaf_of, ms, secs};
 
 const OUTAGE: Duration = secs(3);
 
@@ -284,5 +284,26 @@ fn a_leaf_of_two_routers_outlives_either_and_carries_nothing_between_them() {
         sim.crash(routers[victim]);
         sim.run_for(ms(100));
         assert!(all_hear_each_other(&mut sim, &shared, OUTAGE));
+    }
+}
+
+/// As on a LAN, every node is a router and a member, and its links come up one by one.
+#[test]
+fn members_of_a_mesh_that_is_still_forming_all_meet_soon_after_its_last_link() {
+    for seed in 0..5 {
+        let (mut sim, mut rng) = (Simulator::new(seed), fastrand::Rng::with_seed(seed));
+        let routers = [(); 12].map(|()| sim.add_router());
+        let members = routers.map(|router| {
+            sim.run_for(ms(rng.u64(..100)));
+            sim.spawn(router, TopicApp::publishing("room"))
+        });
+        let mut edges = Vec::from_iter(Layout::Mesh.edges(routers.len(), &mut rng));
+        rng.shuffle(&mut edges);
+        for [from, to] in edges {
+            sim.link(routers[from], routers[to], Link::new(ms(rng.u64(..4))));
+            sim.stall(routers[rng.usize(..routers.len())], ms(rng.u64(..200)));
+            sim.run_for(ms(rng.u64(..100)));
+        }
+        assert!(all_hear_each_other(&mut sim, &members, OUTAGE), "seed {seed}");
     }
 }

@@ -10,7 +10,7 @@ use namecast::{
 };
 use namecast_names::{Brief, LinkPacket};
 
-use crate::{TopicApp, all_hear_each_other, leaf_of, ms, secs};
+use crate::network::{TopicApp, all_hear_each_other, leaf_of, ms, secs};
 
 const TOLERATED: Duration = secs(2);
 

@@ -2,7 +2,7 @@
 
 use namecast::sim::{SurveyError, Topology, survey};
 
-use crate::secs;
+use crate::network::secs;
 
 /// The direct link from a to c is slower than the way through b.
 const MAP: &str = "[nodes]\na: _\nb: _\nc: _\nd: _\ne: _\n[links]\na:b delay=10ms\nb:c delay=10ms\n\

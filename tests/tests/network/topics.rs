@@ -1,7 +1,7 @@
 use namecast::sim::{AppId, Link, NodeId, Simulator};
 use namecast::{Error, MAX_VALUE, TopicEvent};
 
-use crate::{TopicApp, all_hear_each_other, leaf_of, ms, secs};
+use crate::network::{TopicApp, all_hear_each_other, leaf_of, ms, secs};
 
 /// Quiet members behind one router, each with the value "hello".
 fn room<const N: usize>(seed: u64) -> (Simulator, NodeId, [AppId<TopicApp>; N]) {

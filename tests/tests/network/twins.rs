@@ -3,7 +3,7 @@
 use namecast::sim::{Link, NodeId, Simulator};
 use namecast::{Role, Settings};
 
-use crate::{TopicApp, all_hear_each_other, ms, secs};
+use crate::network::{TopicApp, all_hear_each_other, ms, secs};
 
 fn twins(sim: &mut Simulator, role: Role) -> [NodeId; 2] {
     let (key, mut settings) = (sim.new_key(), Settings::default());

@@ -5,7 +5,7 @@ use std::path::Path;
 use namecast_tests::{Nfd, Process, namecast, petri};
 use serde_json::Value;
 
-use crate::{path_from, stand_in};
+use crate::nfd::{path_from, stand_in};
 
 const PLAYERS: u64 = 4;
 

@@ -6,7 +6,7 @@ use namecast_names::tlv::Writer;
 use namecast_names::{Data, Interest, Name, Packet};
 use namecast_tests::{Daemon, Nfd, PATIENCE, PlainClient};
 
-use crate::path_from;
+use crate::nfd::path_from;
 
 #[test]
 fn the_daemon_keeps_multicast_pending_and_honours_no_cache() {

@@ -4,8 +4,8 @@ use std::process::Command;
 
 use namecast_tests::{Daemon, Process, free_port};
 
-use crate::path_from;
-use crate::tools::wait_for_route;
+use crate::nfd::path_from;
+use crate::nfd::tools::wait_for_route;
 
 #[derive(Clone, Copy, Debug)]
 enum Library {

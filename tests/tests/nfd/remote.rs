@@ -5,7 +5,7 @@ use std::path::Path;
 use namecast_names::{Data, Interest, MAX_PACKET, Name, Packet};
 use namecast_tests::{Daemon, Nfd, PlainClient, Process, eventually, free_port, namecast};
 
-use crate::path_from;
+use crate::nfd::path_from;
 
 #[test]
 fn a_udp_link_to_a_daemon_says_why_it_cannot_sync() {

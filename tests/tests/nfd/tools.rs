@@ -4,7 +4,7 @@ use std::process::Command;
 
 use namecast_tests::{Daemon, Process, eventually};
 
-use crate::path_from;
+use crate::nfd::path_from;
 
 /// One of the programs installed beside `nfd`, pointed at `daemon`.
 fn tool(daemon: &Daemon, program: &str, arguments: &[&str]) -> Process {

@@ -4,7 +4,7 @@ use std::net::UdpSocket;
 
 use namecast_tests::{Process, petri};
 
-use crate::{headless, report};
+use crate::play::{headless, report};
 
 #[test]
 fn bots_play_among_themselves_with_nothing_on_any_socket() {

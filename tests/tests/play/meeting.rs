@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use namecast_tests::{Daemon, Process, free_port};
 
-use crate::{headless, report};
+use crate::play::{headless, report};
 
 /// One bot in the smallest world, so that any cell that it eats is the other process's.
 fn bot(kind: &str, link: &str, address: &str) -> Process {

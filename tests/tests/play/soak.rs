@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use namecast_tests::{Daemon, Process, free_port};
 
-use crate::{headless, report};
+use crate::play::{headless, report};
 
 const PROCESSES: usize = 10;
 const TURN: Duration = Duration::from_secs(10);

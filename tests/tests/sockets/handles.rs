@@ -130,12 +130,12 @@ async fn a_port_is_held_until_the_last_handle_is_dropped() {
 }
 
 #[tokio::test]
-async fn a_home_keeps_the_author_but_each_run_is_a_new_node() {
+async fn a_home_keeps_the_keys_of_the_author_and_the_node() {
     let home = tempfile::tempdir().unwrap();
     let builder = Node::builder().home(home.path());
     let first = builder.clone().start().await.unwrap();
     first.shutdown().await;
     let second = builder.start().await.unwrap();
     assert_eq!(first.author().public(), second.author().public());
-    assert_ne!(first.key(), second.key());
+    assert_eq!(first.key(), second.key());
 }

@@ -7,7 +7,7 @@ use std::process::Command;
 use namecast_tests::{Daemon, Finished, Process, Shell};
 use tempfile::tempdir;
 
-use crate::support::*;
+use crate::storage::support::*;
 
 /// Runs a command while the daemon's syncs fail. `when` is strace's: `2` or, from then on, `2+`.
 fn with_failing_syncs(daemon: &Daemon, when: &str, command: &str) -> Finished {

@@ -7,7 +7,7 @@ use namecast::{Definition, Error, Node, StoreError};
 use tempfile::tempdir;
 use tokio::task::JoinSet;
 
-use crate::support::*;
+use crate::storage::support::*;
 
 #[tokio::test]
 async fn writes_read_back_the_same_with_and_without_a_home() {

@@ -6,7 +6,7 @@ use std::process::Command;
 use namecast::{Collection, Node, NodeBuilder, generate_key};
 use tempfile::tempdir;
 
-use crate::support::*;
+use crate::storage::support::*;
 
 async fn notes_on(builder: NodeBuilder) -> (Node, Collection) {
     let node = start(builder).await;
@@ -55,6 +55,24 @@ async fn a_device_that_was_off_undoes_nothing() {
 }
 
 #[tokio::test]
+async fn a_device_that_stopped_right_after_the_first_write_of_all_undoes_nothing() {
+    let relay = start(router().keep("notes")).await;
+    let (key, [laptop, desk]) = (generate_key(), [(); 2].map(|()| tempdir().unwrap()));
+    let on = |home: &tempfile::TempDir| leaf_of(&relay).author(key.clone()).home(home.path());
+    let (first, notes) = notes_on(on(&laptop)).await;
+    until(|| !relay.inspect(|it| it.overview().collections.is_empty())).await;
+    assert!(!soon(notes.synced()).await, "a relay's empty replica is no proof of a collection");
+    notes.put("k", "v1").await.unwrap();
+    first.shutdown().await;
+
+    let notes = relay.collection("notes").await.unwrap();
+    for value in ["v2", "v3"] {
+        visit(on(&desk), &notes, Some(value)).await;
+    }
+    assert_eq!(after_starting(on(&laptop), &notes).await.unwrap(), "v3");
+}
+
+#[tokio::test]
 async fn a_backup_revives_nothing_though_its_write_was_unseen_when_it_was_made() {
     let (relay, notes) = notes_on(router()).await;
     let [home, backup] = [(); 2].map(|()| tempdir().unwrap());
@@ -76,6 +94,17 @@ async fn a_write_made_offline_after_a_lost_disk_still_wins_after_a_restart() {
     write_offline(Node::builder().author(key.clone()).home(home.path()), "new").await;
     let again = leaf_of(&relay).author(key).home(home.path());
     assert_eq!(after_starting(again, &notes).await.unwrap(), "new");
+}
+
+#[tokio::test]
+async fn a_copy_that_dials_its_original_is_reported_by_both() {
+    let [home, copied] = [(); 2].map(|()| tempdir().unwrap());
+    let original = start(router().home(home.path())).await;
+    copy(home.path(), copied.path());
+    let twin = start(leaf_of(&original).home(copied.path())).await;
+    let conflict = |node: &Node| node.inspect(|it| it.overview().key_conflict);
+    until(|| conflict(&original).is_some() && conflict(&twin).is_some()).await;
+    assert!(conflict(&twin).unwrap().to_string().contains("delete its keys/node.secret"));
 }
 
 #[tokio::test]

@@ -10,7 +10,7 @@ use std::{fs, thread};
 use namecast_tests::{Daemon, eventually, free_port, namecast};
 use tempfile::tempdir;
 
-use crate::support::*;
+use crate::storage::support::*;
 
 fn collection(home: &Path, arguments: &[&str]) -> Output {
     namecast().arg("--home").arg(home).arg("collection").args(arguments).output().unwrap()

@@ -5,7 +5,7 @@ use std::fs;
 use namecast_tests::{Process, example, free_port};
 use tempfile::tempdir;
 
-use crate::support::noise;
+use crate::storage::support::noise;
 
 fn output_of(name: &str) -> String {
     let finished = Process::spawn(example(name)).wait();

@@ -3,7 +3,7 @@
 //! A released format's fixture is never written again. To write that of a new format, say 3:
 //!
 //! ```sh
-//! FIXTURE=format-3 cargo test --workspace --test storage -- --ignored write_a_fixture
+//! FIXTURE=format-3 cargo test --workspace --test suite -- --ignored write_a_fixture
 //! ```
 
 use std::fs;
@@ -13,7 +13,7 @@ use std::time::Duration;
 use namecast::{Definition, Keypair, Node};
 use tempfile::tempdir;
 
-use crate::support::*;
+use crate::storage::support::*;
 
 const CENTURY: Duration = Duration::from_secs(100 * 365 * 86_400);
 

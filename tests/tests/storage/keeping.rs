@@ -4,7 +4,7 @@ use namecast::{Definition, Node, generate_key};
 use tempfile::tempdir;
 use tokio::task::JoinSet;
 
-use crate::support::*;
+use crate::storage::support::*;
 
 async fn router_behind(next: &Node) -> Node {
     start(leaf_of(next).listen("127.0.0.1:0")).await

@@ -5,7 +5,7 @@ use std::fs;
 use namecast::Node;
 use tempfile::tempdir;
 
-use crate::support::*;
+use crate::storage::support::*;
 
 const S: usize = 8192;
 

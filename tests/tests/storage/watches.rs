@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use namecast::collection::{Cause, Write};
 use namecast::{Node, Watch};
 
-use crate::support::*;
+use crate::storage::support::*;
 
 async fn next(watch: &mut Watch) -> (String, Cause, Option<String>) {
     let change = soon(watch.next()).await.unwrap();

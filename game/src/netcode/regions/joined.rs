@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use namecast::{Context, FeedName, Instant, PublicKey, SliceHash};
+use namecast::{Backoff, Context, FeedName, Instant, PublicKey, SliceHash};
 use tracing::debug;
 
 use super::contents::Contents;
@@ -13,7 +13,7 @@ use crate::netcode::local::{self, Local};
 use crate::netcode::prediction::Sightings;
 use crate::netcode::wire::{PlayerId, Presence, RegionState};
 use crate::rules::Region;
-use crate::timer::{Backoff, Timer};
+use crate::timer::{RetryTimer, Timer};
 
 /// The longest wait for a roster to sync before acting on what it has.
 const SYNC_TIMEOUT: Duration = Duration::from_millis(1100);
@@ -21,8 +21,8 @@ const SYNC_TIMEOUT: Duration = Duration::from_millis(1100);
 const TAKEOVER_DELAY: Duration = Duration::from_millis(140);
 /// How long a ping counts, and how long the keeper has to answer the first one.
 pub(super) const PING_TIMEOUT: Duration = Duration::from_millis(1500);
-/// Unanswered pings are spaced out up to this.
-const MAX_PING_TIMEOUT: Duration = Duration::from_secs(12);
+/// Unanswered pings are spaced out.
+const PING_BACKOFF: Backoff = Backoff::new(PING_TIMEOUT, Duration::from_secs(12));
 
 /// A region whose roster this player has joined.
 #[derive(Debug)]
@@ -38,7 +38,7 @@ pub(crate) struct JoinedRegion {
     /// The other player whose term is the highest, while the region is watched.
     pub remote_keeper: Option<RemoteKeeper>,
     /// While this player is present: the wait until it pings again, unless the keeper sights it.
-    next_ping: Option<Backoff>,
+    next_ping: Option<RetryTimer>,
     /// The feed of this player's last term, which is still open.
     retired: Option<FeedName>,
     rank: Rank,
@@ -163,7 +163,7 @@ impl JoinedRegion {
         if let Some(next_ping) = &mut self.next_ping
             && state.sightings.binary_search_by_key(&local.id.tag(), |it| it.player).is_ok()
         {
-            *next_ping = Backoff::new(now, PING_TIMEOUT);
+            *next_ping = RetryTimer::new(now, PING_BACKOFF);
         }
     }
 
@@ -279,9 +279,8 @@ impl JoinedRegion {
         let (card, term) = (local.card.clone(), self.keeper.as_ref().map(Keeper::term));
         let presence = Presence { card, nonce: cx.rng().u8(..), capacity: local.capacity, term };
         local::put(cx, self.slice, Presence::PATH, &presence);
-        let first = Backoff::new(cx.now(), PING_TIMEOUT);
-        self.next_ping =
-            Some(self.next_ping.map_or(first, |it| it.doubled(cx.now(), MAX_PING_TIMEOUT)));
+        let first = RetryTimer::new(cx.now(), PING_BACKOFF);
+        self.next_ping = Some(self.next_ping.map_or(first, |it| it.retried(cx.now())));
     }
 }
 

@@ -17,7 +17,7 @@ pub(crate) enum CollectionCommand {
     )]
     Join(Target),
 
-    /// Stop keeping a replica
+    /// Delete this replica, with any writes that no other replica has yet
     Leave(Target),
 
     /// Start a collection that has an owner or a retention
@@ -156,7 +156,7 @@ pub(crate) struct WriteArgs {
     /// Take the value from this file instead, or with - from standard input
     #[arg(long, value_name = "FILE", conflicts_with = "value")]
     pub(crate) file: Option<PathBuf>,
-    /// Also wait, for up to S seconds, until another replica has stored it
+    /// Also wait, for up to S seconds (30 if not given), until another replica has stored it
     #[arg(long, value_name = "S", num_args = 0..=1, default_missing_value = "30", value_parser = parse::seconds)]
     pub(crate) wait: Option<Duration>,
 }

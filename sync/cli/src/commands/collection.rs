@@ -19,7 +19,16 @@ pub(super) async fn run(env: &Environment, command: Command) -> Result<()> {
     let edit =
         async |target, edit| daemon.run(&on(target, Operation::Edit { edit, wait: None })).await;
     match command {
-        Command::Join(target) => show(on(target, Operation::Join)).await,
+        Command::Join(target) => {
+            let replica: Replica = daemon.one(&on(target, Operation::Join)).await?;
+            if replica.owner.is_none() && replica.entries == 0 {
+                note(
+                    "this is an empty collection that anyone may write to; if you meant one whose \
+                     owner is offline, leave this one and ask for an invite",
+                );
+            }
+            output.fields(&replica, replica.fields())
+        }
         Command::Leave(target) => daemon.run(&on(target, Operation::Leave)).await,
         Command::Create { name, owned, owner, retention } => {
             let owner = if owned { Some(env.status().await?.author) } else { owner };

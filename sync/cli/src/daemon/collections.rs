@@ -8,7 +8,7 @@ use anyhow::{Context, Result, bail, ensure};
 use namecast::collection::{self, Change, Definition, Invite, Limits};
 use namecast::{Address, Collection, Node, PublicKey, Receipt};
 
-use super::resolve::{caught_up, join, kept, temporary_leaf};
+use super::resolve::{caught_up, join, join_owned, kept, temporary_leaf};
 use super::upload::{self, Upload};
 use crate::control::{Caller, Edit, Operation, Query};
 use crate::record::{Kind, MAX_PART, Record};
@@ -58,7 +58,11 @@ pub(super) async fn perform(
             caller.send(invite(node, &join(node, name).await?, addresses, read_only).await?).await
         }
         Operation::Edit { edit, wait } => {
-            let receipt = apply(&join(node, name).await?, edit).await?;
+            let collection = match edit {
+                Edit::Grant { .. } | Edit::Revoke { .. } => join_owned(node, name).await?,
+                _ => join(node, name).await?,
+            };
+            let receipt = apply(&collection, edit).await?;
             replicated(receipt, wait, caller).await
         }
         Operation::Upload { size, wait } => {

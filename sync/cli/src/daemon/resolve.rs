@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use anyhow::{Result, bail};
+use anyhow::{Result, bail, ensure};
 use namecast::collection::{Definition, Invite};
 use namecast::{Collection, Node, NodeBuilder, PeerState, SliceHash};
 
@@ -11,6 +11,8 @@ const SYNC_TIMEOUT: Duration = Duration::from_secs(10);
 
 /// The longest that a search waits for the first link of a daemon that has just started.
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(2);
+
+const HASH_DIGITS: usize = 52;
 
 /// The kept collection that a name, slice hash or invite stands for.
 pub(super) fn kept(node: &Node, name: &str) -> Result<Option<Definition>> {
@@ -35,12 +37,26 @@ fn parse_invite(name: &str) -> Result<Option<Invite>> {
 pub(super) async fn join(node: &Node, name: &str) -> Result<Collection> {
     let collection = match parse_invite(name)? {
         Some(invite) => node.accept(&invite).await?,
-        None => match kept(node, name)? {
-            Some(definition) => node.collection(definition).await?,
-            None => node.collection(find(node, name).await?).await?,
-        },
+        None => node.collection(resolve(node, name).await?).await?,
     };
     Ok(caught_up(node, collection).await)
+}
+
+/// As [`join`], for what only an owner can do. A mistyped name then leaves no collection behind.
+pub(super) async fn join_owned(node: &Node, name: &str) -> Result<Collection> {
+    ensure!(
+        parse_invite(name)?.is_some() || resolve(node, name).await?.owner().is_some(),
+        "no collection called {name} has an owner, and only a collection's owner can grant or \
+         revoke; see `namecast collection ls`"
+    );
+    join(node, name).await
+}
+
+async fn resolve(node: &Node, name: &str) -> Result<Definition> {
+    match kept(node, name)? {
+        Some(definition) => Ok(definition),
+        None => find(node, name).await,
+    }
 }
 
 /// The one collection that the network knows by a name or slice hash. A name that nobody uses
@@ -59,6 +75,13 @@ async fn find(node: &Node, name: &str) -> Result<Definition> {
             "nobody within reach has the collection with the slice hash {name}; check the peers \
              in `namecast status`, or use an invite"
         ),
+        [] if Invite::parse(&format!("{}{name}", Invite::PREFIX)).is_ok() => {
+            bail!("that is an invite without its start; put `{}` in front", Invite::PREFIX)
+        }
+        [] if resembles_hash(name) => bail!(
+            "{name} looks like a slice hash, but a whole one has {HASH_DIGITS} digits; for a new \
+             collection of that name, use `namecast collection create`"
+        ),
         [] => Ok(name.into()),
         [definition] => Ok(definition.clone()),
         several => bail!(
@@ -66,6 +89,13 @@ async fn find(node: &Node, name: &str) -> Result<Definition> {
             several.iter().map(describe).collect::<Vec<_>>().join(", ")
         ),
     }
+}
+
+fn resembles_hash(name: &str) -> bool {
+    let is_digit = |byte| matches!(byte, b'0'..=b'9' | b'a'..=b'v');
+    // Without a letter past `f`, it is more likely a name in hexadecimal.
+    let is_hex = name.bytes().all(|byte| byte.is_ascii_hexdigit());
+    name.len().abs_diff(HASH_DIGITS) <= 8 && name.bytes().all(is_digit) && !is_hex
 }
 
 /// Lets a new replica fetch what others hold, or reads would miss it and writes would lose to it.

@@ -31,6 +31,9 @@ use crate::trie::Hash;
 /// How long a replica waits for an answer before it takes itself to be alone. Two hellos fit.
 const ALONE_AFTER: Duration = Duration::from_secs(1);
 
+/// The actions for which an empty queue keeps room.
+const IDLE_QUEUE: usize = 64;
+
 /// One node's copy of one collection, as a state machine without IO.
 ///
 /// Give it a channel with [`add_channel`](Self::add_channel), then packets and writes as they
@@ -57,6 +60,8 @@ pub struct Replica {
     sync_state: SyncState,
     /// The bytes in use when an entry was refused for the quota. Less means room again.
     full_at: Option<i128>,
+    /// While it is empty it only asks, and answers nobody.
+    is_passive: bool,
     /// It has left out an entry from a later version.
     needs_newer: bool,
     /// It has already warned of an advert with a critical part from a later version.
@@ -100,6 +105,7 @@ impl Replica {
             receipts: Receipts::default(),
             answered: VecDeque::new(),
             sync_state: SyncState::Waiting { until: now + ALONE_AFTER },
+            is_passive: false,
             full_at: None,
             needs_newer: false,
             warned_of_newer: false,
@@ -135,6 +141,11 @@ impl Replica {
         self.set.provisional.on_disconnected();
     }
 
+    /// A replica that is kept only in case the collection exists must not pass for proof of that.
+    pub(crate) fn set_passive(&mut self, is_passive: bool) {
+        self.is_passive = is_passive;
+    }
+
     /// When to call [`handle_timeout`](Self::handle_timeout).
     pub fn next_deadline(&self) -> Option<Instant> {
         let alone = match self.sync_state {
@@ -165,6 +176,10 @@ impl Replica {
 
     /// The next thing for the node to do.
     pub fn poll(&mut self) -> Option<Action> {
+        // A restore or an import queues an action for each entry.
+        if self.set.actions.is_empty() {
+            self.set.actions.shrink_to(IDLE_QUEUE);
+        }
         self.set.actions.pop_front()
     }
 }

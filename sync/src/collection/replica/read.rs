@@ -100,6 +100,11 @@ impl Replica {
         self.full_at.is_some_and(|bytes| self.set.usage.bytes() >= bytes)
     }
 
+    /// Whether it has made writes that it does not know any other replica to have met.
+    pub(crate) fn has_provisional_writes(&self) -> bool {
+        self.set.provisional.is_marked()
+    }
+
     /// Whether it has left out entries that only a newer Namecast can read.
     pub fn needs_newer(&self) -> bool {
         self.needs_newer

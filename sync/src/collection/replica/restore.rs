@@ -6,7 +6,7 @@ use bytes::Bytes;
 use namecast_forwarder::Instant;
 
 use super::Replica;
-use crate::collection::entry::Slot;
+use crate::collection::entry::{Entry, Slot};
 use crate::collection::error::CollectionError;
 use crate::collection::record::{Lease, Provenance, Record, StoredValue};
 
@@ -38,8 +38,7 @@ impl Replica {
             }
         }
 
-        let had_store = self.set.serial.is_some();
-        let unstored: Vec<Slot> = self.set.slots().take_while(|_| !had_store).cloned().collect();
+        let unstored: Vec<Slot> = self.set.all().map(Entry::slot).collect();
         // Without a serial the set gives out no records, and these are in the store already.
         let serial = self.set.serial.take();
         let stale = self.insert_stored(now, entries);

@@ -260,6 +260,7 @@ impl Replica {
 
     fn advertise(&mut self, now: Instant) {
         let (owes, fetching) = (self.receipts.has_due(&self.set), self.walks.is_fetching());
+        let only_asks = self.is_passive && self.slots() == 0;
         let mut due = Vec::new();
         for (&channel, advertiser) in &mut self.channels {
             if owes {
@@ -269,6 +270,7 @@ impl Replica {
                 advertiser.still_fetching();
             }
             let advert = advertiser.poll(now, self.set.trie(), &mut self.rng);
+            let advert = advert.filter(|&(hello, _)| hello || !only_asks);
             due.extend(advert.map(|advert| (channel, advert)));
         }
         if due.is_empty() {

@@ -51,7 +51,7 @@ impl Set {
 
     /// The keys that hold a current grant.
     pub(in crate::collection) fn writers(&self) -> BTreeSet<PublicKey> {
-        let slots = self.slots.keys().take_while(|slot| slot.path.is_empty());
+        let slots = self.all().map(Entry::slot).take_while(|slot| slot.path.is_empty());
         let named = slots.filter_map(|slot| match slot.place {
             Place::Grant(key) => Some(key),
             _ => None,

@@ -4,6 +4,7 @@
 
 mod access;
 mod provisional;
+mod slots;
 mod view;
 
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
@@ -12,6 +13,7 @@ use std::time::Duration;
 use namecast_forwarder::Instant;
 
 use self::provisional::Provisional;
+use self::slots::Slots;
 use super::action::{Action, Cause, Change};
 use super::definition::Definition;
 use super::entry::{Body, Entry, Slot};
@@ -35,7 +37,7 @@ pub(super) struct Set {
     pub(super) serial: Option<u64>,
     pub(super) provisional: Provisional,
     pub(super) actions: VecDeque<Action>,
-    slots: BTreeMap<Slot, SlotState>,
+    slots: Slots,
     trie: Trie<Lease>,
     expiries: BTreeSet<(Instant, Slot)>,
     /// Lines that readers do not see yet, by the line that they wait for.
@@ -66,7 +68,7 @@ impl Set {
             serial: None,
             provisional: Provisional::default(),
             actions: VecDeque::new(),
-            slots: BTreeMap::new(),
+            slots: Slots::default(),
             trie: Trie::default(),
             expiries: BTreeSet::new(),
             waiting: BTreeMap::new(),
@@ -89,10 +91,6 @@ impl Set {
 
     pub(super) fn entry(&self, slot: &Slot) -> Option<&Entry> {
         self.held(slot).map(|held| &held.lease.entry)
-    }
-
-    pub(super) fn slots(&self) -> impl Iterator<Item = &Slot> {
-        self.slots.keys()
     }
 
     /// The entries that were written on this replica.
@@ -119,7 +117,7 @@ impl Set {
         self.usage.add(entry.author(), Cost::of(&entry));
         self.expiries.extend(lease.expires.map(|at| (at, slot.clone())));
         self.trie.insert(entry.id(), lease.clone());
-        self.slots.insert(slot.clone(), SlotState { lease, provenance, serial, visible: false });
+        self.slots.insert(SlotState { lease, provenance, serial, visible: false });
 
         let was_visible = old.as_ref().is_some_and(|old| old.visible);
         let renewed = old.is_some_and(|old| old.lease.entry.header().stamp == entry.header().stamp);

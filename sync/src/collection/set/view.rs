@@ -1,5 +1,7 @@
 //! What readers see of a set.
 
+use std::ops::Bound;
+
 use namecast_names::PublicKey;
 
 use super::Set;
@@ -21,7 +23,9 @@ impl Set {
         place: Place,
     ) -> impl Iterator<Item = &Entry> + use<'_> {
         let last = Slot::new(path, place, PublicKey::from_bytes([u8::MAX; 32]));
-        self.slots.range(Slot::first(path, place)..=last).map(|(_, held)| &held.lease.entry)
+        self.slots
+            .range(&Slot::first(path, place), Bound::Included(&last))
+            .map(|held| &held.lease.entry)
     }
 
     /// A witness's tombstone concerns only one author, so it hides no other author's value.
@@ -36,7 +40,7 @@ impl Set {
     ) -> impl DoubleEndedIterator<Item = &Entry> + use<'_> {
         let first = Slot::first(path, Place::Line(Stamp::default()));
         let end = Slot::first(path, Place::Grant(first.author));
-        let lines = self.slots.range(first..end).map(|(_, held)| held);
+        let lines = self.slots.range(&first, Bound::Excluded(&end));
         lines.filter(|held| held.visible).map(|held| &held.lease.entry)
     }
 }

@@ -15,8 +15,8 @@ use tracing::debug;
 use self::holders::Holders;
 use self::session::HolderSession;
 use super::reference::ObjectId;
-use super::request::Request;
-use super::tree::{Digest, Piece, Tree};
+use super::request::PieceRequest;
+use super::tree::{Digest, HashTree, Piece};
 
 /// The most segments (8 MiB) asked for beyond the one that the reader takes next.
 const READ_AHEAD: u64 = 1024;
@@ -36,7 +36,7 @@ const RETRY_DELAY: Duration = Duration::from_millis(250);
 pub(crate) struct Download {
     root: Name,
     object: ObjectId,
-    tree: Tree,
+    tree: HashTree,
     rng: fastrand::Rng,
     holders: Holders,
     session: Option<HolderSession>,
@@ -73,7 +73,7 @@ impl Download {
         Self {
             root,
             object,
-            tree: Tree::new(object.len),
+            tree: HashTree::new(object.len),
             rng: fastrand::Rng::with_seed(seed),
             holders: Holders::default(),
             session: None,
@@ -121,7 +121,7 @@ impl Download {
         let session = self.session.get_or_insert_with(|| HolderSession::new(now, holder, name()));
         session.ask(now, piece, self.lost.remove(&piece));
         self.next_ask += u64::from(piece == Piece::segment(self.next_ask));
-        let name = Request::name(&session.name, piece);
+        let name = PieceRequest::name(&session.name, piece);
         Interest::builder(&name).must_be_fresh(true).build(self.rng.u32(..)).ok()
     }
 
@@ -204,7 +204,7 @@ impl Download {
 
     /// The piece that `name` is, if the current holder has been asked for it.
     fn awaited(&self, name: &Name) -> Option<Piece> {
-        let Request { object, piece, .. } = Request::parse(name)?;
+        let PieceRequest { object, piece, .. } = PieceRequest::parse(name)?;
         let session =
             self.session.as_ref().filter(|session| object == self.object.at(session.holder))?;
         (session.awaits(piece) || self.lost.contains(&piece)).then_some(piece)

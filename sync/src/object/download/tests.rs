@@ -26,7 +26,7 @@ struct Bottleneck {
     pace: Duration,
     queue: u32,
     now: Instant,
-    asked: Vec<Request>,
+    asked: Vec<PieceRequest>,
     final_segment: Option<u64>,
 }
 
@@ -35,7 +35,7 @@ impl Bottleneck {
         let mut bytes = vec![0; len];
         fastrand::Rng::with_seed(1).fill(&mut bytes);
         let mut file = Cursor::new(bytes.clone());
-        let hash = Tree::new(len as u64).append_to(&mut file).unwrap();
+        let hash = HashTree::new(len as u64).append_to(&mut file).unwrap();
         Self {
             bytes,
             file,
@@ -89,7 +89,7 @@ impl Bottleneck {
     }
 
     fn answer(&mut self, interest: &Interest) -> Option<Data> {
-        let request = Request::parse(interest.name()).unwrap();
+        let request = PieceRequest::parse(interest.name()).unwrap();
         self.asked.push(request.clone());
         let data = request.answer(&mut self.file).unwrap();
         self.final_segment = data.final_segment();

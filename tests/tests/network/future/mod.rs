@@ -13,7 +13,7 @@ use namecast_tests::warnings_of;
 use self::peer::{
     CRITICAL, FuturePeer, SKIPPABLE, definition, extended, join, none_with, root_hash,
 };
-use crate::{leaf_of, ms, secs};
+use crate::network::{leaf_of, ms, secs};
 
 const TOO_NEW: &str = "this needs a newer Namecast";
 const NOTHING: [&[u8]; 2] = [&[]; 2];

@@ -6,7 +6,7 @@ use namecast::sim::{Link, LinkId, NodeId, Simulator};
 use namecast::{Component, Data, Definition, Interest, Keypair, Name, SliceHash, payload};
 use namecast_names::LinkPacket;
 
-use crate::{ms, secs};
+use crate::network::{ms, secs};
 
 /// One extension of each kind. Their types are 128 and 129.
 pub(super) const SKIPPABLE: &[u8] = b"\x80\x02hi";

@@ -1,0 +1,67 @@
+//! A handle on an application that runs inside a node.
+
+use std::marker::PhantomData;
+use std::sync::Arc;
+
+use namecast_names::Keypair;
+
+use crate::core::{App, ClientId, Context, Core};
+use crate::driver::Engine;
+use crate::error::Error;
+
+/// An [`App`] running on a node. Clones share it, and dropping the last one stops it.
+pub struct AppHandle<A> {
+    running: Arc<Running>,
+    app: PhantomData<fn() -> A>,
+}
+
+struct Running {
+    engine: Arc<Engine>,
+    id: ClientId,
+}
+
+impl<A: App> AppHandle<A> {
+    pub(super) fn spawn(engine: &Arc<Engine>, author: Keypair, app: A) -> Result<Self, Error> {
+        let id = engine.driver.with_core(|core, now| core.add_app(now, author, Box::new(app)))?;
+        Ok(Self { running: Arc::new(Running { engine: Arc::clone(engine), id }), app: PhantomData })
+    }
+
+    /// Reads or steers the application, from any thread, and sends what it asked for.
+    ///
+    /// The whole node waits for `visit`, so keep it short. A handle of the same node may be
+    /// dropped inside it, but using one is a deadlock.
+    pub fn with<R>(&self, visit: impl FnOnce(&mut A, &mut Context<'_>) -> R) -> R {
+        let Running { engine, id } = &*self.running;
+        let result = engine.driver.with_core(|core, now| core.with_app(now, *id, visit));
+        result.expect("an application lives as long as its handle")
+    }
+
+    /// As [`with`](Self::with), for a destructor: it does not wait.
+    pub(super) fn defer(&self, visit: impl FnOnce(&mut A, &mut Context<'_>) + Send + 'static) {
+        let id = self.running.id;
+        let visit = move |core: &mut Core, now| _ = core.with_app(now, id, visit);
+        self.running.engine.driver.defer(visit);
+    }
+
+    pub(super) fn id(&self) -> ClientId {
+        self.running.id
+    }
+
+    /// Awaits `work`, unless the node is shut down first.
+    pub(super) async fn until_stopped<T>(&self, work: impl Future<Output = T>) -> Option<T> {
+        self.running.engine.until_stopped(work).await
+    }
+}
+
+impl<A> Clone for AppHandle<A> {
+    fn clone(&self) -> Self {
+        Self { running: Arc::clone(&self.running), app: PhantomData }
+    }
+}
+
+impl Drop for Running {
+    fn drop(&mut self) {
+        let id = self.id;
+        self.engine.driver.defer(move |core, now| core.remove_app(now, id));
+    }
+}

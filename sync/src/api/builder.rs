@@ -1,0 +1,219 @@
+//! Describing a node, and starting it.
+
+use std::net::{IpAddr, Ipv4Addr};
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use namecast_forwarder::socket::{Address, Listener, Sockets};
+use namecast_forwarder::{Instant, Limits};
+use namecast_names::{Keypair, Name, PublicKey, Verifier};
+use tracing::warn;
+
+use super::node::{Node, Shared};
+use super::peers::{Peers, parse};
+use super::store::{Backend, StoreHandle};
+use crate::collection::{self, Invite};
+use crate::core::{Core, Settings};
+use crate::driver::Engine;
+use crate::driver::lan::Lan;
+use crate::error::Error;
+use crate::home::{Home, generate_key};
+use crate::routing::{KeepPrefixes, Role, can_be_root};
+
+/// How a [`Node`] is to run. By default it opens no socket, and keeps everything in memory.
+#[derive(Clone, Debug, Default)]
+#[must_use]
+pub struct NodeBuilder {
+    peers: Vec<String>,
+    listen: Vec<String>,
+    lan: bool,
+    leaf: bool,
+    home: Option<PathBuf>,
+    keep: Vec<String>,
+    author: Option<Keypair>,
+    node_key: Option<Keypair>,
+    verifier: Verifier,
+    settings: Settings,
+}
+
+impl NodeBuilder {
+    /// Adds an [`Address`] to dial, and to dial again whenever its link is down.
+    pub fn peer(mut self, address: impl ToString) -> Self {
+        self.peers.push(address.to_string());
+        self
+    }
+
+    /// Adds an [`Address`] to listen on, which makes the node a router.
+    pub fn listen(mut self, address: impl ToString) -> Self {
+        self.listen.push(address.to_string());
+        self
+    }
+
+    /// Links to other nodes on the local network, found by mDNS. This makes the node a router
+    /// that listens on every interface: on a free port, unless it is given one.
+    pub fn lan(mut self, lan: bool) -> Self {
+        self.lan = lan;
+        self
+    }
+
+    /// Carries no other node's traffic, even while listening.
+    pub fn leaf(mut self, leaf: bool) -> Self {
+        self.leaf = leaf;
+        self
+    }
+
+    /// Sets the prefix under which every name lives, `/nc` by default.
+    pub fn root(mut self, root: Name) -> Self {
+        self.settings.forwarder.root = root;
+        self
+    }
+
+    /// Keeps the author's key, the node's key and the store in this folder, which is created if need be.
+    pub fn home(mut self, folder: impl Into<PathBuf>) -> Self {
+        self.home = Some(folder.into());
+        self
+    }
+
+    /// Keeps a replica of each collection under the name `prefix` that anyone joins, up to 256
+    /// collections. One that stays empty goes with its last member. Whole steps count: `board` covers `board/shapes`, but not `boardgame`.
+    pub fn keep(mut self, prefix: &str) -> Self {
+        self.keep.push(prefix.to_owned());
+        self
+    }
+
+    /// Sets how much each collection may hold on this node.
+    pub fn quotas(mut self, quotas: collection::Limits) -> Self {
+        self.settings.collections = quotas;
+        self
+    }
+
+    /// Signs with this key, and not with the home's or a new one.
+    pub fn author(mut self, key: Keypair) -> Self {
+        self.author = Some(key);
+        self
+    }
+
+    /// Names the node by this key, which others can then pin. By default it is the home's,
+    /// or new in each run.
+    pub fn node_key(mut self, key: Keypair) -> Self {
+        self.node_key = Some(key);
+        self
+    }
+
+    /// Checks signatures with `verifier`. Nodes in one process that share a
+    /// [remembering](Verifier::remembering) one check each packet once between them.
+    pub fn verifier(mut self, verifier: Verifier) -> Self {
+        self.verifier = verifier;
+        self
+    }
+
+    /// Sets every bound on the forwarder's tables.
+    pub fn limits(mut self, limits: Limits) -> Self {
+        self.settings.forwarder.limits = limits;
+        self
+    }
+
+    /// Sets how many packets the content store holds.
+    pub fn cs_packets(mut self, packets: usize) -> Self {
+        self.settings.forwarder.limits.cs_packets = packets;
+        self
+    }
+
+    /// Takes only the nodes with these keys as routers.
+    pub fn routers(mut self, keys: impl IntoIterator<Item = PublicKey>) -> Self {
+        self.settings.access.routers.get_or_insert_default().extend(keys);
+        self
+    }
+
+    /// Closes the node to all but its [routers](Self::routers) and these keys. A key admits the
+    /// node that it names, any node on which it is an author, and the bearers of its invites.
+    pub fn allow(mut self, keys: impl IntoIterator<Item = PublicKey>) -> Self {
+        self.settings.access.admitted.get_or_insert_default().extend(keys);
+        self
+    }
+
+    /// Starts the node on the current tokio runtime.
+    ///
+    /// It returns once the node listens, and does not wait for any peer.
+    pub async fn start(mut self) -> Result<Node, Error> {
+        let (peers, listen) = (parse(&self.peers)?, parse(&self.listen)?);
+        let root = self.settings.forwarder.root.clone();
+        if !can_be_root(&root) {
+            return Err(Error::Root(root));
+        }
+        let home = self.home.as_ref().map(Home::open).transpose()?;
+        let author = match (self.author, &home) {
+            (Some(author), _) => author,
+            (None, Some(home)) => home.author_key()?,
+            (None, None) => generate_key(),
+        };
+        // References to the home's objects name the node, so its key has to last.
+        let node_key = match (self.node_key, &home) {
+            (Some(node_key), _) => node_key,
+            (None, Some(home)) => home.node_key()?,
+            (None, None) => generate_key(),
+        };
+        let key = node_key.public();
+        let routes = !self.leaf && (self.lan || !listen.is_empty());
+        self.settings.forwarder.wall_clock = true;
+        self.settings.role = if routes { Role::Router } else { Role::Leaf };
+
+        let seed = getrandom::u64().expect("the system has a source of randomness");
+        let core = Core::new(Instant::ZERO, self.settings, node_key.clone(), self.verifier, seed);
+        let backend = Backend::open(home.as_ref().map(Home::path)).await?;
+        let engine = Arc::new(Engine::start(core, backend.storage()));
+        let store =
+            StoreHandle::open(&engine, backend, author.clone(), KeepPrefixes(self.keep)).await?;
+        let sockets = Sockets::new(&node_key, engine.driver.clone());
+
+        let mut bound = Vec::new();
+        for address in listen {
+            bound.push(bind(&sockets, address).await?);
+        }
+        let mut lan = None;
+        if self.lan {
+            let port = if routes { lan_port(&sockets, &mut bound).await? } else { None };
+            let driver = Arc::clone(&engine.driver);
+            let (joined, task) = Lan::join(key, root.clone(), port, sockets.clone(), driver)?;
+            engine.run(task);
+            lan = Some(joined);
+        }
+
+        let listeners = bound.iter().map(|listener| listener.address().clone()).collect();
+        let shared = Shared {
+            key,
+            author,
+            root,
+            listeners,
+            lan,
+            store,
+            peers: Peers::new(sockets),
+            consumer: Default::default(),
+            taps: Arc::default(),
+        };
+        let node = Node { engine, shared: Arc::new(shared) };
+        bound.into_iter().for_each(|listener| node.engine.run(listener.run()));
+        peers.into_iter().for_each(|peer| node.add_peer(peer));
+        let invites = node.shared.store.memberships().into_iter().filter_map(|it| it.invite);
+        for invite in invites.filter_map(|text| Invite::parse(&text).ok()) {
+            if let Err(error) = node.shared.peers.add_invite(&node.engine, &invite) {
+                warn!("not dialling for {:?}: {error}", invite.definition().name());
+            }
+        }
+        Ok(node)
+    }
+}
+
+async fn bind(sockets: &Sockets, address: Address) -> Result<Listener, Error> {
+    sockets.listen(&address).await.map_err(|cause| Error::Listen { address, cause })
+}
+
+/// The port on which the LAN can reach this node, opened now if no listener will do.
+async fn lan_port(sockets: &Sockets, bound: &mut Vec<Listener>) -> Result<Option<u16>, Error> {
+    let is_wildcard = |host: &str| host.parse::<IpAddr>().is_ok_and(|ip| ip.is_unspecified());
+    let will_do = |address: &&Address| address.is_quic() && address.host().is_some_and(is_wildcard);
+    if !bound.iter().any(|listener| will_do(&listener.address())) {
+        bound.push(bind(sockets, Address::quic((Ipv4Addr::UNSPECIFIED, 0).into())).await?);
+    }
+    Ok(bound.iter().map(Listener::address).find(will_do).and_then(Address::port))
+}

@@ -1,0 +1,69 @@
+//! Finding the collections that the network knows by a name or a slice hash.
+
+use std::collections::BTreeSet;
+use std::time::Duration;
+
+use namecast_forwarder::Backoff;
+use namecast_names::{Interest, PublicKey};
+use tokio::task::JoinSet;
+use tokio::time::{Instant, sleep_until};
+use tracing::debug;
+
+use super::node::Node;
+use crate::collection::lookup::{Found, Query};
+use crate::collection::{Definition, MAX_NAME};
+use crate::topic::Naming;
+
+/// The most nodes that are asked.
+const MAX_ASKED: usize = 256;
+
+/// How long each attempt waits for an answer.
+const LIFETIME: Backoff = Backoff::new(Duration::from_millis(250), Duration::from_secs(1));
+const ATTEMPTS: u32 = 3;
+
+/// The least time between attempts. A Nack may only mean that a route is not there yet.
+const SPACING: Duration = Duration::from_millis(100);
+
+pub(super) async fn find_collections(node: &Node, name: &str) -> Vec<Definition> {
+    if name.len() > MAX_NAME {
+        return Vec::new();
+    }
+    let query = name.parse().map_or_else(|_| Query::Name(name.to_owned()), Query::Slice);
+    let mut next = node.engine.driver.with_core(|core, _| {
+        let mut found = core.network().find(&query);
+        found.routers.extend(core.network().routing().routing_neighbours());
+        Some(found)
+    });
+    let (mut definitions, mut asked) = (BTreeSet::new(), BTreeSet::from([node.key()]));
+    let mut answers = JoinSet::new();
+    while let Some(found) = next {
+        definitions.extend(found.definitions.into_iter().filter(|it| query.matches(it)));
+        for router in found.routers {
+            if asked.len() <= MAX_ASKED && asked.insert(router) {
+                answers.spawn(ask(node.clone(), router, query.clone()));
+            }
+        }
+        next = answers.join_next().await.map(Result::unwrap_or_default);
+    }
+    definitions.remove(&Naming::definition(name));
+    definitions.into_iter().collect()
+}
+
+async fn ask(node: Node, router: PublicKey, query: Query) -> Found {
+    let name = query.name(node.root(), router);
+    for lifetime in (0..ATTEMPTS).map(|retries| LIFETIME.delay(retries)) {
+        let earliest = Instant::now() + SPACING;
+        let attempt = async {
+            let (consumer, interest) = (node.consumer()?, Interest::builder(&name));
+            let interest =
+                interest.must_be_fresh(true).lifetime(lifetime).build(consumer.nonce())?;
+            consumer.express(interest).await
+        };
+        match attempt.await {
+            Ok(data) => return Found::open(&data).unwrap_or_default(),
+            Err(_) => sleep_until(earliest).await,
+        }
+    }
+    debug!("{router} did not say which collections it knows");
+    Found::default()
+}

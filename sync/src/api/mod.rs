@@ -1,0 +1,37 @@
+//! The async handles that programs hold: a [`Node`], and all that comes from it.
+
+#![expect(clippy::disallowed_methods, reason = "the handles wait in real time")]
+
+mod app;
+mod builder;
+mod collection;
+mod consumer;
+mod download;
+mod feed;
+mod inbox;
+mod inspect;
+mod lookup;
+mod node;
+mod object;
+mod observer;
+mod peers;
+mod save;
+mod serve;
+mod store;
+mod tap;
+mod topic;
+mod watch;
+mod watchers;
+
+pub use app::AppHandle;
+pub use builder::NodeBuilder;
+pub use collection::{Collection, Receipt};
+pub use feed::{Feed, Subscription};
+pub use inspect::Inspection;
+pub use node::Node;
+pub use object::{HeldObject, ValueReader};
+pub use peers::Peer;
+pub use serve::Server;
+pub use tap::Tap;
+pub use topic::Topic;
+pub use watch::Watch;

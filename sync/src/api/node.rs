@@ -1,0 +1,255 @@
+//! [`Node`], from which every other handle comes.
+
+use std::path::Path;
+use std::sync::{Arc, OnceLock};
+use std::time::Duration;
+
+use bytes::Bytes;
+use namecast_forwarder::socket::{Address, Traffic};
+use namecast_names::{Data, FeedName, Interest, Keypair, Name, PublicKey};
+use tokio::io::AsyncRead;
+
+use super::consumer::Consumer;
+use super::peers::Peers;
+use super::store::StoreHandle;
+use super::tap::Taps;
+use super::{
+    AppHandle, Collection, Feed, HeldObject, Inspection, NodeBuilder, Peer, Server, Subscription,
+    Tap, Topic, lookup, save,
+};
+use crate::collection::{Definition, Invite};
+use crate::core::App;
+use crate::driver::Engine;
+use crate::driver::lan::Lan;
+use crate::error::Error;
+use crate::object::ObjectRef;
+
+/// Time for frames in a link's queue, and then for its closing frame, to reach the socket.
+const FLUSH_TIME: Duration = Duration::from_millis(20);
+
+/// One participant in a network, with a forwarder of its own, running on tokio.
+///
+/// Clones share it. It runs until it is [shut down](Self::shutdown), or until it and every handle
+/// made from it are dropped.
+#[derive(Clone)]
+pub struct Node {
+    pub(super) engine: Arc<Engine>,
+    pub(super) shared: Arc<Shared>,
+}
+
+pub(super) struct Shared {
+    pub(super) key: PublicKey,
+    pub(super) author: Keypair,
+    pub(super) root: Name,
+    pub(super) listeners: Vec<Address>,
+    pub(super) peers: Peers,
+    pub(super) lan: Option<Lan>,
+    pub(super) consumer: OnceLock<AppHandle<Consumer>>,
+    pub(super) store: StoreHandle,
+    pub(super) taps: Arc<Taps>,
+}
+
+impl Node {
+    /// Begins to describe a node.
+    pub fn builder() -> NodeBuilder {
+        NodeBuilder::default()
+    }
+
+    /// The key that names this node on links and in routing.
+    pub fn key(&self) -> PublicKey {
+        self.shared.key
+    }
+
+    /// The key that signs what is published through this node's handles.
+    pub fn author(&self) -> &Keypair {
+        &self.shared.author
+    }
+
+    /// The prefix under which every name lives.
+    pub fn root(&self) -> &Name {
+        &self.shared.root
+    }
+
+    /// Joins the topic called `name` as a member, under this node's author.
+    pub async fn join(&self, name: &str) -> Result<Topic, Error> {
+        Topic::open(self, |cx| cx.join_topic(name))
+    }
+
+    /// Listens to the topic called `name`, unseen by its members and with no value to set.
+    pub async fn listen_to(&self, name: &str) -> Result<Topic, Error> {
+        Topic::open(self, |cx| cx.listen_topic(name))
+    }
+
+    /// Opens a new feed at `path` under this node's author.
+    pub fn feed(&self, path: &Name) -> Result<Feed, Error> {
+        Feed::open(self, path)
+    }
+
+    /// Follows the versions of `feed` above `floor`, beginning with its newest.
+    pub fn follow(&self, feed: &FeedName, floor: u64) -> Result<Subscription, Error> {
+        Subscription::open(self, feed, floor)
+    }
+
+    /// Joins a collection. A bare name means one that anyone may write to, and that keeps
+    /// everything.
+    ///
+    /// This does not wait for the network. Await [`Collection::synced`] before changing what
+    /// others may have written: a write is sure to beat only those that its replica holds.
+    pub async fn collection(&self, definition: impl Into<Definition>) -> Result<Collection, Error> {
+        Collection::join(self, definition.into()).await
+    }
+
+    /// Joins the collection of an invite, dials its addresses, and takes up its grant if it has
+    /// one. A node with a home does so again each time it starts.
+    pub async fn accept(&self, invite: &Invite) -> Result<Collection, Error> {
+        Collection::accept(self, invite).await
+    }
+
+    /// The collections that this node has joined through handles, or keeps in its store.
+    pub fn stored_collections(&self) -> Vec<Definition> {
+        self.shared.store.memberships().into_iter().map(|it| it.definition).collect()
+    }
+
+    /// The definitions of the collections called `name`, or whose slice hash it spells, that are
+    /// joined on this node, on a router that it can reach or on a leaf of one. Topics do not count.
+    ///
+    /// Anyone can make a collection of any name, so check the owner of one that you rely on.
+    pub async fn find_collections(&self, name: &str) -> Vec<Definition> {
+        lookup::find_collections(self, name).await
+    }
+
+    /// Stores all that `reader` gives as an object, and serves it until it is
+    /// [removed](Self::remove_object). With a home it is durable on return.
+    pub async fn put_object(&self, reader: impl AsyncRead + Unpin) -> Result<ObjectRef, Error> {
+        let held = self.hold_object(reader).await?;
+        self.shared.store.set_pinned(held.reference().id(), true).await?;
+        Ok(held.reference())
+    }
+
+    /// Stores all that `reader` gives as an object, for an entry to refer to with
+    /// [`Value::Object`](crate::collection::Value::Object). Keep the result until that is written.
+    pub async fn hold_object(&self, reader: impl AsyncRead + Unpin) -> Result<HeldObject, Error> {
+        self.shared.store.add_object(reader).await
+    }
+
+    /// Undoes [`put_object`](Self::put_object). The object stays while an entry refers to it.
+    pub async fn remove_object(&self, object: &ObjectRef) -> Result<(), Error> {
+        self.shared.store.set_pinned(object.id(), false).await
+    }
+
+    /// Fetches an object into memory. For one of any size, use [`save_object`](Self::save_object).
+    pub async fn get_object(&self, object: &ObjectRef) -> Result<Bytes, Error> {
+        self.shared.store.download(object, 0)?.collect().await
+    }
+
+    /// Fetches an object into the file at `path`, telling `progress` how many bytes it has.
+    ///
+    /// The file appears only once it is whole. Until then the bytes go to one beside it whose name
+    /// ends in `.part`, from which the same call resumes after a failure, a cancellation or a
+    /// crash. A file that is replaced keeps its permissions, and a symbolic link to it stays one.
+    /// A pipe or device is written directly.
+    pub async fn save_object(
+        &self,
+        object: &ObjectRef,
+        path: impl AsRef<Path>,
+        progress: impl FnMut(u64),
+    ) -> Result<(), Error> {
+        save::to_file(&self.shared.store, object, path.as_ref(), progress).await
+    }
+
+    /// Asks the network for the Interests under `prefix`, which lies either under this node's
+    /// author or outside the root.
+    pub fn serve(&self, prefix: &Name) -> Result<Server, Error> {
+        Server::open(self, prefix)
+    }
+
+    /// Runs `app` on this node, publishing as `author`.
+    pub fn spawn<A: App>(&self, author: Keypair, app: A) -> Result<AppHandle<A>, Error> {
+        AppHandle::spawn(&self.engine, author, app)
+    }
+
+    /// Fetches the Data called `name`, asking again for four seconds, so that neither a lost
+    /// packet nor a link that is still coming up makes it fail.
+    ///
+    /// The Data is not verified: for a name under a key, see [`Verifier`](crate::Verifier).
+    pub async fn fetch(&self, name: &Name) -> Result<Data, Error> {
+        self.consumer()?.fetch(name).await
+    }
+
+    /// Sends `interest` once, and waits for its Data, a Nack or the end of its lifetime. The Data
+    /// is not verified.
+    pub async fn express(&self, interest: Interest) -> Result<Data, Error> {
+        self.consumer()?.express(interest).await
+    }
+
+    /// Where this node listens, with the ports that the system chose for port 0.
+    pub fn listeners(&self) -> Vec<Address> {
+        self.shared.listeners.clone()
+    }
+
+    /// Dials `address` from now on, and again whenever the link is down. An address that is
+    /// already dialled is left as it is.
+    pub fn add_peer(&self, address: Address) {
+        self.shared.peers.add(&self.engine, address);
+    }
+
+    /// The addresses that this node dials, in the order given, and how each is doing.
+    pub fn peers(&self) -> Vec<Peer> {
+        self.shared.peers.list()
+    }
+
+    /// Waits until this node has a link, whoever dialled it.
+    pub async fn connected(&self) {
+        loop {
+            let linked = self.engine.driver.linked.notified();
+            if self.engine.driver.has_links() {
+                return;
+            }
+            linked.await;
+        }
+    }
+
+    /// The bytes that have crossed this node's sockets.
+    pub fn traffic(&self) -> Traffic {
+        self.engine.driver.traffic()
+    }
+
+    /// Shows `look` the node's tables. The node forwards nothing until it returns.
+    pub fn inspect<R>(&self, look: impl FnOnce(Inspection<'_>) -> R) -> R {
+        self.engine.driver.with_core(|core, now| look(Inspection::new(core, now)))
+    }
+
+    /// Starts copying the packets that pass.
+    pub fn tap(&self) -> Tap {
+        Tap::open(&self.engine, &self.shared.taps)
+    }
+
+    /// Shows `text`, of at most 900 bytes, to every [`LanBrowser`](crate::LanBrowser) on the local
+    /// network, in place of any earlier offer. Empty text withdraws it. This does nothing unless
+    /// the node is a router on the [LAN](crate::NodeBuilder::lan).
+    pub fn offer(&self, text: &str) -> Result<(), Error> {
+        self.shared.lan.as_ref().map_or(Ok(()), |lan| lan.offer(text))
+    }
+
+    /// Closes the store and every link and listener, and tells the peers. Handles then hear nothing more.
+    pub async fn shutdown(&self) {
+        self.shared.store.close().await;
+        tokio::time::sleep(FLUSH_TIME).await;
+        self.engine.stop().await;
+        tokio::time::sleep(FLUSH_TIME).await;
+    }
+
+    pub(super) fn consumer(&self) -> Result<&AppHandle<Consumer>, Error> {
+        if let Some(consumer) = self.shared.consumer.get() {
+            return Ok(consumer);
+        }
+        let consumer = self.spawn(self.author().clone(), Consumer::default())?;
+        Ok(self.shared.consumer.get_or_init(|| consumer))
+    }
+}
+
+impl std::fmt::Debug for Node {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_tuple("Node").field(&self.key()).finish()
+    }
+}

@@ -1,0 +1,91 @@
+//! The addresses that a node dials.
+
+use namecast_forwarder::socket::{Address, AddressError, PeerState, Sockets};
+use tokio::sync::watch;
+use tracing::{debug, info, warn};
+
+use crate::collection::Invite;
+use crate::driver::Engine;
+use crate::error::Error;
+use crate::payload::NeedsNewer;
+
+/// An address that a node was told to dial.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Peer {
+    /// The address as given.
+    pub address: Address,
+    /// Whether it is connected, and if not, why.
+    pub state: PeerState,
+}
+
+pub(super) struct Peers {
+    sockets: Sockets,
+    all: watch::Sender<Vec<Peer>>,
+}
+
+impl Peers {
+    pub(super) fn new(sockets: Sockets) -> Self {
+        Self { sockets, all: Default::default() }
+    }
+
+    pub(super) fn list(&self) -> Vec<Peer> {
+        self.all.borrow().clone()
+    }
+
+    pub(super) fn add(&self, engine: &Engine, address: Address) {
+        let mut index = 0;
+        let is_new = self.all.send_if_modified(|peers| {
+            index = peers.len();
+            let is_new = peers.iter().all(|peer| peer.address != address);
+            peers.extend(
+                is_new.then(|| Peer { address: address.clone(), state: PeerState::Connecting }),
+            );
+            is_new
+        });
+        if is_new {
+            let peers = self.all.clone();
+            let report = move |state| peers.send_modify(|peers| peers[index].enter(state));
+            engine.run(self.sockets.clone().dial(address, report));
+        }
+    }
+
+    /// Dials an invite's addresses. A later version may have added some of a scheme that this one
+    /// lacks, which matters only if there is no other way to the network.
+    pub(super) fn add_invite(&self, engine: &Engine, invite: &Invite) -> Result<(), Error> {
+        let is_known =
+            |text: &&String| !matches!(text.parse::<Address>(), Err(AddressError::Scheme(_)));
+        let (known, unknown): (Vec<_>, Vec<_>) = invite.addresses().iter().partition(is_known);
+        parse(known)?.into_iter().for_each(|address| self.add(engine, address));
+        let is_linked =
+            || engine.driver.with_core(|core, _| core.network().routing().is_connected());
+        for address in unknown {
+            if self.list().is_empty() && !is_linked() {
+                return Err(Error::UnknownScheme(address.clone()));
+            }
+            debug!("skipping the address {address:?} of an invite: {NeedsNewer}");
+        }
+        Ok(())
+    }
+}
+
+impl Peer {
+    /// Logs a change, but not each new failure of a peer that stays down.
+    fn enter(&mut self, state: PeerState) {
+        match (&self.state, &state) {
+            (PeerState::Failed { reason: old }, PeerState::Failed { reason })
+                if std::mem::discriminant(old) == std::mem::discriminant(reason) => {}
+            (_, PeerState::Failed { reason }) => warn!("{}: {reason}; still trying", self.address),
+            _ => info!("connected to {}", self.address),
+        }
+        self.state = state;
+    }
+}
+
+pub(super) fn parse<'a>(
+    addresses: impl IntoIterator<Item = &'a String>,
+) -> Result<Vec<Address>, Error> {
+    let parse =
+        |text: &String| text.parse().map_err(|cause| Error::Address { text: text.clone(), cause });
+    addresses.into_iter().map(parse).collect()
+}

@@ -1,0 +1,177 @@
+//! The node's [`Store`], as async code sees it.
+
+use std::path::Path;
+use std::sync::Arc;
+use std::time::Duration;
+
+use namecast_names::Keypair;
+use tokio::io::{AsyncRead, AsyncReadExt};
+use tokio::sync::oneshot;
+use tracing::warn;
+
+use super::app::AppHandle;
+use super::download::DownloadHandle;
+use super::object::HeldObject;
+use crate::collection::{Invite, SliceHash};
+use crate::core::{Context, Holders, Objects, Reply, Store, Transfer};
+use crate::driver::{Engine, blocking};
+use crate::error::Error;
+use crate::object::{HashTree, ObjectId, ObjectRef};
+use crate::routing::KeepPrefixes;
+use crate::storage::{DiskStorage, Membership, MemoryStorage, Storage};
+
+/// How much of a new object is read before it is written.
+const CHUNK: u64 = 1 << 20;
+
+/// How often, and for how long at most, a closing store looks whether its last write was answered.
+const RECHECK: Duration = Duration::from_millis(20);
+const LONGEST_CLOSE: Duration = Duration::from_secs(2);
+
+/// Dropping it closes the store, and frees the home at once.
+pub(super) struct StoreHandle {
+    app: AppHandle<Store>,
+    engine: Arc<Engine>,
+    backend: Backend,
+}
+
+#[derive(Clone)]
+pub(super) enum Backend {
+    Disk(Arc<DiskStorage>),
+    Memory(MemoryStorage),
+}
+
+impl Backend {
+    pub(super) async fn open(home: Option<&Path>) -> Result<Self, Error> {
+        let Some(home) = home.map(Path::to_owned) else {
+            return Ok(Self::Memory(MemoryStorage::default()));
+        };
+        Ok(Self::Disk(Arc::new(blocking(move || DiskStorage::open(&home)).await?)))
+    }
+
+    pub(super) fn storage(&self) -> Arc<dyn Storage> {
+        match self {
+            Self::Disk(disk) => disk.clone(),
+            Self::Memory(memory) => Arc::new(memory.clone()),
+        }
+    }
+
+    fn close(&self) {
+        if let Self::Disk(disk) = self {
+            disk.close();
+        }
+    }
+}
+
+impl StoreHandle {
+    /// Returns once the stored collections are joined. Their entries by `author` are renewed.
+    pub(super) async fn open(
+        engine: &Arc<Engine>,
+        backend: Backend,
+        author: Keypair,
+        keep: KeepPrefixes,
+    ) -> Result<Self, Error> {
+        let app = AppHandle::spawn(engine, author, Store::keeping(keep))?;
+        let handle = Self { app, engine: Arc::clone(engine), backend };
+        handle.ask(|_, cx, reply| reply(cx, Ok(()))).await?;
+        Ok(handle)
+    }
+
+    /// Runs `operation`, and waits for its reply. Once begun it finishes, even if this is cancelled.
+    pub(super) async fn ask<T: Send + 'static>(
+        &self,
+        operation: impl FnOnce(&mut Store, &mut Context<'_>, Reply<T>) + Send + 'static,
+    ) -> Result<T, Error> {
+        let (sender, answer) = oneshot::channel();
+        self.app
+            .with(|_, cx| cx.ask_store(Box::new(|_, result| drop(sender.send(result))), operation));
+        self.app.until_stopped(answer).await.and_then(Result::ok).unwrap_or(Err(Error::Stopped))
+    }
+
+    pub(super) fn memberships(&self) -> Vec<Membership> {
+        self.app.with(|store, cx| store.memberships(cx))
+    }
+
+    pub(super) async fn flush(
+        &self,
+        slice: SliceHash,
+        invite: Option<Invite>,
+    ) -> Result<(), Error> {
+        self.ask(move |store, cx, reply| store.flush(cx, slice, invite, reply)).await
+    }
+
+    /// Stores what is still in memory, and frees the home.
+    pub(super) async fn close(&self) {
+        let answered = async {
+            while self.app.with(|store, cx| store.awaits_answer(cx)) {
+                tokio::time::sleep(RECHECK).await;
+            }
+        };
+        // Others may go on writing meanwhile.
+        _ = tokio::time::timeout(LONGEST_CLOSE, answered).await;
+        for Membership { definition, .. } in self.memberships() {
+            if let Err(Error::Store(error)) = self.flush(definition.slice(), None).await {
+                warn!("entries from other replicas will have to be fetched again: {error}");
+            }
+        }
+        self.app.with(|store, _| store.close());
+        let backend = self.backend.clone();
+        blocking(move || backend.close()).await;
+    }
+
+    pub(super) async fn add_object(
+        &self,
+        mut reader: impl AsyncRead + Unpin,
+    ) -> Result<HeldObject, Error> {
+        let storage = self.backend.storage();
+        let mut upload = blocking(move || storage.begin_object()).await?;
+        loop {
+            let mut chunk = Vec::new();
+            if (&mut reader).take(CHUNK).read_to_end(&mut chunk).await.map_err(Error::Input)? == 0 {
+                break;
+            }
+            upload = blocking(move || upload.append(&chunk).map(|()| upload)).await?;
+        }
+        let store = self.app.clone();
+        self.ask(|_, cx, reply| {
+            Objects::add(cx, upload, |_, cx, added| {
+                let held = added.map(|id| HeldObject::new(id.at(cx.node()), store));
+                reply(cx, held.map_err(Into::into));
+            });
+        })
+        .await
+    }
+
+    pub(super) async fn set_pinned(&self, id: ObjectId, pinned: bool) -> Result<(), Error> {
+        self.ask(move |store, cx, reply| store.objects.set_pinned(cx, id, pinned, reply)).await
+    }
+
+    /// Whether an entry of a collection refers to an object.
+    pub(super) fn refers_to(&self, slice: SliceHash, id: ObjectId) -> bool {
+        self.app.with(|store, _| store.refers_to(slice, id))
+    }
+
+    /// Starts fetching an object at the segment `first`.
+    pub(super) fn download(&self, object: &ObjectRef, first: u64) -> Result<DownloadHandle, Error> {
+        let holders = self.app.with(|store, cx| store.holders(cx, object));
+        self.start(object.id(), first, holders)
+    }
+
+    /// Starts fetching an object's last segment from another replica. Only a whole copy has it.
+    pub(super) fn probe(&self, slice: SliceHash, id: ObjectId) -> Result<DownloadHandle, Error> {
+        let holders = Holders { first: Vec::new(), collection: Some(slice) };
+        self.start(id, HashTree::new(id.len).segments() - 1, holders)
+    }
+
+    fn start(&self, id: ObjectId, first: u64, holders: Holders) -> Result<DownloadHandle, Error> {
+        let (key, transfer) =
+            self.app.with(|_, cx| (cx.key().clone(), Transfer::new(cx, id, first, holders)));
+        DownloadHandle::start(&self.engine, key, transfer, first)
+    }
+}
+
+impl Drop for StoreHandle {
+    fn drop(&mut self) {
+        self.app.defer(|store, _| store.close());
+        self.backend.close();
+    }
+}

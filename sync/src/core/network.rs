@@ -1,0 +1,195 @@
+//! A node's forwarder and routing, kept in step with each other.
+
+use std::collections::BTreeMap;
+
+use namecast_forwarder::{
+    FaceId, FaceSpec, Forwarder, Instant, NextHop, Origin, Output, TooManyFaces,
+};
+use namecast_names::{Data, Interest, Keypair, Name, Packet};
+
+use super::Settings;
+use super::conflict::Conflicts;
+use crate::collection::fetch_prefix;
+use crate::collection::lookup::{Found, MAX_ROUTERS, Query};
+use crate::routing::{
+    Announcement, Credential, NodeIdentity, Role, Routing, RoutingEvent, is_routable,
+};
+
+pub(crate) struct Network {
+    pub(super) me: NodeIdentity,
+    pub(crate) forwarder: Forwarder,
+    routing: Routing,
+    /// Whether routing has had an input since it last settled.
+    unsettled: bool,
+    /// Carries the routers' collection.
+    pub(super) routing_face: FaceId,
+    /// Carries all other collections.
+    pub(super) replica_face: FaceId,
+    /// The application faces that take each prefix.
+    app_routes: BTreeMap<Name, Vec<NextHop>>,
+    pub(super) conflicts: Conflicts,
+}
+
+impl Network {
+    pub(super) fn new(
+        now: Instant,
+        me: NodeIdentity,
+        settings: Settings,
+        rng: &mut fastrand::Rng,
+    ) -> Self {
+        let Settings { forwarder: mut config, role, access, .. } = settings;
+        config.transit = role == Role::Router;
+        // The node's own two faces do not count against the limit.
+        config.limits.faces = config.limits.faces.saturating_add(2);
+        let mut forwarder =
+            Forwarder::new(config, me.node.clone(), me.verifier.clone(), rng.u64(..));
+        let [routing_face, replica_face] =
+            [(); 2].map(|()| forwarder.add_face(now, FaceSpec::app()).expect("room was made"));
+        let mut network = Self {
+            routing: Routing::new(now, me.clone(), (role, access), routing_face, rng.u64(..)),
+            me: me.clone(),
+            forwarder,
+            unsettled: false,
+            routing_face,
+            replica_face,
+            app_routes: BTreeMap::new(),
+            conflicts: Conflicts::default(),
+        };
+        network.add_route(now, &Routing::own_prefix(), routing_face);
+        network.add_route(now, &fetch_prefix(&me.root, me.node.public()), replica_face);
+        network.add_key(&me.node);
+        network
+    }
+
+    pub(crate) fn routing(&self) -> &Routing {
+        &self.routing
+    }
+
+    pub(super) fn routing_mut(&mut self) -> &mut Routing {
+        self.unsettled = true;
+        &mut self.routing
+    }
+
+    pub(super) fn add_face(
+        &mut self,
+        now: Instant,
+        spec: FaceSpec,
+    ) -> Result<FaceId, TooManyFaces> {
+        let face = self.forwarder.add_face(now, spec.clone())?;
+        self.routing.on_face(now, face, &spec, &mut self.forwarder);
+        Ok(face)
+    }
+
+    pub(super) fn remove_face(&mut self, now: Instant, face: FaceId) {
+        self.forwarder.remove_face(now, face);
+        self.routing_mut().on_face_removed(now, face);
+    }
+
+    pub(super) fn handle_timeout(&mut self, now: Instant) {
+        if self.forwarder.next_deadline().is_some_and(|due| due <= now) {
+            self.forwarder.handle_timeout(now);
+        }
+        if self.routing.next_deadline().is_some_and(|due| due <= now) {
+            self.routing_mut().handle_timeout(now);
+        }
+    }
+
+    pub(super) fn next_deadline(&self) -> Option<Instant> {
+        self.forwarder.next_deadline().into_iter().chain(self.routing.next_deadline()).min()
+    }
+
+    /// Brings the routes up to date. Returns whether that was needed.
+    pub(super) fn settle(&mut self, now: Instant) -> bool {
+        let unsettled = std::mem::take(&mut self.unsettled);
+        if unsettled {
+            self.routing.settle(now, &mut self.forwarder);
+        }
+        unsettled
+    }
+
+    pub(super) fn poll_routing(&mut self) -> Option<RoutingEvent> {
+        self.routing.poll()
+    }
+
+    /// Passes on to routing what the forwarder says of links and registrations.
+    pub(super) fn on_forwarded(&mut self, now: Instant, output: Output) {
+        self.unsettled = true;
+        let Self { routing, forwarder: fw, me, .. } = self;
+        // A stock client has no key to sign with, so its prefix under one stays on this node.
+        let is_routed = |prefix: &Name| is_routable(prefix, &me.root) && prefix.author().is_none();
+        match output {
+            Output::Deliver { from, packet, .. } => routing.on_packet(now, from, packet, fw),
+            Output::LinkUp { face, peer: Some(key) } => routing.on_native(now, face, key, fw),
+            Output::LinkUp { face, peer: None } => routing.on_plain(now, face, fw),
+            Output::LinkDown { face } => routing.on_link_down(now, face),
+            Output::Delay { face, rtt } => routing.on_delay(face, rtt),
+            Output::Message { face, message } => routing.on_message(now, face, &message, fw),
+            Output::Registered { prefix } if is_routed(&prefix) => {
+                routing.add_prefix(Announcement::new(prefix));
+            }
+            Output::Unregistered { prefix } if is_routed(&prefix) => routing.remove_prefix(&prefix),
+            _ => {}
+        }
+    }
+
+    /// The transport has met another node with this one's key.
+    pub(crate) fn on_own_key(&mut self, now: Instant) {
+        self.conflicts.notice(now);
+    }
+
+    /// Sends a replica's packet.
+    pub(super) fn send(&mut self, now: Instant, packet: Packet) {
+        self.forwarder.submit(now, self.replica_face, packet);
+    }
+
+    /// Attracts everything under `key` to this node.
+    pub(super) fn add_key(&mut self, key: &Keypair) {
+        let pass = Credential::from_author(key, &self.me.node.public());
+        self.announce(self.me.root.child(&key.public()), key);
+        self.routing_mut().add_credential(pass);
+    }
+
+    pub(super) fn remove_key(&mut self, key: &Keypair) {
+        let prefix = self.me.root.child(&key.public());
+        let pass = Credential::from_author(key, &self.me.node.public());
+        self.routing_mut().remove_prefix(&prefix);
+        self.routing_mut().remove_credential(&pass);
+    }
+
+    /// Attracts `prefix` to this node, on the word of `key` if the prefix lies under one.
+    pub(super) fn announce(&mut self, prefix: Name, key: &Keypair) {
+        let announcement = Announcement::new(prefix).delegate(key, self.me.node.public());
+        self.routing_mut().add_prefix(announcement);
+    }
+
+    /// Routes `prefix` to an application face.
+    pub(super) fn add_route(&mut self, now: Instant, prefix: &Name, face: FaceId) {
+        let hops = self.app_routes.entry(prefix.clone()).or_default();
+        hops.push(NextHop { face, cost: 0 });
+        self.forwarder.set_routes(now, prefix, Origin::App, hops);
+    }
+
+    pub(super) fn remove_route(&mut self, now: Instant, prefix: &Name, face: FaceId) {
+        let Some(hops) = self.app_routes.get_mut(prefix) else { return };
+        hops.retain(|hop| hop.face != face);
+        self.forwarder.set_routes(now, prefix, Origin::App, hops);
+        if hops.is_empty() {
+            self.app_routes.remove(prefix);
+        }
+    }
+
+    /// The collections that this node knows to match `query`, and the routers that may know more.
+    pub(crate) fn find(&self, query: &Query) -> Found {
+        let mut routers: Vec<_> = self.routing.routers().collect();
+        routers.sort_by_key(|&(_, round_trip)| round_trip);
+        Found {
+            definitions: self.routing.find(query).cloned().collect(),
+            routers: routers.into_iter().map(|(router, _)| router).take(MAX_ROUTERS).collect(),
+        }
+    }
+
+    pub(super) fn answer_lookup(&self, interest: &Interest) -> Option<Data> {
+        let query = Query::parse(&self.me.root, self.me.node.public(), interest.name())?;
+        self.find(&query).seal(interest.name())
+    }
+}

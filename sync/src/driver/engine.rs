@@ -1,0 +1,64 @@
+//! A driver and the tasks that keep it going.
+
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use tokio::runtime::Handle;
+use tokio::sync::watch;
+use tokio::task::JoinSet;
+
+use super::Driver;
+use crate::core::Core;
+use crate::storage::Storage;
+
+/// Every handle shares one of these, and the node stops when the last is dropped. The tasks hold
+/// only the driver, so they do not keep themselves alive.
+pub(crate) struct Engine {
+    pub(crate) driver: Arc<Driver>,
+    runtime: Handle,
+    /// None once stopped.
+    tasks: Mutex<Option<JoinSet<()>>>,
+    stopped: watch::Sender<bool>,
+}
+
+impl Engine {
+    /// Starts to drive `core` on the current runtime.
+    pub(crate) fn start(core: Core, storage: Arc<dyn Storage>) -> Self {
+        let driver = Driver::new(core, storage);
+        let engine = Self {
+            driver: Arc::clone(&driver),
+            runtime: Handle::current(),
+            tasks: Mutex::new(Some(JoinSet::new())),
+            stopped: watch::Sender::new(false),
+        };
+        engine.run(async move { driver.keep_time().await });
+        engine
+    }
+
+    /// Runs `task` until the node stops.
+    pub(crate) fn run(&self, task: impl Future<Output = ()> + Send + 'static) {
+        if let Some(tasks) = &mut *self.tasks() {
+            tasks.spawn_on(task, &self.runtime);
+        }
+    }
+
+    /// Awaits `work`, unless the node stops first.
+    pub(crate) async fn until_stopped<T>(&self, work: impl Future<Output = T>) -> Option<T> {
+        let mut stopped = self.stopped.subscribe();
+        tokio::select! {
+            biased;
+            result = work => Some(result),
+            _ = stopped.wait_for(|stopped| *stopped) => None,
+        }
+    }
+
+    /// Ends every task, which closes every socket.
+    pub(crate) async fn stop(&self) {
+        self.stopped.send_replace(true);
+        let tasks = self.tasks().take();
+        tasks.unwrap_or_default().shutdown().await;
+    }
+
+    fn tasks(&self) -> MutexGuard<'_, Option<JoinSet<()>>> {
+        self.tasks.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}

@@ -1,0 +1,68 @@
+//! Why the store cannot be opened or written.
+
+use std::io;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+/// A failure of the files in which a node keeps its collections and objects.
+#[derive(Clone, Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum StoreError {
+    /// Another node has this home open.
+    #[error("another daemon or node already uses {0}; stop it, or choose another home")]
+    InUse(PathBuf),
+    /// A later version of Namecast wrote the store.
+    #[error(
+        "the store {path} has format {format}, from a newer Namecast, and was left untouched; \
+         upgrade, or choose another home"
+    )]
+    Newer {
+        /// The store's file.
+        path: PathBuf,
+        /// The format that it declares.
+        format: u64,
+    },
+    /// The store fails its checks.
+    #[error(
+        "the store {path} is damaged ({reason}) and was left untouched; \
+         restore a backup, or move it away to start empty and copy from other replicas"
+    )]
+    Damaged {
+        /// The store's file.
+        path: PathBuf,
+        /// What is wrong with it.
+        reason: String,
+    },
+    /// The system refused a read or a write.
+    #[error("cannot use {path}: {cause}; {}", advice(cause))]
+    Io {
+        /// The file or folder.
+        path: PathBuf,
+        /// What the system said.
+        cause: Arc<io::Error>,
+    },
+    /// A change failed after it may have reached the disk, and so did the attempt to undo it.
+    /// The running node goes on without the change, which may yet be there after a restart.
+    #[error("the outcome is unknown, and the change may appear after a restart: {0}")]
+    OutcomeUnknown(Box<StoreError>),
+}
+
+impl StoreError {
+    /// For `map_err`.
+    pub(crate) fn at(path: &Path) -> impl Fn(io::Error) -> Self {
+        move |cause| Self::Io { path: path.into(), cause: Arc::new(cause) }
+    }
+}
+
+pub(super) fn is_full_disk(cause: &io::Error) -> bool {
+    use io::ErrorKind::{FileTooLarge, QuotaExceeded, StorageFull};
+    matches!(cause.kind(), StorageFull | QuotaExceeded | FileTooLarge)
+}
+
+fn advice(cause: &io::Error) -> &'static str {
+    if is_full_disk(cause) {
+        "free some space and try again"
+    } else {
+        "check the path, its permissions and the disk"
+    }
+}

@@ -1,0 +1,104 @@
+//! Where a node keeps its collections and objects: on disk, or in memory.
+//!
+//! Every call here may block. The [store](crate::core::Store) decides what to write and when, and
+//! a driver makes the calls for it, away from the forwarding.
+
+#[cfg(feature = "node")]
+mod disk;
+mod error;
+mod memory;
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::io::{self, Read, Seek, SeekFrom, Write};
+use std::time::Duration;
+
+use bytes::Bytes;
+use serde::{Deserialize, Serialize};
+
+#[cfg(feature = "node")]
+pub(crate) use self::disk::{DiskStorage, open_partial};
+pub use self::error::StoreError;
+pub(crate) use self::memory::MemoryStorage;
+use crate::collection::{Definition, SliceHash};
+use crate::object::{HashTree, ObjectId};
+
+type Result<T> = std::result::Result<T, StoreError>;
+
+/// Changes to one collection: for each key, its new record or its deletion.
+pub(crate) type Records = BTreeMap<Bytes, Option<Bytes>>;
+
+/// A record read back, and how long ago it was written.
+pub(crate) type Saved = (Bytes, Duration);
+
+/// Each change is all or nothing, and durable once its call returns. One that fails has not
+/// happened, unless the error is [`StoreError::OutcomeUnknown`].
+pub(crate) trait Storage: Send + Sync {
+    /// What it holds, as a node needs to know at its start.
+    fn inventory(&self) -> Result<Inventory>;
+
+    /// All the records of a collection. One that is not kept has none.
+    fn load(&self, slice: SliceHash) -> Result<Vec<Saved>>;
+
+    /// Changes a collection's records, and with a `membership`, keeps it from now on with that.
+    fn write(
+        &self,
+        slice: SliceHash,
+        membership: Option<&Membership>,
+        records: Records,
+    ) -> Result<()>;
+
+    /// Deletes a collection with all its records.
+    fn forget(&self, slice: SliceHash) -> Result<()>;
+
+    /// Starts an object whose hash is not known yet.
+    fn begin_object(&self) -> Result<Box<dyn Upload>>;
+
+    /// Starts or resumes a copy of `id`, and says how many segments it already has.
+    fn resume_object(&self, id: ObjectId) -> Result<(Box<dyn Upload>, u64)>;
+
+    /// A whole object, followed by its tree.
+    fn read_object(&self, id: ObjectId) -> io::Result<Box<dyn ReadSeek>>;
+
+    /// Marks an object as wanted for its own sake, or no longer.
+    fn set_pinned(&self, id: ObjectId, pinned: bool) -> Result<()>;
+
+    /// Deletes an object, whole or in part.
+    fn delete_object(&self, id: ObjectId) -> Result<()>;
+}
+
+/// An object on its way into storage.
+pub(crate) trait Upload: Send {
+    fn append(&mut self, bytes: &[u8]) -> Result<()>;
+
+    /// Adds its tree, makes it durable, and says which object it has turned out to be.
+    fn seal(&mut self) -> Result<ObjectId>;
+
+    /// Gives a sealed object its name, by which it can be read.
+    fn publish(self: Box<Self>, id: ObjectId) -> Result<()>;
+}
+
+pub(crate) trait ReadSeek: Read + Seek {}
+
+impl<T: Read + Seek> ReadSeek for T {}
+
+#[derive(Debug, Default)]
+pub(crate) struct Inventory {
+    /// Whether anything outlasts the node. If not, records need not be written at all.
+    pub(crate) is_durable: bool,
+    pub(crate) memberships: Vec<Membership>,
+    pub(crate) whole: BTreeSet<ObjectId>,
+    pub(crate) partial: BTreeSet<ObjectId>,
+    pub(crate) pinned: BTreeSet<ObjectId>,
+}
+
+/// How a collection was joined. Its bytes are part of the store's format.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct Membership {
+    pub(crate) definition: Definition,
+    pub(crate) invite: Option<String>,
+}
+
+fn append_tree(file: &mut (impl Read + Write + Seek)) -> io::Result<ObjectId> {
+    let len = file.seek(SeekFrom::End(0))?;
+    Ok(ObjectId { hash: HashTree::new(len).append_to(file)?, len })
+}

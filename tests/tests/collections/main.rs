@@ -1,9 +1,0 @@
-//! Collections, as their replicas and the applications above them see them.
-
-mod devices;
-mod model;
-mod network;
-mod owners;
-mod protocol;
-mod swarm;
-mod views;

@@ -1,0 +1,10 @@
+//! Collections, as their replicas and the applications above them see them.
+
+mod crashes;
+mod devices;
+mod model;
+mod network;
+mod owners;
+mod protocol;
+mod swarm;
+mod views;
