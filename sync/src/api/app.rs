@@ -6,7 +6,7 @@ use std::sync::Arc;
 use namecast_names::Keypair;
 
 use crate::core::{App, ClientId, Context, Core};
-use crate::driver::Engine;
+use crate::driver::Runtime;
 use crate::error::Error;
 
 /// An [`App`] running on a node. Clones share it, and dropping the last one stops it.
@@ -16,14 +16,17 @@ pub struct AppHandle<A> {
 }
 
 struct Running {
-    engine: Arc<Engine>,
+    runtime: Arc<Runtime>,
     id: ClientId,
 }
 
 impl<A: App> AppHandle<A> {
-    pub(super) fn spawn(engine: &Arc<Engine>, author: Keypair, app: A) -> Result<Self, Error> {
-        let id = engine.driver.with_core(|core, now| core.add_app(now, author, Box::new(app)))?;
-        Ok(Self { running: Arc::new(Running { engine: Arc::clone(engine), id }), app: PhantomData })
+    pub(super) fn spawn(runtime: &Arc<Runtime>, author: Keypair, app: A) -> Result<Self, Error> {
+        let id = runtime.driver.with_core(|core, now| core.add_app(now, author, Box::new(app)))?;
+        Ok(Self {
+            running: Arc::new(Running { runtime: Arc::clone(runtime), id }),
+            app: PhantomData,
+        })
     }
 
     /// Reads or steers the application, from any thread, and sends what it asked for.
@@ -31,8 +34,8 @@ impl<A: App> AppHandle<A> {
     /// The whole node waits for `visit`, so keep it short. A handle of the same node may be
     /// dropped inside it, but using one is a deadlock.
     pub fn with<R>(&self, visit: impl FnOnce(&mut A, &mut Context<'_>) -> R) -> R {
-        let Running { engine, id } = &*self.running;
-        let result = engine.driver.with_core(|core, now| core.with_app(now, *id, visit));
+        let Running { runtime, id } = &*self.running;
+        let result = runtime.driver.with_core(|core, now| core.with_app(now, *id, visit));
         result.expect("an application lives as long as its handle")
     }
 
@@ -40,7 +43,7 @@ impl<A: App> AppHandle<A> {
     pub(super) fn defer(&self, visit: impl FnOnce(&mut A, &mut Context<'_>) + Send + 'static) {
         let id = self.running.id;
         let visit = move |core: &mut Core, now| _ = core.with_app(now, id, visit);
-        self.running.engine.driver.defer(visit);
+        self.running.runtime.driver.defer(visit);
     }
 
     pub(super) fn id(&self) -> ClientId {
@@ -49,7 +52,7 @@ impl<A: App> AppHandle<A> {
 
     /// Awaits `work`, unless the node is shut down first.
     pub(super) async fn until_stopped<T>(&self, work: impl Future<Output = T>) -> Option<T> {
-        self.running.engine.until_stopped(work).await
+        self.running.runtime.until_stopped(work).await
     }
 }
 
@@ -62,6 +65,6 @@ impl<A> Clone for AppHandle<A> {
 impl Drop for Running {
     fn drop(&mut self) {
         let id = self.id;
-        self.engine.driver.defer(move |core, now| core.remove_app(now, id));
+        self.runtime.driver.defer(move |core, now| core.remove_app(now, id));
     }
 }

@@ -14,7 +14,7 @@ use super::peers::{Peers, parse};
 use super::store::{Backend, StoreHandle};
 use crate::collection::{self, Invite};
 use crate::core::{Core, Settings};
-use crate::driver::Engine;
+use crate::driver::Runtime;
 use crate::driver::lan::Lan;
 use crate::error::Error;
 use crate::home::{Home, generate_key};
@@ -161,10 +161,10 @@ impl NodeBuilder {
         let seed = getrandom::u64().expect("the system has a source of randomness");
         let core = Core::new(Instant::ZERO, self.settings, node_key.clone(), self.verifier, seed);
         let backend = Backend::open(home.as_ref().map(Home::path)).await?;
-        let engine = Arc::new(Engine::start(core, backend.storage()));
+        let runtime = Arc::new(Runtime::start(core, backend.storage()));
         let store =
-            StoreHandle::open(&engine, backend, author.clone(), KeepPrefixes(self.keep)).await?;
-        let sockets = Sockets::new(&node_key, engine.driver.clone());
+            StoreHandle::open(&runtime, backend, author.clone(), KeepPrefixes(self.keep)).await?;
+        let sockets = Sockets::new(&node_key, runtime.driver.clone());
 
         let mut bound = Vec::new();
         for address in listen {
@@ -173,9 +173,9 @@ impl NodeBuilder {
         let mut lan = None;
         if self.lan {
             let port = if routes { lan_port(&sockets, &mut bound).await? } else { None };
-            let driver = Arc::clone(&engine.driver);
+            let driver = Arc::clone(&runtime.driver);
             let (joined, task) = Lan::join(key, root.clone(), port, sockets.clone(), driver)?;
-            engine.run(task);
+            runtime.run(task);
             lan = Some(joined);
         }
 
@@ -191,12 +191,12 @@ impl NodeBuilder {
             consumer: Default::default(),
             taps: Arc::default(),
         };
-        let node = Node { engine, shared: Arc::new(shared) };
-        bound.into_iter().for_each(|listener| node.engine.run(listener.run()));
+        let node = Node { runtime, shared: Arc::new(shared) };
+        bound.into_iter().for_each(|listener| node.runtime.run(listener.run()));
         peers.into_iter().for_each(|peer| node.add_peer(peer));
         let invites = node.shared.store.memberships().into_iter().filter_map(|it| it.invite);
         for invite in invites.filter_map(|text| Invite::parse(&text).ok()) {
-            if let Err(error) = node.shared.peers.add_invite(&node.engine, &invite) {
+            if let Err(error) = node.shared.peers.add_invite(&node.runtime, &invite) {
                 warn!("not dialling for {:?}: {error}", invite.definition().name());
             }
         }

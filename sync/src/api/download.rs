@@ -10,7 +10,7 @@ use tokio::sync::Notify;
 
 use super::app::AppHandle;
 use crate::core::{App, Context, Event, Transfer};
-use crate::driver::{Engine, blocking};
+use crate::driver::{Runtime, blocking};
 use crate::error::Error;
 use crate::object::SEGMENT;
 use crate::storage::StoreError;
@@ -31,14 +31,14 @@ struct Downloader {
 impl DownloadHandle {
     /// `transfer` starts at the segment `first`.
     pub(super) fn start(
-        engine: &Arc<Engine>,
+        runtime: &Arc<Runtime>,
         key: Keypair,
         transfer: Transfer,
         first: u64,
     ) -> Result<Self, Error> {
         let ready = Arc::default();
         let app =
-            AppHandle::spawn(engine, key, Downloader { transfer, ready: Arc::clone(&ready) })?;
+            AppHandle::spawn(runtime, key, Downloader { transfer, ready: Arc::clone(&ready) })?;
         Ok(Self { app, ready, done: first * SEGMENT })
     }
 

@@ -17,7 +17,9 @@ impl<'a> Inspection<'a> {
     pub(super) fn new(core: &'a Core, now: Instant) -> Self {
         Self { now, forwarder: core.forwarder(), core }
     }
+}
 
+impl Inspection<'_> {
     /// The routers and collections that the node knows.
     pub fn overview(&self) -> Overview {
         self.core.overview()

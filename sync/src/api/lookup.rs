@@ -29,7 +29,7 @@ pub(super) async fn find_collections(node: &Node, name: &str) -> Vec<Definition>
         return Vec::new();
     }
     let query = name.parse().map_or_else(|_| Query::Name(name.to_owned()), Query::Slice);
-    let mut next = node.engine.driver.with_core(|core, _| {
+    let mut next = node.runtime.driver.with_core(|core, _| {
         let mut found = core.network().find(&query);
         found.routers.extend(core.network().routing().routing_neighbours());
         Some(found)

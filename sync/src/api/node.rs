@@ -19,7 +19,7 @@ use super::{
 };
 use crate::collection::{Definition, Invite};
 use crate::core::App;
-use crate::driver::Engine;
+use crate::driver::Runtime;
 use crate::driver::lan::Lan;
 use crate::error::Error;
 use crate::object::ObjectRef;
@@ -33,7 +33,7 @@ const FLUSH_TIME: Duration = Duration::from_millis(20);
 /// made from it are dropped.
 #[derive(Clone)]
 pub struct Node {
-    pub(super) engine: Arc<Engine>,
+    pub(super) runtime: Arc<Runtime>,
     pub(super) shared: Arc<Shared>,
 }
 
@@ -165,7 +165,7 @@ impl Node {
 
     /// Runs `app` on this node, publishing as `author`.
     pub fn spawn<A: App>(&self, author: Keypair, app: A) -> Result<AppHandle<A>, Error> {
-        AppHandle::spawn(&self.engine, author, app)
+        AppHandle::spawn(&self.runtime, author, app)
     }
 
     /// Fetches the Data called `name`, asking again for four seconds, so that neither a lost
@@ -190,7 +190,7 @@ impl Node {
     /// Dials `address` from now on, and again whenever the link is down. An address that is
     /// already dialled is left as it is.
     pub fn add_peer(&self, address: Address) {
-        self.shared.peers.add(&self.engine, address);
+        self.shared.peers.add(&self.runtime, address);
     }
 
     /// The addresses that this node dials, in the order given, and how each is doing.
@@ -201,8 +201,8 @@ impl Node {
     /// Waits until this node has a link, whoever dialled it.
     pub async fn connected(&self) {
         loop {
-            let linked = self.engine.driver.linked.notified();
-            if self.engine.driver.has_links() {
+            let linked = self.runtime.driver.linked.notified();
+            if self.runtime.driver.has_links() {
                 return;
             }
             linked.await;
@@ -211,17 +211,17 @@ impl Node {
 
     /// The bytes that have crossed this node's sockets.
     pub fn traffic(&self) -> Traffic {
-        self.engine.driver.traffic()
+        self.runtime.driver.traffic()
     }
 
     /// Shows `look` the node's tables. The node forwards nothing until it returns.
     pub fn inspect<R>(&self, look: impl FnOnce(Inspection<'_>) -> R) -> R {
-        self.engine.driver.with_core(|core, now| look(Inspection::new(core, now)))
+        self.runtime.driver.with_core(|core, now| look(Inspection::new(core, now)))
     }
 
     /// Starts copying the packets that pass.
     pub fn tap(&self) -> Tap {
-        Tap::open(&self.engine, &self.shared.taps)
+        Tap::open(&self.runtime, &self.shared.taps)
     }
 
     /// Shows `text`, of at most 900 bytes, to every [`LanBrowser`](crate::LanBrowser) on the local
@@ -235,7 +235,7 @@ impl Node {
     pub async fn shutdown(&self) {
         self.shared.store.close().await;
         tokio::time::sleep(FLUSH_TIME).await;
-        self.engine.stop().await;
+        self.runtime.stop().await;
         tokio::time::sleep(FLUSH_TIME).await;
     }
 

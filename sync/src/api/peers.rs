@@ -5,7 +5,7 @@ use tokio::sync::watch;
 use tracing::{debug, info, warn};
 
 use crate::collection::Invite;
-use crate::driver::Engine;
+use crate::driver::Runtime;
 use crate::error::Error;
 use crate::payload::NeedsNewer;
 
@@ -33,7 +33,7 @@ impl Peers {
         self.all.borrow().clone()
     }
 
-    pub(super) fn add(&self, engine: &Engine, address: Address) {
+    pub(super) fn add(&self, runtime: &Runtime, address: Address) {
         let mut index = 0;
         let is_new = self.all.send_if_modified(|peers| {
             index = peers.len();
@@ -46,19 +46,19 @@ impl Peers {
         if is_new {
             let peers = self.all.clone();
             let report = move |state| peers.send_modify(|peers| peers[index].enter(state));
-            engine.run(self.sockets.clone().dial(address, report));
+            runtime.run(self.sockets.clone().dial(address, report));
         }
     }
 
     /// Dials an invite's addresses. A later version may have added some of a scheme that this one
     /// lacks, which matters only if there is no other way to the network.
-    pub(super) fn add_invite(&self, engine: &Engine, invite: &Invite) -> Result<(), Error> {
+    pub(super) fn add_invite(&self, runtime: &Runtime, invite: &Invite) -> Result<(), Error> {
         let is_known =
             |text: &&String| !matches!(text.parse::<Address>(), Err(AddressError::Scheme(_)));
         let (known, unknown): (Vec<_>, Vec<_>) = invite.addresses().iter().partition(is_known);
-        parse(known)?.into_iter().for_each(|address| self.add(engine, address));
+        parse(known)?.into_iter().for_each(|address| self.add(runtime, address));
         let is_linked =
-            || engine.driver.with_core(|core, _| core.network().routing().is_connected());
+            || runtime.driver.with_core(|core, _| core.network().routing().is_connected());
         for address in unknown {
             if self.list().is_empty() && !is_linked() {
                 return Err(Error::UnknownScheme(address.clone()));

@@ -14,7 +14,7 @@ use super::download::DownloadHandle;
 use super::object::HeldObject;
 use crate::collection::{Invite, SliceHash};
 use crate::core::{Context, Holders, Objects, Reply, Store, Transfer};
-use crate::driver::{Engine, blocking};
+use crate::driver::{Runtime, blocking};
 use crate::error::Error;
 use crate::object::{HashTree, ObjectId, ObjectRef};
 use crate::routing::KeepPrefixes;
@@ -30,7 +30,7 @@ const LONGEST_CLOSE: Duration = Duration::from_secs(2);
 /// Dropping it closes the store, and frees the home at once.
 pub(super) struct StoreHandle {
     app: AppHandle<Store>,
-    engine: Arc<Engine>,
+    runtime: Arc<Runtime>,
     backend: Backend,
 }
 
@@ -65,13 +65,13 @@ impl Backend {
 impl StoreHandle {
     /// Returns once the stored collections are joined. Their entries by `author` are renewed.
     pub(super) async fn open(
-        engine: &Arc<Engine>,
+        runtime: &Arc<Runtime>,
         backend: Backend,
         author: Keypair,
         keep: KeepPrefixes,
     ) -> Result<Self, Error> {
-        let app = AppHandle::spawn(engine, author, Store::keeping(keep))?;
-        let handle = Self { app, engine: Arc::clone(engine), backend };
+        let app = AppHandle::spawn(runtime, author, Store::keeping(keep))?;
+        let handle = Self { app, runtime: Arc::clone(runtime), backend };
         handle.ask(|_, cx, reply| reply(cx, Ok(()))).await?;
         Ok(handle)
     }
@@ -165,7 +165,7 @@ impl StoreHandle {
     fn start(&self, id: ObjectId, first: u64, holders: Holders) -> Result<DownloadHandle, Error> {
         let (key, transfer) =
             self.app.with(|_, cx| (cx.key().clone(), Transfer::new(cx, id, first, holders)));
-        DownloadHandle::start(&self.engine, key, transfer, first)
+        DownloadHandle::start(&self.runtime, key, transfer, first)
     }
 }
 

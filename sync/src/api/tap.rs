@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use namecast_forwarder::Capture;
 
-use crate::driver::Engine;
+use crate::driver::Runtime;
 
 /// How often a tap collects what the forwarder has noted.
 const INTERVAL: Duration = Duration::from_millis(20);
@@ -15,7 +15,7 @@ const BACKLOG: usize = 4096;
 
 /// A copy of every packet that passes a node. The node notes packets only while it has a tap.
 pub struct Tap {
-    engine: Arc<Engine>,
+    runtime: Arc<Runtime>,
     taps: Arc<Taps>,
     id: u64,
 }
@@ -25,15 +25,15 @@ pub struct Tap {
 pub(super) struct Taps(Mutex<BTreeMap<u64, Capture>>);
 
 impl Tap {
-    pub(super) fn open(engine: &Arc<Engine>, taps: &Arc<Taps>) -> Self {
-        let id = engine.driver.with_core(|core, _| {
+    pub(super) fn open(runtime: &Arc<Runtime>, taps: &Arc<Taps>) -> Self {
+        let id = runtime.driver.with_core(|core, _| {
             core.network().forwarder.set_tap(true);
             let mut unread = taps.lock();
             let id = unread.last_key_value().map_or(0, |(last, _)| last + 1);
             unread.insert(id, Capture::default());
             id
         });
-        Self { engine: Arc::clone(engine), taps: Arc::clone(taps), id }
+        Self { runtime: Arc::clone(runtime), taps: Arc::clone(taps), id }
     }
 
     /// The packets since the last call, once there are any, or `None` if the node is shut down.
@@ -44,12 +44,12 @@ impl Tap {
             if !capture.packets.is_empty() {
                 return Some(capture);
             }
-            self.engine.until_stopped(tokio::time::sleep(INTERVAL)).await?;
+            self.runtime.until_stopped(tokio::time::sleep(INTERVAL)).await?;
         }
     }
 
     fn take(&self) -> Capture {
-        self.engine.driver.with_core(|core, _| self.share(&core.network().forwarder.drain_tap()))
+        self.runtime.driver.with_core(|core, _| self.share(&core.network().forwarder.drain_tap()))
     }
 
     /// Adds `new` to what every tap has yet to read, and takes this one's.
@@ -67,7 +67,7 @@ impl Tap {
 impl Drop for Tap {
     fn drop(&mut self) {
         let (taps, id) = (Arc::clone(&self.taps), self.id);
-        self.engine.driver.defer(move |core, _| {
+        self.runtime.driver.defer(move |core, _| {
             let mut unread = taps.lock();
             unread.remove(&id);
             core.network().forwarder.set_tap(!unread.is_empty());

@@ -1,5 +1,6 @@
 //! What a node tells an application.
 
+use std::panic::{RefUnwindSafe, UnwindSafe};
 use std::sync::Arc;
 
 use bytes::Bytes;
@@ -99,6 +100,10 @@ pub enum Event {
         slice: SliceHash,
     },
 }
+
+// An error may hold an `io::Error`, which is neither. Nothing in an event can be changed.
+impl UnwindSafe for Event {}
+impl RefUnwindSafe for Event {}
 
 /// Names one of an application's operations on the node's store.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]

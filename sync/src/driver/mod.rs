@@ -6,8 +6,8 @@
 #![expect(clippy::disallowed_methods, reason = "a driver reads the clock")]
 
 mod blocking;
-mod engine;
 pub(crate) mod lan;
+mod runtime;
 
 use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError, TryLockError, Weak, mpsc};
@@ -21,7 +21,7 @@ use tokio::runtime::Handle;
 use tokio::sync::Notify;
 
 pub(crate) use self::blocking::blocking;
-pub(crate) use self::engine::Engine;
+pub(crate) use self::runtime::Runtime;
 use crate::core::{Core, Job, Output};
 use crate::storage::Storage;
 
@@ -49,7 +49,7 @@ struct State {
     core: Core,
     /// What was left for whoever takes the lock next.
     deferred: mpsc::Receiver<Deferred>,
-    links: BTreeMap<FaceId, Link>,
+    links: BTreeMap<FaceId, Connection>,
     /// The links that were given frames since they were last flushed.
     unflushed: Vec<FaceId>,
     /// When the clock will next wake by itself.
@@ -66,7 +66,7 @@ struct JobRunner {
     driver: Weak<Driver>,
 }
 
-struct Link {
+struct Connection {
     outlet: Box<dyn Outlet>,
     peer: Option<PublicKey>,
     unflushed: bool,
@@ -235,7 +235,7 @@ impl JobRunner {
 
 impl Host for Driver {
     fn attach(&self, spec: FaceSpec, outlet: Box<dyn Outlet>) -> Option<FaceId> {
-        let link = Link { outlet, peer: spec.peer, unflushed: false };
+        let link = Connection { outlet, peer: spec.peer, unflushed: false };
         let face = self.step(|state, now| {
             let face = state.core.add_face(now, spec).ok()?;
             state.links.insert(face, link);

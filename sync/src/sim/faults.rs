@@ -8,50 +8,50 @@ use super::simulator::{LinkId, NodeId, Simulator};
 impl Simulator {
     /// Makes a link drop every frame.
     pub fn cut(&mut self, link: LinkId) {
-        self.engine.wire_mut(link).cut = true;
+        self.scheduler.wire_mut(link).cut = true;
     }
 
     /// Makes a cut link carry frames again.
     pub fn mend(&mut self, link: LinkId) {
-        self.engine.wire_mut(link).cut = false;
+        self.scheduler.wire_mut(link).cut = false;
     }
 
     /// Changes how a link treats the frames sent from now on.
     pub fn relink(&mut self, link: LinkId, behaviour: Link) {
-        self.engine.wire_mut(link).link = behaviour;
+        self.scheduler.wire_mut(link).link = behaviour;
     }
 
     /// Cuts every link between a node of `side` and one outside it.
     pub fn partition(&mut self, side: &[NodeId]) {
-        for wire in &mut self.engine.wires {
+        for wire in &mut self.scheduler.wires {
             wire.cut |= side.contains(&wire.ends[0].node) != side.contains(&wire.ends[1].node);
         }
     }
 
     /// Mends every link.
     pub fn heal(&mut self) {
-        self.engine.wires.iter_mut().for_each(|wire| wire.cut = false);
+        self.scheduler.wires.iter_mut().for_each(|wire| wire.cut = false);
     }
 
     /// Ends a node without warning. Its applications are gone, and so is all but its disk.
     pub fn crash(&mut self, node: NodeId) {
-        self.engine.crash(node);
+        self.scheduler.crash(node);
     }
 
     /// Starts a node afresh, with its old key, links and disk, and no applications.
     pub fn restart(&mut self, node: NodeId) {
-        self.engine.crash(node);
-        self.engine.boot(node);
+        self.scheduler.crash(node);
+        self.scheduler.boot(node);
     }
 
     /// Whether a node is running.
     pub fn is_up(&self, node: NodeId) -> bool {
-        self.engine.host(node).core.is_some()
+        self.scheduler.host(node).core.is_some()
     }
 
     /// Freezes a node for `span`. What arrives meanwhile waits for it.
     pub fn stall(&mut self, node: NodeId, span: Duration) {
-        self.engine.host_mut(node).stalled_until = self.now() + span;
+        self.scheduler.host_mut(node).stalled_until = self.now() + span;
     }
 
     /// Sets a node's clock `ahead`, and makes it run at `rate` times the true one.
@@ -62,8 +62,8 @@ impl Simulator {
     pub fn skew(&mut self, node: NodeId, ahead: Duration, rate: f64) {
         assert!(rate > 0.0, "a clock must run forward");
         let now = self.now();
-        let host = self.engine.host_mut(node);
+        let host = self.scheduler.host_mut(node);
         host.clock = host.clock.skewed(now, ahead, rate);
-        self.engine.call(node, |_, _| ());
+        self.scheduler.call(node, |_, _| ());
     }
 }

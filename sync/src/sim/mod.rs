@@ -39,9 +39,9 @@
 
 mod clock;
 mod disk;
-mod engine;
 mod faults;
 mod link;
+mod scheduler;
 mod simulator;
 mod survey;
 mod topology;

@@ -9,9 +9,9 @@ use namecast_forwarder::{Forwarder, Instant};
 use namecast_names::{Keypair, PublicKey};
 
 use super::disk::Disk;
-use super::engine::Engine;
-pub use super::engine::{Frame, LinkId, NodeId};
 use super::link::Link;
+use super::scheduler::Scheduler;
+pub use super::scheduler::{Frame, LinkId, NodeId};
 use crate::core::{App, ClientId, Context, Core, Overview, Settings};
 use crate::routing::Role;
 use crate::storage::MemoryStorage;
@@ -23,7 +23,7 @@ use crate::storage::MemoryStorage;
 /// Its methods panic when given the id of a node that is down or of an application that has gone
 /// with one, since that is a mistake in the experiment.
 pub struct Simulator {
-    pub(super) engine: Engine,
+    pub(super) scheduler: Scheduler,
 }
 
 /// Names an application of type `A` in a [`Simulator`].
@@ -58,7 +58,7 @@ impl<A> Debug for AppId<A> {
 impl Simulator {
     /// An empty network. Every key, loss and random choice in it follows from `seed`.
     pub fn new(seed: u64) -> Self {
-        Self { engine: Engine::new(seed) }
+        Self { scheduler: Scheduler::new(seed) }
     }
 
     /// Adds a node that routes for others.
@@ -75,13 +75,13 @@ impl Simulator {
 
     /// Adds a node with the given key and settings.
     pub fn add_node(&mut self, key: Keypair, settings: Settings) -> NodeId {
-        self.engine.add_node(key, settings)
+        self.scheduler.add_node(key, settings)
     }
 
     /// Gives a node a disk, on which its store outlasts crashes, or changes how its disk behaves.
     /// The first call for a node must come before any of its applications uses the store.
     pub fn set_disk(&mut self, node: NodeId, disk: Disk) {
-        let host = self.engine.host_mut(node);
+        let host = self.scheduler.host_mut(node);
         if host.disk.replace(disk).is_none() {
             host.storage = MemoryStorage::durable();
         }
@@ -90,12 +90,12 @@ impl Simulator {
     /// Joins two nodes; `dialler` is the one that was given the other's address. The connection
     /// is made at once, and made again whenever it has been closed.
     pub fn link(&mut self, dialler: NodeId, listener: NodeId, link: Link) -> LinkId {
-        self.engine.add_link([dialler, listener], link)
+        self.scheduler.add_link([dialler, listener], link)
     }
 
     /// A key drawn from the seed, and so no secret.
     pub fn new_key(&mut self) -> Keypair {
-        Keypair::from_secret(std::array::from_fn(|_| self.engine.rng.u8(..)))
+        Keypair::from_secret(std::array::from_fn(|_| self.scheduler.rng.u8(..)))
     }
 
     /// Starts an application that writes under a new key.
@@ -106,20 +106,20 @@ impl Simulator {
 
     /// Starts an application that writes under `key`.
     pub fn spawn_as<A: App>(&mut self, node: NodeId, key: Keypair, app: A) -> AppId<A> {
-        let added = self.engine.call(node, |core, now| core.add_app(now, key, Box::new(app)));
+        let added = self.scheduler.call(node, |core, now| core.add_app(now, key, Box::new(app)));
         let client = added.expect("the node is down").expect("the node has no room");
-        AppId { node, life: self.engine.host(node).life, client, kind: PhantomData }
+        AppId { node, life: self.scheduler.host(node).life, client, kind: PhantomData }
     }
 
     /// Stops an application in good order: it says goodbye to its topics.
     pub fn stop<A: App>(&mut self, id: AppId<A>) {
         self.app(id);
-        self.engine.call(id.node, |core, now| core.remove_app(now, id.client));
+        self.scheduler.call(id.node, |core, now| core.remove_app(now, id.client));
     }
 
     /// Looks at an application.
     pub fn app<A: App>(&self, id: AppId<A>) -> &A {
-        let alive = self.engine.host(id.node).life == id.life;
+        let alive = self.scheduler.host(id.node).life == id.life;
         self.core(id.node).app(id.client).filter(|_| alive).expect("the application has gone")
     }
 
@@ -130,25 +130,25 @@ impl Simulator {
         call: impl FnOnce(&mut A, &mut Context<'_>) -> R,
     ) -> R {
         self.app(id);
-        let result = self.engine.call(id.node, |core, now| core.with_app(now, id.client, call));
+        let result = self.scheduler.call(id.node, |core, now| core.with_app(now, id.client, call));
         result.flatten().expect("the application was just seen")
     }
 
     /// The true time, from zero.
     pub fn now(&self) -> Instant {
-        self.engine.now
+        self.scheduler.now
     }
 
     /// Lets `span` pass.
     pub fn run_for(&mut self, span: Duration) {
         let end = self.now() + span;
-        while self.engine.step(end) {}
+        while self.scheduler.step(end) {}
     }
 
     /// Does the one next thing that is due within `limit`: a frame's arrival, a timer, or half of a
     /// disk's job. If nothing is, `limit` passes. Returns whether anything was.
     pub fn step(&mut self, limit: Duration) -> bool {
-        self.engine.step(self.now() + limit)
+        self.scheduler.step(self.now() + limit)
     }
 
     /// Runs until `done`, which is asked each millisecond in which something happened, or until
@@ -157,7 +157,7 @@ impl Simulator {
     pub fn run_until(&mut self, limit: Duration, mut done: impl FnMut(&Self) -> bool) -> bool {
         let end = self.now() + limit;
         while !done(self) {
-            if !self.engine.step(end) {
+            if !self.scheduler.step(end) {
                 return done(self);
             }
             self.run_for(Duration::from_millis(1).min(end - self.now()));
@@ -167,7 +167,7 @@ impl Simulator {
 
     /// A node's key.
     pub fn key(&self, node: NodeId) -> PublicKey {
-        self.engine.host(node).key.public()
+        self.scheduler.host(node).key.public()
     }
 
     /// A node's forwarder, with its counters and tables.
@@ -182,30 +182,30 @@ impl Simulator {
 
     /// The bytes that a node has sent plus those that reached it, as counted on its links.
     pub fn bytes(&self, node: NodeId) -> u64 {
-        self.engine.host(node).bytes
+        self.scheduler.host(node).bytes
     }
 
     /// Starts or stops keeping every frame that is sent, for [`Self::captured`].
     pub fn capture(&mut self, on: bool) {
-        self.engine.capture = on.then(|| self.captured());
+        self.scheduler.capture = on.then(|| self.captured());
     }
 
     /// Takes the frames that have been kept since the last call.
     pub fn captured(&mut self) -> Vec<Frame> {
-        self.engine.capture.as_mut().map(std::mem::take).unwrap_or_default()
+        self.scheduler.capture.as_mut().map(std::mem::take).unwrap_or_default()
     }
 
     /// Puts `frame` on a link as if its end `from` had sent it, to play a peer that misbehaves.
     pub fn inject(&mut self, link: LinkId, from: NodeId, frame: Bytes) {
-        self.engine.transmit(link, from, frame);
+        self.scheduler.transmit(link, from, frame);
     }
 
     /// A hash of every frame so far, with its link, direction and time.
     pub fn trace(&self) -> String {
-        self.engine.trace.finalize().to_string()
+        self.scheduler.trace.finalize().to_string()
     }
 
     fn core(&self, node: NodeId) -> &Core {
-        self.engine.host(node).core.as_deref().expect("the node is down")
+        self.scheduler.host(node).core.as_deref().expect("the node is down")
     }
 }

@@ -77,7 +77,7 @@ impl App for Author {
     }
 }
 
-struct Host {
+struct Site {
     node: NodeId,
     key: Keypair,
     app: AppId<Author>,
@@ -85,7 +85,7 @@ struct Host {
 
 struct Run {
     sim: Simulator,
-    hosts: Vec<Host>,
+    hosts: Vec<Site>,
     rng: fastrand::Rng,
     /// Who was asked to make each write. A write's number is its place here.
     authors: Vec<PublicKey>,
@@ -157,7 +157,7 @@ impl Run {
             let (node, key) = (sim.add_leaf(), sim.new_key());
             sim.set_disk(node, Disk::new(DISK_DELAY).failure(faults));
             sim.link(node, relay, Link::new(Duration::from_millis(5)).loss(faults));
-            Host { node, app: sim.spawn_as(node, key.clone(), Author::default()), key }
+            Site { node, app: sim.spawn_as(node, key.clone(), Author::default()), key }
         });
         let (authors, acknowledged, failed, sequences) = Default::default();
         let rng = fastrand::Rng::with_seed(seed);
@@ -165,7 +165,7 @@ impl Run {
     }
 
     fn write(&mut self, host: usize) {
-        let (Host { key, app, .. }, number) = (&self.hosts[host], self.authors.len() as Number);
+        let (Site { key, app, .. }, number) = (&self.hosts[host], self.authors.len() as Number);
         if self.sim.app(*app).is_joined {
             self.authors.push(key.public());
             self.sim.with_app(*app, |author, cx| author.write(cx, number));
@@ -174,7 +174,7 @@ impl Run {
 
     fn crash(&mut self, host: usize) {
         self.take_notes(host);
-        let Host { node, key, app } = &mut self.hosts[host];
+        let Site { node, key, app } = &mut self.hosts[host];
         self.sim.restart(*node);
         *app = self.sim.spawn_as(*node, key.clone(), Author::default());
     }
@@ -193,7 +193,7 @@ impl Run {
         }
     }
 
-    fn wait_until(&mut self, what: &str, holds: impl Fn(&Simulator, &Host) -> bool) {
+    fn wait_until(&mut self, what: &str, holds: impl Fn(&Simulator, &Site) -> bool) {
         let all = |sim: &Simulator| self.hosts.iter().all(|host| holds(sim, host));
         assert!(self.sim.run_until(LONG, all), "{what}");
     }
@@ -205,7 +205,7 @@ impl Run {
     fn has_spread(&self) -> bool {
         let last = self.authors.len() as Number - 1;
         let has_last =
-            |host: &Host| self.sim.app(host.app).seen.iter().any(|it| number_of(it) == last);
+            |host: &Site| self.sim.app(host.app).seen.iter().any(|it| number_of(it) == last);
         self.hosts.iter().all(has_last)
     }
 

@@ -9,7 +9,7 @@ use super::entries::Card;
 use super::identity::PlayerId;
 use crate::rules::{Region, World, WorldDefinition, WorldError};
 
-/// How long a presence lasts after its player has left. Nobody removes one, since an anti-asset
+/// How long a presence lasts after its player has left. Nobody removes one, since a tombstone
 /// costs as much to spread and to fetch as the entry itself.
 pub(crate) const ROSTER_RETENTION: Duration = Duration::from_secs(30);
 const BOARD_RETENTION: Duration = Duration::from_secs(120);

@@ -22,12 +22,12 @@ const LONGEST_WAIT: Duration = Duration::from_secs(3);
 
 /// A place in a topic. Dropping it leaves at once; [`leave`](Self::leave) is more patient.
 pub struct Topic {
-    reader: AppHandle<Reader>,
+    reader: AppHandle<TopicReader>,
     id: TopicId,
     news: Arc<Notify>,
 }
 
-struct Reader {
+struct TopicReader {
     unread: Backlog,
     news: Arc<Notify>,
     synced: bool,
@@ -39,7 +39,8 @@ impl Topic {
         enter: impl FnOnce(&mut Context<'_>) -> Result<TopicId, Error>,
     ) -> Result<Self, Error> {
         let news = Arc::default();
-        let reader = Reader { unread: Backlog::default(), news: Arc::clone(&news), synced: false };
+        let reader =
+            TopicReader { unread: Backlog::default(), news: Arc::clone(&news), synced: false };
         let reader = node.spawn(node.author().clone(), reader)?;
         let id = reader.with(|_, cx| enter(cx))?;
         Ok(Self { reader, id, news })
@@ -65,7 +66,7 @@ impl Topic {
         tokio::time::sleep(LINGER).await;
     }
 
-    async fn wait_for<T>(&self, look: impl Fn(&mut Reader) -> Option<T>) -> Option<T> {
+    async fn wait_for<T>(&self, look: impl Fn(&mut TopicReader) -> Option<T>) -> Option<T> {
         loop {
             if let Some(found) = self.reader.with(|reader, _| look(reader)) {
                 return Some(found);
@@ -75,7 +76,7 @@ impl Topic {
     }
 }
 
-impl App for Reader {
+impl App for TopicReader {
     fn handle(&mut self, _: &mut Context<'_>, event: Event) {
         if let Event::Topic { event, .. } = event {
             self.synced |= matches!(event, TopicEvent::Synced { .. });

@@ -146,7 +146,12 @@ impl Objects {
 
     /// It waits for the pending events, since one may tell of an entry that needs the object.
     fn delete_soon(cx: &mut Context<'_>) {
-        cx.defer(cx.id(), |store: &mut Store, cx| store.objects.delete_unneeded(cx));
+        cx.defer(cx.id(), |store: &mut Store, cx| {
+            // A closed store no longer learns what new entries refer to.
+            if !store.is_closed() {
+                store.objects.delete_unneeded(cx);
+            }
+        });
     }
 
     fn delete_unneeded(&mut self, cx: &mut Context<'_>) {

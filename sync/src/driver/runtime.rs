@@ -12,32 +12,32 @@ use crate::storage::Storage;
 
 /// Every handle shares one of these, and the node stops when the last is dropped. The tasks hold
 /// only the driver, so they do not keep themselves alive.
-pub(crate) struct Engine {
+pub(crate) struct Runtime {
     pub(crate) driver: Arc<Driver>,
-    runtime: Handle,
+    tokio: Handle,
     /// None once stopped.
     tasks: Mutex<Option<JoinSet<()>>>,
     stopped: watch::Sender<bool>,
 }
 
-impl Engine {
+impl Runtime {
     /// Starts to drive `core` on the current runtime.
     pub(crate) fn start(core: Core, storage: Arc<dyn Storage>) -> Self {
         let driver = Driver::new(core, storage);
-        let engine = Self {
+        let runtime = Self {
             driver: Arc::clone(&driver),
-            runtime: Handle::current(),
+            tokio: Handle::current(),
             tasks: Mutex::new(Some(JoinSet::new())),
             stopped: watch::Sender::new(false),
         };
-        engine.run(async move { driver.keep_time().await });
-        engine
+        runtime.run(async move { driver.keep_time().await });
+        runtime
     }
 
     /// Runs `task` until the node stops.
     pub(crate) fn run(&self, task: impl Future<Output = ()> + Send + 'static) {
         if let Some(tasks) = &mut *self.tasks() {
-            tasks.spawn_on(task, &self.runtime);
+            tasks.spawn_on(task, &self.tokio);
         }
     }
 

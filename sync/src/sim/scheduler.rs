@@ -56,20 +56,20 @@ pub struct Frame {
     pub bytes: Bytes,
 }
 
-pub(super) struct Engine {
+pub(super) struct Scheduler {
     pub(super) now: Instant,
     pub(super) rng: fastrand::Rng,
     pub(super) wires: Vec<Wire>,
     pub(super) capture: Option<Vec<Frame>>,
     pub(super) trace: blake3::Hasher,
-    hosts: Vec<Host>,
+    hosts: Vec<SimNode>,
     /// By time, and then in the order of scheduling.
     steps: BTreeMap<(Instant, u64), Step>,
     scheduled: u64,
     verifier: Verifier,
 }
 
-pub(super) struct Host {
+pub(super) struct SimNode {
     pub(super) key: Keypair,
     pub(super) core: Option<Box<Core>>,
     /// Counts its boots, so that nothing meant for an earlier one reaches it.
@@ -110,7 +110,7 @@ enum Step {
     Complete { node: NodeId, life: u32, completion: Completion },
 }
 
-impl Engine {
+impl Scheduler {
     pub(super) fn new(seed: u64) -> Self {
         Self {
             now: Instant::ZERO,
@@ -125,11 +125,11 @@ impl Engine {
         }
     }
 
-    pub(super) fn host(&self, node: NodeId) -> &Host {
+    pub(super) fn host(&self, node: NodeId) -> &SimNode {
         &self.hosts[node.0]
     }
 
-    pub(super) fn host_mut(&mut self, node: NodeId) -> &mut Host {
+    pub(super) fn host_mut(&mut self, node: NodeId) -> &mut SimNode {
         &mut self.hosts[node.0]
     }
 
@@ -139,7 +139,7 @@ impl Engine {
 
     pub(super) fn add_node(&mut self, key: Keypair, settings: Settings) -> NodeId {
         let node = NodeId(self.hosts.len());
-        self.hosts.push(Host {
+        self.hosts.push(SimNode {
             key,
             core: None,
             life: 0,
@@ -298,7 +298,7 @@ impl Engine {
     }
 
     fn run_job(&mut self, node: NodeId, job: Job) {
-        let Host { disk, storage, life, .. } = &self.hosts[node.0];
+        let SimNode { disk, storage, life, .. } = &self.hosts[node.0];
         storage.set_conditions(self.now, disk.is_some_and(|disk| disk.fails(&mut self.rng)));
         let step = Step::Complete { node, life: *life, completion: job.run(storage) };
         self.schedule_on_disk(node, step);
