@@ -32,7 +32,10 @@ pub enum Error {
     #[error("{0} is not a feed that this application has open")]
     NotOpen(FeedName),
     /// The application has not joined a collection or topic.
-    #[error("this application has not joined {0}")]
+    #[error(
+        "this application has not joined {0}, or has left it; join it first, and to commit or \
+         forget, do so with `join_stored` and wait for its outcome"
+    )]
     NotJoined(SliceHash),
     /// The application only listens to a topic.
     #[error("a listener has no value to set; join the topic as a member")]

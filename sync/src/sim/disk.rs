@@ -17,7 +17,7 @@ impl Disk {
         Self { delay, ..Self::default() }
     }
 
-    /// Fails this share of changes, from 0 to 1, as a full disk would.
+    /// Fails this share of changes, from 0 to 1, deletions too. A change that fails has no effect.
     pub fn failure(self, failure: f64) -> Self {
         Self { failure, ..self }
     }

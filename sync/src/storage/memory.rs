@@ -53,7 +53,7 @@ impl MemoryStorage {
     fn change(&self) -> Result<MutexGuard<'_, Contents>> {
         let contents = self.read();
         if contents.is_failing {
-            Err(error(io::ErrorKind::StorageFull.into()))
+            Err(StoreError::at(Path::new("the simulated disk"))(io::Error::other("it failed")))
         } else {
             Ok(contents)
         }

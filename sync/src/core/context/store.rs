@@ -14,6 +14,8 @@ impl Context<'_> {
     /// Joins a collection as [`join`](Self::join) does, once the store has loaded it. A node with
     /// a home or a simulated disk then keeps it, across restarts, until it is
     /// [forgotten](Self::forget). The node also copies the objects that its entries refer to.
+    ///
+    /// Wait for [`Outcome::Joined`] before any other call on the collection.
     pub fn join_stored(&mut self, definition: Definition) -> OperationId {
         let (id, slice) = (self.id, definition.slice());
         let outcome = move |()| Outcome::Joined(slice);
@@ -52,7 +54,8 @@ impl Context<'_> {
         )
     }
 
-    /// Undoes [`put_object`](Self::put_object). The object stays while an entry refers to it.
+    /// Undoes [`put_object`](Self::put_object). The object stays while an entry refers to it, and
+    /// caches may serve it for a while. Removing one that is not here is no error.
     pub fn remove_object(&mut self, object: &ObjectRef) -> OperationId {
         let id = object.id();
         self.begin(
