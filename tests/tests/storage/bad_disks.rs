@@ -9,11 +9,23 @@ use tempfile::tempdir;
 
 use crate::storage::support::*;
 
-/// Runs a command while the daemon's syncs fail. `when` is strace's: `2` or, from then on, `2+`.
-fn with_failing_syncs(daemon: &Daemon, when: &str, command: &str) -> Finished {
+/// Which calls fail, as strace has it: the second is `2`, and all from then on `2+`. It counts each
+/// kind of call apart, so a single fault names one kind, or it could hit a commit and its undoing.
+const FAULTS: [(&str, &str); 7] = [
+    ("fdatasync", "1"),
+    ("fdatasync", "2"),
+    ("fdatasync", "3"),
+    ("fsync", "1"),
+    ("fsync", "2"),
+    ("fsync,fdatasync", "1+"),
+    ("fsync,fdatasync", "2+"),
+];
+
+/// Runs a command while the daemon's syncs fail.
+fn with_failing_syncs(daemon: &Daemon, (calls, when): (&str, &str), command: &str) -> Finished {
     let mut strace = Command::new("strace");
     strace.args(["-f", "-o", "/dev/null", "-e", "trace=fsync,fdatasync"]);
-    strace.args(["-e", &format!("inject=fsync,fdatasync:error=EIO:when={when}")]);
+    strace.args(["-e", &format!("inject={calls}:error=EIO:when={when}")]);
     let mut strace = Process::spawn(strace.args(["-p", &daemon.process.id().to_string()]));
     strace.wait_for_log("attached");
     let finished = daemon.run(command);
@@ -47,20 +59,20 @@ fn a_command_that_fails_on_a_sync_has_changed_nothing_or_says_that_it_may_have()
         for command in commands {
             let (old, command) = (&old, command.replace("NEW", &new));
             scope.spawn(move || {
-                let failures = ["1", "2", "3", "1+", "2+"].map(|when| fails(&command, old, when));
+                let failures = FAULTS.map(|fault| fails(&command, old, fault));
                 assert!(failures.contains(&true), "no fault reached {command}");
             });
         }
     });
 
-    fn fails(command: &str, old: &str, when: &str) -> bool {
+    fn fails(command: &str, old: &str, fault @ (_, when): (&str, &str)) -> bool {
         let mut daemon = Daemon::start(&[]);
         daemon.ok("collection put notes key old");
         let command = command.replace("OLD", &daemon.ok(&format!("put {old}")));
         let before = contents(&daemon);
-        let finished = with_failing_syncs(&daemon, when, &command);
+        let finished = with_failing_syncs(&daemon, fault, &command);
         let failed = !finished.status.success();
-        let context = format!("{command}, failing at {when}: {finished:?}");
+        let context = format!("{command}, failing at {fault:?}: {finished:?}");
         assert_eq!(contents(&daemon) == before, failed, "{context}");
         daemon.restart();
         if finished.stderr.contains("outcome is unknown") {
