@@ -2,8 +2,11 @@
 
 use std::fmt::{self, Display, Formatter};
 
-use namecast_names::PublicKey;
+use namecast_names::{MAX_PACKET, PublicKey};
 use serde::{Deserialize, Serialize};
+
+/// The largest frame on a stream or a WebSocket: the largest packet, with room for link headers.
+pub(crate) const MAX_FRAME: usize = MAX_PACKET + 64;
 
 /// Names a face of one forwarder. An id is never used twice.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -29,7 +32,7 @@ pub enum Transport {
     App,
     /// A Unix stream socket.
     Unix,
-    /// A TCP connection.
+    /// A TCP connection, or a WebSocket on one.
     Tcp,
     /// UDP datagrams.
     Udp,
@@ -67,20 +70,48 @@ impl FaceSpec {
             uri: "app://".to_owned(),
         }
     }
+
+    /// A face on a WebSocket, which carries one frame in each binary message. It is never local,
+    /// and turns native after a hello.
+    ///
+    /// `uri` starts with `ws://` or `wss://`. A dialler gives the whole address, with any `KEY@`:
+    /// the face then carries nothing unless its far end proves that key.
+    pub fn websocket(uri: String, dialled: bool) -> Self {
+        Self { transport: Transport::Tcp, local: false, dialled, peer: None, mtu: MAX_FRAME, uri }
+    }
+
+    pub(crate) fn is_websocket(&self) -> bool {
+        self.transport == Transport::Tcp
+            && (self.uri.starts_with("ws://") || self.uri.starts_with("wss://"))
+    }
+
+    /// The key that the far end of a WebSocket must prove.
+    pub(crate) fn pin(&self) -> Option<PublicKey> {
+        let (_, rest) = self.is_websocket().then(|| self.uri.split_once("://"))??;
+        rest.split_once('@')?.0.parse().ok()
+    }
 }
 
-/// What the answers to a forwarder's commands show of the far end of a plain face.
+/// What the answers to a forwarder's hello and commands show of the far end of a dialled face.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum UplinkState {
-    /// It is reached by UDP, and nothing has come from it yet.
+    /// It is reached by UDP or a WebSocket, and has not answered yet.
     Unheard,
     /// Nothing is known to be wrong.
     Up,
-    /// It has sent nothing in the 3 s since a command.
+    /// It has sent nothing in the 3 s since a command, or its WebSocket leaves probes unanswered.
     Silent,
     /// It is a Namecast node, which takes routes from other machines only over QUIC.
     NeedsQuic,
+    /// It has proved this key over a WebSocket, and is up.
+    Proved(PublicKey),
+    /// It has proved this key, and not the pinned one. The face is about to be closed.
+    WrongKey(PublicKey),
+    /// It has proved this node's own key over a WebSocket. The face is about to be closed.
+    OwnKey,
+    /// It has proved no key, though one is pinned. The face is about to be closed.
+    NoKey,
 }
 
 /// The forwarder already has this many faces, which is its limit.

@@ -85,7 +85,7 @@ impl Forwarder {
         self.client.wall_clock = Some(since_epoch);
     }
 
-    /// Opens a face. A dialled Unix face is sent a hello.
+    /// Opens a face. A dialled Unix or WebSocket face is sent a hello.
     pub fn add_face(&mut self, now: Instant, spec: FaceSpec) -> Result<FaceId, TooManyFaces> {
         self.plane.links.add(now, spec, &self.plane.config)
     }

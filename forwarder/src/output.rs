@@ -82,7 +82,8 @@ pub enum Output {
         /// The prefix.
         prefix: Name,
     },
-    /// A face's far end failed to prove its key. Close the face and remove it.
+    /// A face's far end failed to prove its key, or its WebSocket has been silent for 30 s.
+    /// Close the face and remove it.
     Close {
         /// The face.
         face: FaceId,

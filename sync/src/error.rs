@@ -77,13 +77,17 @@ pub enum Error {
     Root(Name),
     /// The system would not let the node listen.
     #[cfg(feature = "node")]
-    #[error("cannot listen on {address}: {cause}; choose another address or port")]
+    #[error("cannot listen on {address}: {cause}{}", listen_advice(cause))]
     Listen {
         /// Where it tried.
         address: Address,
         /// What the system said.
         cause: std::io::Error,
     },
+    /// The node cannot serve browsers as it was asked to.
+    #[cfg(feature = "node")]
+    #[error(transparent)]
+    Web(#[from] namecast_forwarder::socket::WebError),
     /// The node cannot announce itself, or look for others, on the local network.
     #[error("cannot use the local network: {0}")]
     Lan(String),
@@ -103,4 +107,13 @@ pub enum Error {
     /// The node has been shut down.
     #[error("the node has been shut down")]
     Stopped,
+}
+
+/// An address that can never be listened on comes with advice of its own.
+#[cfg(feature = "node")]
+fn listen_advice(cause: &std::io::Error) -> &'static str {
+    match cause.kind() {
+        std::io::ErrorKind::Unsupported => "",
+        _ => "; choose another address or port",
+    }
 }

@@ -40,7 +40,9 @@ mod trie;
 
 pub use bytes::Bytes;
 #[cfg(feature = "node")]
-pub use namecast_forwarder::socket::{Address, AddressError, LinkError, PeerState, Traffic};
+pub use namecast_forwarder::socket::{
+    Address, AddressError, LinkError, PeerState, Traffic, WebError,
+};
 pub use namecast_forwarder::{Backoff, Instant, Pace, Transport};
 pub use namecast_names::{
     Component, Data, FeedName, Interest, Keypair, NackReason, Name, PublicKey, Signature, Verifier,

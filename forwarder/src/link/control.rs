@@ -15,7 +15,7 @@ const PROOF: u8 = 5;
 const WITHDRAWAL: u8 = 6;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Control {
+pub(crate) enum Control {
     /// Asks for a `Pong` with the same stamp.
     Ping(u32),
     Pong(u32),
@@ -48,7 +48,7 @@ pub(crate) fn padding(len: usize) -> Bytes {
 
 impl Control {
     /// `None` also for padding and for a word of a later release, which are skipped.
-    pub(super) fn decode(header: &[u8]) -> Option<Self> {
+    pub(crate) fn decode(header: &[u8]) -> Option<Self> {
         let (&kind, body) = header.split_first()?;
         let stamp = || body.try_into().ok().map(u32::from_be_bytes);
         match kind {
@@ -67,7 +67,7 @@ impl Control {
         }
     }
 
-    pub(super) fn encode(self) -> Bytes {
+    pub(crate) fn encode(self) -> Bytes {
         match self {
             Self::Ping(stamp) => [&[PING][..], &stamp.to_be_bytes()].concat(),
             Self::Pong(stamp) => [&[PONG][..], &stamp.to_be_bytes()].concat(),

@@ -1,11 +1,16 @@
-//! How two Namecast nodes recognise each other over a Unix socket, and prove their keys.
+//! How two Namecast nodes recognise each other over a Unix socket or a WebSocket, and prove their
+//! keys.
 
 use std::time::Duration;
 
 use namecast_names::{Data, Interest, Keypair, Name, PublicKey, Signature, Verifier};
 
+use crate::face::{FaceSpec, Transport};
+
 /// A hello that gets no answer in this time leaves its face plain.
-pub(super) const TIMEOUT: Duration = Duration::from_secs(1);
+const UNIX_TIMEOUT: Duration = Duration::from_secs(1);
+/// A WebSocket may cross a slow path, and end in a page that is frozen for seconds.
+const WEBSOCKET_TIMEOUT: Duration = Duration::from_secs(10);
 
 /// The bytes of the name `/localhop/namecast/hello`.
 const PREFIX: &[u8] = b"\x08\x08localhop\x08\x08namecast\x08\x05hello";
@@ -26,6 +31,14 @@ pub(super) struct Greeter {
     verifier: Verifier,
 }
 
+/// How long a hello on such a face waits for its answer, if the face has a hello at all.
+pub(super) fn timeout(spec: &FaceSpec) -> Option<Duration> {
+    match spec.transport {
+        Transport::Unix => Some(UNIX_TIMEOUT),
+        _ => spec.is_websocket().then_some(WEBSOCKET_TIMEOUT),
+    }
+}
+
 pub(super) fn is_hello(name: &Name) -> bool {
     name.as_bytes().starts_with(PREFIX)
 }
@@ -35,11 +48,15 @@ impl Greeter {
         Self { node, verifier }
     }
 
+    pub(super) fn key(&self) -> PublicKey {
+        self.node.public()
+    }
+
     /// The dialler's first step.
-    pub(super) fn greet(&self, salt: u64) -> (Interest, Greeting) {
+    pub(super) fn greet(&self, salt: u64, timeout: Duration) -> (Interest, Greeting) {
         let greeting = self.greeting(salt);
         let name = Name::from_bytes(PREFIX.into()).expect("the prefix is a name");
-        let hello = Interest::builder(&name).lifetime(TIMEOUT).parameters(&greeting);
+        let hello = Interest::builder(&name).lifetime(timeout).parameters(&greeting);
         (hello.build(salt as u32).expect("a hello is small"), greeting)
     }
 

@@ -1,6 +1,7 @@
 //! All the faces, and the frames that cross them.
 
 use std::fmt::Display;
+use std::time::Duration;
 
 use bytes::Bytes;
 use namecast_names::{
@@ -16,7 +17,7 @@ use super::liveness::Liveness;
 use super::outbox::{Headers, Outbox};
 use super::state::{Face, FarEnd};
 use crate::config::Config;
-use crate::face::{FaceId, FaceSpec, TooManyFaces, Transport};
+use crate::face::{FaceId, FaceSpec, TooManyFaces, UplinkState};
 use crate::hash::{Map, map};
 use crate::output::Output;
 use crate::report::{Direction, FaceInfo};
@@ -26,6 +27,9 @@ use crate::timers::Timers;
 /// A packet is copied out of a frame that has more than this many other bytes. As a slice, it
 /// would keep memory alive that no table has counted.
 const MAX_ENVELOPE: usize = 96;
+
+/// How long a face with the wrong key stays open, for its dialler to read why it is of no use.
+const REJECTED_LINGER: Duration = Duration::from_secs(2);
 
 #[derive(Debug)]
 pub(crate) struct LinkLayer {
@@ -101,18 +105,22 @@ impl LinkLayer {
         self.last_id += 1;
         let id = FaceId(self.last_id);
         debug!("opened face {id} to {}", spec.uri);
-        let FaceSpec { peer, dialled, transport, .. } = spec;
+        let FaceSpec { peer, dialled, .. } = spec;
         let face = Face::new(spec, &config.limits, self.rng.u64(..));
         let face = self.faces.entry(id).or_insert(face);
         match peer.filter(|_| config.floors) {
             Some(key) => self.turn_native(now, id, key),
-            None if dialled && transport == Transport::Unix && config.floors => {
-                let (hello, ours) = self.greeter.greet(self.rng.u64(..));
-                let timeout = Some(now + hello::TIMEOUT);
+            None if dialled
+                && config.floors
+                && let Some(wait) = hello::timeout(&face.spec) =>
+            {
+                let (hello, ours) = self.greeter.greet(self.rng.u64(..), wait);
+                let timeout = Some(now + wait);
                 face.peer = FarEnd::HelloSent { ours: Box::new(ours), timeout };
                 self.outbox.packet(id, face, &Packet::Interest(hello), Headers::default());
                 self.timers.set(id, timeout);
             }
+            None if face.lacks_key() => self.reject(now, id, UplinkState::NoKey),
             None if dialled => self.emit(Output::LinkUp { face: id, peer: None }),
             None => {}
         }
@@ -213,6 +221,22 @@ impl LinkLayer {
         while let Some(id) = self.timers.pop_due(now) {
             let face = self.faces.get_mut(&id).expect("a face's timer is removed with it");
             match &mut face.peer {
+                FarEnd::HelloSent { .. } if face.pin.is_some() => {
+                    self.reject(now, id, UplinkState::NoKey);
+                    continue;
+                }
+                FarEnd::Rejected { .. } => {
+                    self.emit(Output::Close { face: id });
+                    continue;
+                }
+                // TCP would take many minutes to notice, and a browser cannot tune that.
+                FarEnd::Native { liveness, .. }
+                    if liveness.is_lost() && face.spec.is_websocket() =>
+                {
+                    debug!("closing face {id}: its WebSocket has been silent for too long");
+                    self.emit(Output::Close { face: id });
+                    continue;
+                }
                 FarEnd::HelloSent { timeout, .. } => {
                     debug!("face {id} has not answered the hello, and counts as plain");
                     *timeout = None;
@@ -256,7 +280,7 @@ impl LinkLayer {
             face.epoch += 1;
             self.changed = true;
         }
-        let is_native = face.is_native();
+        let (is_native, lacks_key) = (face.is_native(), face.lacks_key());
         let Received { packet, no_cache } = self.unframe(now, id, frame)?;
         let LinkPacket { pit_token: token, nack, control, credit, fragment, .. } = packet;
         if let Some(control) = control {
@@ -274,6 +298,11 @@ impl LinkLayer {
             && hello::is_hello(packet.name())
             && self.on_hello(now, id, &packet, &token)
         {
+            return None;
+        }
+        if lacks_key {
+            debug!("dropped {} from face {id}: it has not proved the right key", packet.name());
+            self.outbox.counters.unadmitted += 1;
             return None;
         }
         Some(Arrival::Packet(packet, Headers { token, credit, no_cache }))
@@ -344,7 +373,7 @@ impl LinkLayer {
         token: &Option<Bytes>,
     ) -> bool {
         let Some(face) = self.faces.get_mut(&id) else { return false };
-        let listening = face.spec.transport == Transport::Unix && !face.spec.dialled;
+        let listening = hello::timeout(&face.spec).is_some() && !face.spec.dialled;
         match (&mut face.peer, packet) {
             (FarEnd::Plain, Packet::Interest(hello)) if listening => {
                 let Some((answer, transcript)) = self.greeter.answer(hello, self.rng.u64(..))
@@ -357,6 +386,9 @@ impl LinkLayer {
             (FarEnd::HelloSent { ours, .. }, Packet::Data(answer)) => {
                 let accepted = self.greeter.accept(**ours, answer);
                 self.end_hello(now, id, accepted.map(|(key, proof)| (key, Some(proof))));
+            }
+            (FarEnd::HelloSent { .. }, Packet::Nack(..)) if face.pin.is_some() => {
+                self.reject(now, id, UplinkState::NoKey);
             }
             (FarEnd::HelloSent { timeout, .. }, Packet::Nack(..)) => {
                 debug!("face {id} has Nacked the hello, and is plain");
@@ -386,10 +418,24 @@ impl LinkLayer {
             return self.emit(Output::Close { face: id });
         };
         if let Some(proof) = proof {
+            // The proof is withheld, or the far end could pass it on to the key's real holder.
+            if face.pin.is_some_and(|pin| pin != key) {
+                return self.reject(now, id, UplinkState::WrongKey(key));
+            }
+            if face.spec.is_websocket() && key == self.greeter.key() {
+                return self.reject(now, id, UplinkState::OwnKey);
+            }
             self.outbox.control(id, face, Control::Proof(proof), Bytes::new());
         }
         self.changed = true;
         self.turn_native(now, id, key);
+    }
+
+    fn reject(&mut self, now: Instant, id: FaceId, why: UplinkState) {
+        let Some(face) = self.faces.get_mut(&id) else { return };
+        debug!("rejected the far end of face {id}: {why:?}");
+        face.peer = FarEnd::Rejected { why, closes: now + REJECTED_LINGER };
+        self.timers.set(id, face.next_deadline());
     }
 
     fn turn_native(&mut self, now: Instant, id: FaceId, key: PublicKey) {

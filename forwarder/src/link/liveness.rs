@@ -14,6 +14,9 @@ const RETRY: Duration = Duration::from_millis(100);
 /// that a process that was itself stalled does not blame its neighbours.
 const MAX_UNANSWERED: u32 = 9;
 
+/// After this many, which take 30 s, the far end is taken to be gone for good.
+const MAX_UNANSWERED_WHILE_DOWN: u32 = MAX_UNANSWERED + 48;
+
 /// A busy link is probed this often, to keep its round trip current.
 const REMEASURE: Duration = Duration::from_secs(5);
 
@@ -45,6 +48,10 @@ impl Liveness {
 
     pub(super) fn is_up(&self) -> bool {
         self.unanswered <= MAX_UNANSWERED
+    }
+
+    pub(super) fn is_lost(&self) -> bool {
+        self.unanswered > MAX_UNANSWERED_WHILE_DOWN
     }
 
     pub(super) fn measured(&self) -> Option<Duration> {

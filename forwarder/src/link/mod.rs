@@ -10,7 +10,7 @@ mod state;
 
 pub(crate) use control::InterestReceipt;
 #[cfg(feature = "socket")]
-pub(crate) use control::padding;
+pub(crate) use control::{Control, padding};
 pub(crate) use links::{Arrival, LinkLayer};
 pub(crate) use outbox::Headers;
 pub(crate) use state::Face;

@@ -31,6 +31,8 @@ pub(crate) struct Face {
     /// Whether its last reply to a command was a Namecast node's refusal.
     pub(crate) needs_quic: bool,
     pub(super) peer: FarEnd,
+    /// The key that its far end must prove before anything but the hello is taken from it.
+    pub(super) pin: Option<PublicKey>,
     pub(super) traffic: Traffic,
     /// The number of the last piece sent.
     pub(super) sequence: u64,
@@ -48,6 +50,12 @@ pub(super) enum FarEnd {
     },
     /// It sent a hello, and has yet to prove its key.
     AwaitingProof(Box<Transcript>),
+    /// It does not have the key that it must. The face stays until `closes`, carrying nothing, so
+    /// that its dialler can learn `why`.
+    Rejected {
+        why: UplinkState,
+        closes: Instant,
+    },
     Native {
         key: PublicKey,
         liveness: Liveness,
@@ -57,6 +65,7 @@ pub(super) enum FarEnd {
 impl Face {
     pub(super) fn new(spec: FaceSpec, limits: &Limits, sequence: u64) -> Self {
         Self {
+            pin: spec.pin(),
             spec,
             admitted: true,
             checks: RateLimit::per_second(limits.checks_per_second),
@@ -88,6 +97,22 @@ impl Face {
     }
 
     pub(crate) fn uplink_state(&self, now: Instant) -> UplinkState {
+        match &self.peer {
+            FarEnd::Rejected { why, .. } => *why,
+            _ if !self.spec.is_websocket() => self.plain_state(now),
+            FarEnd::HelloSent { timeout: Some(_), .. } => UplinkState::Unheard,
+            FarEnd::Native { key, liveness } if liveness.is_up() => UplinkState::Proved(*key),
+            FarEnd::Native { .. } => UplinkState::Silent,
+            _ => self.plain_state(now),
+        }
+    }
+
+    /// Whether its far end lacks, so far or for good, the key that it must prove.
+    pub(super) fn lacks_key(&self) -> bool {
+        matches!(self.peer, FarEnd::Rejected { .. }) || (self.pin.is_some() && !self.is_native())
+    }
+
+    fn plain_state(&self, now: Instant) -> UplinkState {
         if self.commanded.is_some_and(|at| now - at >= COMMAND_TIMEOUT) {
             UplinkState::Silent
         } else if self.needs_quic {
@@ -134,6 +159,7 @@ impl Face {
         match &self.peer {
             FarEnd::Plain | FarEnd::AwaitingProof(_) => None,
             FarEnd::HelloSent { timeout, .. } => *timeout,
+            FarEnd::Rejected { closes, .. } => Some(*closes),
             FarEnd::Native { liveness, .. } => Some(liveness.next_probe()),
         }
     }

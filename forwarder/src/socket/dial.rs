@@ -13,6 +13,7 @@ use super::address::{Address, HostPort, Place};
 use super::error::LinkError;
 use super::sockets::Sockets;
 use super::stream::Stream;
+use super::websocket::WebSocket;
 use super::{quic, udp};
 use crate::{Backoff, FaceId, UplinkState};
 
@@ -36,7 +37,7 @@ pub enum PeerState {
     Connecting,
     /// The link is up.
     Connected {
-        /// The key that the peer proved, on QUIC.
+        /// The key that the peer proved, on QUIC or a WebSocket.
         key: Option<PublicKey>,
     },
     /// The link is down or of no use, and is still being tried.
@@ -50,6 +51,7 @@ enum DialledLink {
     Quic(quic::QuicLink),
     Stream(Stream),
     Udp(UdpSocket),
+    WebSocket(Box<WebSocket>),
 }
 
 impl Sockets {
@@ -89,6 +91,11 @@ impl Sockets {
             Place::Udp(place) => {
                 DialledLink::Udp(race(place, |peer| async move { Ok(udp::connect(peer)?) }).await?)
             }
+            Place::WebSocket(url, _) => {
+                let attempt = |peer| async move { Ok(TcpStream::connect(peer).await?) };
+                let stream = race(&url.place, attempt).await?;
+                DialledLink::WebSocket(Box::new(WebSocket::open(stream, url, address).await?))
+            }
             #[cfg(unix)]
             Place::Unix(path) => {
                 let stream = tokio::net::UnixStream::connect(path).await?;
@@ -109,6 +116,9 @@ impl Sockets {
             link = match link {
                 DialledLink::Stream(stream) => {
                     return self.watch(stream.attach(&self.host, &self.backlog), report).await;
+                }
+                DialledLink::WebSocket(socket) => {
+                    return self.watch(socket.attach(&self.host, &self.backlog), report).await;
                 }
                 DialledLink::Udp(socket) => {
                     return self.watch(udp::attach(socket, &self.host), report).await;
@@ -147,10 +157,22 @@ impl Sockets {
                     UplinkState::NeedsQuic => {
                         report(PeerState::Failed { reason: LinkError::NeedsQuic });
                     }
+                    UplinkState::Proved(key) => report(PeerState::Connected { key: Some(key) }),
+                    UplinkState::WrongKey(key) => return LinkError::WrongKey(key),
+                    UplinkState::NoKey => return LinkError::Incompatible,
+                    UplinkState::OwnKey => {
+                        self.host.met_own_key();
+                        return LinkError::Ourselves;
+                    }
                 }
             }
-            if let Ok(why) = timeout(POLL.delay(polls), &mut carried).await {
-                return why;
+            match timeout(POLL.delay(polls), &mut carried).await {
+                // The host gives up a link that stays silent.
+                Ok(LinkError::Unwanted) if known == UplinkState::Silent => {
+                    return LinkError::NoAnswer;
+                }
+                Ok(why) => return why,
+                Err(_) => {}
             }
             polls = polls.saturating_add(1);
         }

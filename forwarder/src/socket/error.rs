@@ -51,6 +51,18 @@ pub enum LinkError {
          quic://HOST:PORT, and dial that"
     )]
     NeedsQuic,
+    /// A web server answered, with this HTTP status, and opened no WebSocket.
+    #[error("the server opened no WebSocket (HTTP status {0}): check the path, and any proxy")]
+    Http(u16),
+    /// The server's TLS certificate is not to be trusted.
+    #[error(
+        "the server's certificate has expired, is for another name, or is from an authority that \
+         this system does not trust; SSL_CERT_FILE can name a file of others to trust"
+    )]
+    Certificate,
+    /// The TLS handshake failed for another reason.
+    #[error("the server does not speak TLS 1.3: for one without TLS, use ws://")]
+    Tls,
 }
 
 impl From<io::Error> for LinkError {

@@ -12,7 +12,7 @@ use tracing::{debug, warn};
 use super::address::{Address, Place};
 use super::sockets::Sockets;
 use super::stream::Stream;
-use super::udp;
+use super::{udp, websocket};
 
 /// The most QUIC handshakes under way on one listener. Past it, callers are refused.
 const MAX_HANDSHAKES: usize = 512;
@@ -33,6 +33,7 @@ enum Bound {
     Quic(quinn::Endpoint),
     Tcp(TcpListener),
     Udp(UdpSocket),
+    WebSocket(TcpListener, Arc<websocket::Server>),
     #[cfg(unix)]
     Unix(super::unix::SocketFile),
 }
@@ -52,6 +53,12 @@ impl Sockets {
             Place::Udp(place) => {
                 let socket = UdpSocket::from_std(udp::bind(place.resolve().await?[0])?)?;
                 (Place::Udp(socket.local_addr()?.into()), Bound::Udp(socket))
+            }
+            Place::WebSocket(url, _) => {
+                let server = Arc::new(websocket::Server::new(self.clone(), url)?);
+                let listener = TcpListener::bind(url.place.resolve().await?[0]).await?;
+                let place = Place::WebSocket(listener.local_addr()?.into(), None);
+                (place, Bound::WebSocket(listener, server))
             }
             #[cfg(unix)]
             Place::Unix(path) => {
@@ -80,6 +87,10 @@ impl Listener {
                 let accept = || async { Stream::tcp(listener.accept().await?.0, false) };
                 serve_streams(&sockets, &address, accept).await;
             }
+            Bound::WebSocket(listener, server) => {
+                let serve = |(stream, caller)| Arc::clone(&server).serve(stream, caller);
+                accept_each(&address, || listener.accept(), serve).await;
+            }
             #[cfg(unix)]
             Bound::Unix(file) => {
                 let (file, address) = (&file, &address);
@@ -94,6 +105,25 @@ impl Listener {
 async fn serve_streams<F>(sockets: &Sockets, address: &Address, accept: impl Fn() -> F)
 where
     F: Future<Output = io::Result<Stream>>,
+{
+    let carry = |stream: Stream| {
+        let sockets = sockets.clone();
+        async move {
+            let why = match stream.attach(&sockets.host, &sockets.backlog) {
+                Ok((_, carried)) => carried.await,
+                Err(error) => error,
+            };
+            debug!("a stream ended: {why}");
+        }
+    };
+    accept_each(address, accept, carry).await;
+}
+
+/// Serves each caller on a task of its own, for ever.
+async fn accept_each<T, A, S>(address: &Address, accept: impl Fn() -> A, serve: impl Fn(T) -> S)
+where
+    A: Future<Output = io::Result<T>>,
+    S: Future<Output = ()> + Send + 'static,
 {
     let (mut links, mut next_warning) = (JoinSet::new(), Instant::now());
     loop {
@@ -111,14 +141,7 @@ where
                 continue;
             }
         };
-        let sockets = sockets.clone();
-        spawn_link(&mut links, async move {
-            let why = match stream.attach(&sockets.host, &sockets.backlog) {
-                Ok((_, carried)) => carried.await,
-                Err(error) => error,
-            };
-            debug!("a stream ended: {why}");
-        });
+        spawn_link(&mut links, serve(stream));
     }
 }
 

@@ -15,6 +15,7 @@ mod listen;
 mod mtu;
 mod queue;
 mod quic;
+mod send_queue;
 mod sockets;
 mod stream;
 #[cfg(test)]
@@ -23,6 +24,7 @@ mod tls;
 mod udp;
 #[cfg(unix)]
 mod unix;
+mod websocket;
 
 pub use address::{Address, AddressError};
 pub use dial::PeerState;
@@ -30,6 +32,7 @@ pub use error::LinkError;
 pub use host::{Host, Outlet, Traffic};
 pub use listen::Listener;
 pub use sockets::Sockets;
+pub use websocket::{WebConfig, WebError};
 
 /// The time since the Unix epoch, for [`Config::wall_clock`](crate::Config::wall_clock).
 pub(crate) fn system_time() -> std::time::Duration {

@@ -21,19 +21,51 @@ const OVERHEAD: usize = 96;
 #[derive(Clone, Debug, Default)]
 pub(super) struct QueuedBytes(Arc<AtomicUsize>);
 
+/// The bytes waiting in one queue, which count towards its node's until this is dropped.
+#[derive(Debug)]
+pub(super) struct Share {
+    own: usize,
+    node: QueuedBytes,
+}
+
+impl Share {
+    pub(super) fn new(node: QueuedBytes) -> Self {
+        Self { own: 0, node }
+    }
+
+    pub(super) fn add(&mut self, frame: &Bytes) {
+        self.own += cost(frame);
+        self.node.0.fetch_add(cost(frame), Relaxed);
+    }
+
+    pub(super) fn remove(&mut self, frame: &Bytes) {
+        self.own -= cost(frame);
+        self.node.0.fetch_sub(cost(frame), Relaxed);
+    }
+
+    pub(super) fn is_exceeded(&self) -> bool {
+        self.own > PER_STREAM || (self.own > MIN_SHARE && self.node.0.load(Relaxed) > PER_NODE)
+    }
+}
+
+impl Drop for Share {
+    fn drop(&mut self) {
+        self.node.0.fetch_sub(self.own, Relaxed);
+    }
+}
+
 /// A bounded queue of frames that drops its oldest whole ones.
 #[derive(Debug)]
 pub(super) struct Queue {
     /// Never dropped from, because its first frame may be half written.
     batch: Vec<u8>,
     waiting: VecDeque<Bytes>,
-    waiting_cost: usize,
-    backlog: QueuedBytes,
+    share: Share,
 }
 
 impl Queue {
     pub(super) fn new(backlog: QueuedBytes) -> Self {
-        Self { batch: Vec::new(), waiting: VecDeque::new(), waiting_cost: 0, backlog }
+        Self { batch: Vec::new(), waiting: VecDeque::new(), share: Share::new(backlog) }
     }
 
     /// Adds a frame, and returns how many old ones had to go.
@@ -42,11 +74,10 @@ impl Queue {
             self.batch.extend_from_slice(&frame);
             return 0;
         }
-        self.waiting_cost += cost(&frame);
-        self.backlog.0.fetch_add(cost(&frame), Relaxed);
+        self.share.add(&frame);
         self.waiting.push_back(frame);
         let mut dropped = 0;
-        while self.is_overfull() {
+        while self.share.is_exceeded() {
             self.pop();
             dropped += 1;
         }
@@ -75,22 +106,8 @@ impl Queue {
         self.batch.drain(..count);
     }
 
-    fn is_overfull(&self) -> bool {
-        self.waiting_cost > PER_STREAM
-            || (self.waiting_cost > MIN_SHARE && self.backlog.0.load(Relaxed) > PER_NODE)
-    }
-
     fn pop(&mut self) -> Option<Bytes> {
-        let frame = self.waiting.pop_front()?;
-        self.waiting_cost -= cost(&frame);
-        self.backlog.0.fetch_sub(cost(&frame), Relaxed);
-        Some(frame)
-    }
-}
-
-impl Drop for Queue {
-    fn drop(&mut self) {
-        self.backlog.0.fetch_sub(self.waiting_cost, Relaxed);
+        self.waiting.pop_front().inspect(|frame| self.share.remove(frame))
     }
 }
 

@@ -9,6 +9,7 @@ use super::host::Host;
 use super::queue::QueuedBytes;
 use super::quic::Quic;
 use super::tls::TlsIdentity;
+use super::websocket::WebConfig;
 
 /// One node's way onto the network: it listens and dials in the node's name.
 #[derive(Clone)]
@@ -16,13 +17,20 @@ pub struct Sockets {
     pub(super) host: Arc<dyn Host>,
     pub(super) quic: Arc<Quic>,
     pub(super) backlog: QueuedBytes,
+    pub(super) web: WebConfig,
 }
 
 impl Sockets {
     /// Sockets that prove `node` to QUIC peers and give their links to `host`. None is open yet.
     pub fn new(node: &Keypair, host: Arc<dyn Host>) -> Self {
         let quic = Arc::new(Quic::new(node.public(), TlsIdentity::new(node)));
-        Self { host, quic, backlog: QueuedBytes::default() }
+        Self { host, quic, backlog: QueuedBytes::default(), web: WebConfig::default() }
+    }
+
+    /// Sets what the WebSocket listeners that it opens from now on offer to browsers.
+    #[must_use]
+    pub fn with_web(self, web: WebConfig) -> Self {
+        Self { web, ..self }
     }
 
     /// The host never gets a link whose handshake failed, so it is told of a duplicate key here.

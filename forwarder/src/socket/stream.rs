@@ -7,7 +7,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::task::{Context, Poll, Waker};
 
 use bytes::Bytes;
-use namecast_names::{MAX_PACKET, tlv};
+use namecast_names::tlv;
 use tokio::io::{AsyncRead, AsyncReadExt, AsyncWrite};
 use tokio::net::TcpStream;
 
@@ -15,12 +15,11 @@ use super::address::{Address, Place};
 use super::error::LinkError;
 use super::host::{Attached, Host, Outlet, Traffic};
 use super::queue::{Queue, QueuedBytes};
+use crate::face::MAX_FRAME;
 use crate::{FaceId, FaceSpec, Transport};
 
 /// The most taken from one stream before the others get their turn.
 const READ_SIZE: usize = 32 << 10;
-/// The largest packet, with room for link headers. A larger frame closes the stream.
-const MAX_FRAME: usize = MAX_PACKET + 64;
 
 /// A connected byte stream.
 pub(super) struct Stream {

@@ -125,7 +125,8 @@ fn send(outlet: &mut Box<dyn Outlet>, frame: Bytes) {
 async fn frames_cross_every_transport_both_ways() {
     let folder = tempfile::tempdir().unwrap();
     let unix = cfg!(unix).then(|| format!("unix://{}/s", folder.path().display()));
-    let internet = ["quic://localhost:0", "tcp://127.0.0.1:0", "udp://127.0.0.1:0"];
+    let internet =
+        ["quic://localhost:0", "tcp://127.0.0.1:0", "udp://127.0.0.1:0", "ws://localhost:0"];
     for address in internet.into_iter().chain(unix.as_deref()) {
         let (mut server, mut client) = (End::new(1), End::new(2));
         client.dial(server.listen(address).await);

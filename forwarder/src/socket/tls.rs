@@ -26,6 +26,12 @@ const PUBLIC_HEADER: &[u8] = b"\x30\x2a\x30\x05\x06\x03\x2b\x65\x70\x03\x21\x00"
 const SECRET_HEADER: &[u8] = b"\x30\x2e\x02\x01\x00\x30\x05\x06\x03\x2b\x65\x70\x04\x22\x04\x20";
 const SUPPORTED: &str = "ring has TLS 1.3, Ed25519 and QUIC's cipher";
 
+pub(super) fn provider() -> CryptoProvider {
+    // The other provider adds post-quantum key exchange, but is far heavier to build.
+    #[allow(deprecated)]
+    rustls::crypto::ring::default_provider()
+}
+
 /// A node's key, in the form that TLS presents it.
 #[derive(Debug)]
 pub(super) struct TlsIdentity {
@@ -40,9 +46,7 @@ impl TlsIdentity {
 
     /// Presents `claimed` and signs with `signer`. No peer accepts that unless they match.
     pub(super) fn claiming(claimed: PublicKey, signer: &Keypair) -> Self {
-        // The other provider adds post-quantum key exchange, but is far heavier to build.
-        #[allow(deprecated)]
-        let mut provider = rustls::crypto::ring::default_provider();
+        let mut provider = provider();
         // The fastest of the three on common processors, and as strong as the keys are.
         let preferred = rustls::CipherSuite::TLS13_AES_128_GCM_SHA256;
         provider.cipher_suites.sort_by_key(|suite| suite.suite() != preferred);

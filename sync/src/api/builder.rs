@@ -12,6 +12,7 @@ use tracing::warn;
 use super::node::{Node, Shared};
 use super::peers::{Peers, parse};
 use super::store::{Backend, StoreHandle};
+use super::web::WebOptions;
 use crate::collection::{self, Invite};
 use crate::core::{Core, Settings};
 use crate::driver::Runtime;
@@ -26,6 +27,7 @@ use crate::routing::{KeepPrefixes, Role, can_be_root};
 pub struct NodeBuilder {
     peers: Vec<String>,
     listen: Vec<String>,
+    web: WebOptions,
     lan: bool,
     leaf: bool,
     home: Option<PathBuf>,
@@ -46,6 +48,19 @@ impl NodeBuilder {
     /// Adds an [`Address`] to listen on, which makes the node a router.
     pub fn listen(mut self, address: impl ToString) -> Self {
         self.listen.push(address.to_string());
+        self
+    }
+
+    /// Serves the files in `folder` to browsers, on each `ws://` address that it listens on.
+    pub fn web(mut self, folder: impl Into<PathBuf>) -> Self {
+        self.web.folder = Some(folder.into());
+        self
+    }
+
+    /// Lets pages from `origin`, such as `https://example.org`, open a WebSocket to this node; `*`
+    /// stands for any. By default only the pages that the node itself serves may.
+    pub fn allow_origin(mut self, origin: impl ToString) -> Self {
+        self.web.origins.push(origin.to_string());
         self
     }
 
@@ -137,6 +152,7 @@ impl NodeBuilder {
     /// It returns once the node listens, and does not wait for any peer.
     pub async fn start(mut self) -> Result<Node, Error> {
         let (peers, listen) = (parse(&self.peers)?, parse(&self.listen)?);
+        let web = self.web.check(&listen)?;
         let root = self.settings.forwarder.root.clone();
         if !can_be_root(&root) {
             return Err(Error::Root(root));
@@ -164,7 +180,7 @@ impl NodeBuilder {
         let runtime = Arc::new(Runtime::start(core, backend.storage()));
         let store =
             StoreHandle::open(&runtime, backend, author.clone(), KeepPrefixes(self.keep)).await?;
-        let sockets = Sockets::new(&node_key, runtime.driver.clone());
+        let sockets = Sockets::new(&node_key, runtime.driver.clone()).with_web(web);
 
         let mut bound = Vec::new();
         for address in listen {

@@ -22,6 +22,7 @@ mod tap;
 mod topic;
 mod watch;
 mod watchers;
+mod web;
 
 pub use app::AppHandle;
 pub use builder::NodeBuilder;

@@ -77,6 +77,12 @@ impl Routing {
             }
         }
         let dialled = fw.face(face).is_some_and(|face| face.dialled);
+        // A WebSocket's caller proves its key only after its face is opened.
+        if self.admissions.is_set(&face) && self.access.admits(&key) {
+            debug!("admitted {key} by its key");
+            fw.set_admitted(now, face, true);
+            self.admissions.set(face, None);
+        }
         let admitted = !self.admissions.is_set(&face);
         let link_role = self.access.link_role(self.role, &key, admitted);
         self.neighbours.insert(face, Neighbour::new(key, dialled, link_role, admitted));

@@ -42,3 +42,10 @@ async fn over_quic() {
     let daemon = Daemon::start(&["--listen", &address]);
     tokio::time::timeout(PATIENCE, clients_carry_on(daemon, &address)).await.unwrap();
 }
+
+#[tokio::test]
+async fn over_a_websocket() {
+    let address = format!("ws://127.0.0.1:{}", free_port());
+    let daemon = Daemon::start(&["--listen", &address]);
+    tokio::time::timeout(PATIENCE, clients_carry_on(daemon, &address)).await.unwrap();
+}

@@ -225,7 +225,7 @@ Examples:
 /// How a node reaches others.
 #[derive(Args, Default)]
 pub(crate) struct LinkArgs {
-    /// Accept links here: [quic://]HOST[:PORT], tcp://, udp:// or unix:///PATH; repeats
+    /// Accept links here: [quic://]HOST[:PORT], ws://, tcp://, udp:// or unix:///PATH; repeats
     #[arg(long, value_name = "ADDRESS")]
     pub(crate) listen: Vec<Address>,
     /// Dial this address, again and again until it is up; repeats
@@ -260,6 +260,12 @@ pub(crate) struct DaemonArgs {
     /// Store every collection under this prefix that peers join; repeats
     #[arg(long, value_name = "PREFIX")]
     pub(crate) keep: Vec<String>,
+    /// Serve this folder to browsers, on each ws:// port
+    #[arg(long, value_name = "DIR")]
+    pub(crate) web: Option<PathBuf>,
+    /// Let pages from this origin connect, such as `https://example.org`, or * for any; repeats
+    #[arg(long, value_name = "ORIGIN")]
+    pub(crate) allow_origin: Vec<String>,
     /// Read settings from this TOML file; flags add to its lists and replace its values
     #[arg(long, value_name = "FILE")]
     pub(crate) config: Option<PathBuf>,

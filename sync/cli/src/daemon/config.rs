@@ -1,6 +1,6 @@
 //! The daemon's settings: a TOML file, with the command line on top.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use namecast::{Address, Name, PublicKey, collection};
@@ -24,6 +24,9 @@ pub(super) struct DaemonConfig {
     #[serde(alias = "cs-packets")]
     pub(super) cs_packets: Option<usize>,
     pub(super) keep: Vec<String>,
+    pub(super) web: Option<PathBuf>,
+    #[serde(alias = "allow-origin")]
+    pub(super) allow_origin: Vec<String>,
     /// The only keys that may act as routers.
     pub(super) routers: Option<Vec<PublicKey>>,
     /// Closes the node to all but these nodes, these authors and the guests that they invite.
@@ -58,6 +61,8 @@ impl DaemonConfig {
         self.leaf |= args.leaf;
         self.cs_packets = args.cs_packets.or(self.cs_packets);
         self.keep.extend(args.keep);
+        self.web = args.web.or(self.web);
+        self.allow_origin.extend(args.allow_origin);
         self
     }
 }

@@ -77,6 +77,8 @@ fn builder(config: DaemonConfig, home: &Home, socket: Address) -> Result<NodeBui
         leaf,
         cs_packets,
         keep,
+        web,
+        allow_origin,
         quotas,
         routers,
         allow,
@@ -87,6 +89,8 @@ fn builder(config: DaemonConfig, home: &Home, socket: Address) -> Result<NodeBui
     node = listen.into_iter().chain([socket]).fold(node, NodeBuilder::listen);
     node = peer.into_iter().fold(node, NodeBuilder::peer);
     node = keep.into_iter().fold(node, |node, prefix| node.keep(&prefix));
+    node = web.into_iter().fold(node, NodeBuilder::web);
+    node = allow_origin.into_iter().fold(node, NodeBuilder::allow_origin);
     node = root.into_iter().fold(node, NodeBuilder::root);
     node = cs_packets.into_iter().fold(node, NodeBuilder::cs_packets);
     node = routers.into_iter().fold(node, NodeBuilder::routers);

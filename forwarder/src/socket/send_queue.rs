@@ -1,0 +1,114 @@
+//! What waits for a WebSocket that takes no more for now.
+
+use std::collections::{BTreeMap, VecDeque};
+
+use bytes::Bytes;
+use namecast_names::{Brief, LinkPacket};
+use tracing::debug;
+
+use super::queue::{QueuedBytes, Share};
+use crate::link::Control;
+
+/// A bounded queue of frames, in which a feed's version replaces the one before it.
+///
+/// Use it only while the socket is blocked, so that a link that keeps up gets every version.
+/// Probes and routing messages go first. When it is full, the oldest other frames are dropped.
+#[derive(Debug)]
+pub(super) struct SendQueue {
+    urgent: VecDeque<Slot>,
+    ordinary: VecDeque<Slot>,
+    newest: BTreeMap<Series, Bytes>,
+    share: Share,
+}
+
+#[derive(Debug)]
+enum Slot {
+    Frame(Bytes),
+    /// Stands for the newest frame of a series. That keeps the oldest one's turn, so that a busy
+    /// feed is not sent to the back for ever.
+    Newest(Series),
+}
+
+/// Frames of which only the newest matters.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+enum Series {
+    Pings,
+    Pongs,
+    /// The versions for one subscription: its feed's tag, and its PitToken.
+    Versions([u8; 8], Option<Vec<u8>>),
+}
+
+impl SendQueue {
+    pub(super) fn new(node: QueuedBytes) -> Self {
+        let (urgent, ordinary, newest) = Default::default();
+        Self { urgent, ordinary, newest, share: Share::new(node) }
+    }
+
+    pub(super) fn is_empty(&self) -> bool {
+        self.urgent.is_empty() && self.ordinary.is_empty()
+    }
+
+    /// Adds a frame, and returns how many older ones were dropped for it.
+    pub(super) fn push(&mut self, frame: Bytes) -> u64 {
+        self.share.add(&frame);
+        let (is_urgent, series) = classify(&frame);
+        let lane = if is_urgent { &mut self.urgent } else { &mut self.ordinary };
+        let mut dropped = 0;
+        match series {
+            None => lane.push_back(Slot::Frame(frame)),
+            Some(series) => match self.newest.insert(series.clone(), frame) {
+                None => lane.push_back(Slot::Newest(series)),
+                Some(superseded) => {
+                    self.share.remove(&superseded);
+                    dropped += 1;
+                }
+            },
+        }
+        while self.share.is_exceeded()
+            && let Some(slot) = self.ordinary.pop_front().or_else(|| self.urgent.pop_front())
+        {
+            self.take(slot);
+            dropped += 1;
+        }
+        if dropped > 0 {
+            debug!("dropped {dropped} old frames for a WebSocket whose reader is too slow");
+        }
+        dropped
+    }
+
+    /// The next frame to send.
+    pub(super) fn pop(&mut self) -> Option<Bytes> {
+        let slot = self.urgent.pop_front().or_else(|| self.ordinary.pop_front())?;
+        if self.is_empty() {
+            self.urgent.shrink_to(16);
+            self.ordinary.shrink_to(256);
+        }
+        Some(self.take(slot))
+    }
+
+    fn take(&mut self, slot: Slot) -> Bytes {
+        let frame = match slot {
+            Slot::Frame(frame) => frame,
+            Slot::Newest(series) => self.newest.remove(&series).expect("it came with its slot"),
+        };
+        self.share.remove(&frame);
+        frame
+    }
+}
+
+/// Whether `frame` goes before others, and the series in which it supersedes older frames.
+fn classify(frame: &Bytes) -> (bool, Option<Series>) {
+    let Ok(packet) = LinkPacket::decode(frame.clone()) else { return (false, None) };
+    match packet.control.as_deref().and_then(Control::decode) {
+        Some(Control::Ping(_)) => (true, Some(Series::Pings)),
+        Some(Control::Pong(_)) => (true, Some(Series::Pongs)),
+        Some(Control::Message | Control::Proof(_)) => (true, None),
+        // These must stay in order with the requests and versions that they speak of.
+        Some(Control::Receipt(_) | Control::Withdrawal(_)) => (false, None),
+        None => {
+            let token = packet.pit_token.map(Vec::from);
+            let brief = Brief::decode(&packet.fragment).ok();
+            (false, brief.map(|brief| Series::Versions(brief.tag.0, token)))
+        }
+    }
+}

@@ -1,0 +1,12 @@
+//! Links over WebSockets, and the web server that shares their port.
+
+mod client;
+mod config;
+mod files;
+mod link;
+mod origin;
+mod server;
+
+pub use config::{WebConfig, WebError};
+pub(super) use link::WebSocket;
+pub(super) use server::Server;
