@@ -1,9 +1,10 @@
 //! The options of a real game.
 
+use std::path::PathBuf;
 use std::time::Duration;
 
 use clap::builder::RangedU64ValueParser;
-use namecast::{Address, Name};
+use namecast::{Address, Name, Node, NodeBuilder};
 use petri::bots::Kind;
 use petri::rules::{World, WorldError};
 use petri::session::{Invite, Network, Session, world_called};
@@ -32,9 +33,15 @@ pub(super) struct Play {
     /// How the bots play
     #[arg(long, value_name = "KIND", default_value = "hunter")]
     bot_kind: Kind,
-    /// Let others join at this address, such as 0.0.0.0:6367 (repeatable)
+    /// Let others join at this address, such as 0.0.0.0:6367 or ws://0.0.0.0:8080 (repeatable)
     #[arg(long, value_name = "ADDRESS")]
     listen: Vec<Address>,
+    /// Serve this folder to browsers, on each ws:// port
+    #[arg(long, value_name = "DIR")]
+    web: Option<PathBuf>,
+    /// Let pages from this origin connect, such as `https://example.org`, or * for any (repeatable)
+    #[arg(long, value_name = "ORIGIN")]
+    allow_origin: Vec<String>,
     /// Dial a host or a relay, and again whenever the link is down (repeatable)
     #[arg(long, value_name = "ADDRESS")]
     peer: Vec<Address>,
@@ -88,7 +95,9 @@ impl Play {
         reach.root.clone_from(&self.root);
         let hosts = reach.lan || !reach.listen.is_empty();
 
-        let mut session = Session::new(Network::start(reach)?, invite);
+        let node = self.web.iter().fold(Node::builder(), NodeBuilder::web);
+        let node = self.allow_origin.iter().fold(node, NodeBuilder::allow_origin);
+        let mut session = Session::new(Network::start_with(reach, node)?, invite);
         session.add_bots(self.bots.unwrap_or(self.headless.into()), self.bot_kind)?;
         if hosts {
             session.offer()?;
@@ -105,7 +114,8 @@ impl Play {
     fn skips_lobby(&self) -> bool {
         let chosen = [self.name.is_some(), self.world.is_some(), self.invite.is_some()];
         let linked = self.lan || !self.listen.is_empty() || !self.peer.is_empty();
-        chosen.contains(&true) || linked || self.private || self.bots.is_some()
+        let serves = self.web.is_some() || !self.allow_origin.is_empty();
+        chosen.contains(&true) || linked || serves || self.private || self.bots.is_some()
     }
 }
 

@@ -3,7 +3,7 @@
 use std::net::{IpAddr, SocketAddr};
 use std::time::Duration;
 
-use namecast::{Address, Name, Node, PeerState, Transport, lan_addresses};
+use namecast::{Address, Name, Node, NodeBuilder, PeerState, Transport, lan_addresses};
 use tokio::runtime::{self, Runtime};
 
 use super::error::SessionError;
@@ -45,13 +45,18 @@ pub struct Network {
 impl Network {
     /// Returns once the node listens, without waiting for any peer.
     pub fn start(reach: Reach) -> Result<Self, SessionError> {
+        Self::start_with(reach, Node::builder())
+    }
+
+    /// Like [`start`](Self::start), for a `node` with further options, such as a folder to serve.
+    pub fn start_with(reach: Reach, node: NodeBuilder) -> Result<Self, SessionError> {
         let runtime = runtime::Builder::new_multi_thread()
             .worker_threads(1)
             .thread_name("netcode")
             .enable_all()
             .build()
             .map_err(SessionError::Thread)?;
-        let mut node = Node::builder().lan(reach.lan);
+        let mut node = node.lan(reach.lan);
         node = reach.listen.iter().fold(node, |node, address| node.listen(address));
         node = reach.peers.iter().fold(node, |node, address| node.peer(address));
         if let Some(root) = reach.root.clone() {
