@@ -20,6 +20,7 @@ mod plane;
 mod report;
 mod route;
 #[cfg(feature = "socket")]
+#[cfg_attr(target_family = "wasm", path = "socket/browser/mod.rs")]
 pub mod socket;
 mod table;
 mod time;

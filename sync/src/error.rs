@@ -6,7 +6,7 @@ use namecast_forwarder::socket::{Address, AddressError};
 use namecast_names::{DecodeError, FeedName, NackReason, Name, TooLarge};
 
 use crate::collection::{CollectionError, SliceHash};
-#[cfg(feature = "node")]
+#[cfg(all(feature = "node", not(target_family = "wasm")))]
 use crate::home::HomeError;
 use crate::object::DownloadError;
 use crate::payload::NeedsNewer;
@@ -85,14 +85,14 @@ pub enum Error {
         cause: std::io::Error,
     },
     /// The node cannot serve browsers as it was asked to.
-    #[cfg(feature = "node")]
+    #[cfg(all(feature = "node", not(target_family = "wasm")))]
     #[error(transparent)]
     Web(#[from] namecast_forwarder::socket::WebError),
     /// The node cannot announce itself, or look for others, on the local network.
     #[error("cannot use the local network: {0}")]
     Lan(String),
     /// A home or one of its keys cannot be used.
-    #[cfg(feature = "node")]
+    #[cfg(all(feature = "node", not(target_family = "wasm")))]
     #[error(transparent)]
     Home(#[from] HomeError),
     /// The store, or an object's file, cannot be opened or written.

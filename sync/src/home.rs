@@ -7,6 +7,8 @@ use std::path::{Path, PathBuf};
 use data_encoding::HEXLOWER_PERMISSIVE;
 use namecast_names::{Keypair, PublicKey};
 
+use crate::key::generate_key;
+
 const DEFAULT_KEY: &str = "default";
 const LONGEST_KEY_NAME: usize = 64;
 
@@ -112,17 +114,6 @@ impl Home {
         }
         Ok(self.key_folder().join(format!("{name}.key")))
     }
-}
-
-/// A new key from the system's randomness.
-///
-/// # Panics
-///
-/// If the system has no source of randomness.
-pub fn generate_key() -> Keypair {
-    let mut secret = [0; 32];
-    getrandom::fill(&mut secret).expect("the system has a source of randomness");
-    Keypair::from_secret(secret)
 }
 
 fn is_key_name(name: &str) -> bool {

@@ -10,7 +10,7 @@
 //! [simulator](sim).
 //!
 //! [`Node`] and its handles need the default feature `node`, which brings tokio, sockets, mDNS and
-//! the disk. Without it the rest has no IO, and builds for `wasm32-unknown-unknown`.
+//! the disk, or on `wasm32-unknown-unknown` the browser's timers and WebSockets. The rest has no IO.
 //!
 //! ```
 #![doc = include_str!("../examples/hello.rs")]
@@ -28,8 +28,10 @@ mod core;
 mod driver;
 mod error;
 mod feed;
-#[cfg(feature = "node")]
+#[cfg(all(feature = "node", not(target_family = "wasm")))]
 mod home;
+#[cfg(feature = "node")]
+mod key;
 mod object;
 pub mod payload;
 mod routing;
@@ -39,10 +41,10 @@ mod topic;
 mod trie;
 
 pub use bytes::Bytes;
+#[cfg(all(feature = "node", not(target_family = "wasm")))]
+pub use namecast_forwarder::socket::WebError;
 #[cfg(feature = "node")]
-pub use namecast_forwarder::socket::{
-    Address, AddressError, LinkError, PeerState, Traffic, WebError,
-};
+pub use namecast_forwarder::socket::{Address, AddressError, LinkError, PeerState, Traffic};
 pub use namecast_forwarder::{Backoff, Instant, Pace, Transport};
 pub use namecast_names::{
     Component, Data, FeedName, Interest, Keypair, NackReason, Name, PublicKey, Signature, Verifier,
@@ -58,12 +60,14 @@ pub use self::core::{
     App, CollectionInfo, Context, Event, Failure, KeyConflict, OperationId, Outcome, Overview,
     Settings, TopicId,
 };
-#[cfg(feature = "node")]
+#[cfg(all(feature = "node", not(target_family = "wasm")))]
 pub use self::driver::lan::{LanBrowser, Offer, lan_addresses};
 pub use self::error::Error;
 pub use self::feed::{MAX_VALUE, Update};
+#[cfg(all(feature = "node", not(target_family = "wasm")))]
+pub use self::home::{Home, HomeError};
 #[cfg(feature = "node")]
-pub use self::home::{Home, HomeError, generate_key};
+pub use self::key::generate_key;
 pub use self::object::{DownloadError, NotAnObject, ObjectRef};
 pub use self::routing::{Access, Role};
 pub use self::storage::StoreError;

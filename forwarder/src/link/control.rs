@@ -39,6 +39,7 @@ pub(crate) struct InterestReceipt {
 
 /// A frame of `len` bytes that says nothing. Below 263 bytes it may be a few shorter.
 #[cfg(feature = "socket")]
+#[cfg_attr(target_family = "wasm", expect(dead_code))]
 pub(crate) fn padding(len: usize) -> Bytes {
     /// The types and lengths of the link packet and of its control header.
     const OVERHEAD: usize = 4 + 6;

@@ -1,7 +1,6 @@
 //! Where a node listens or dials.
 
 use std::fmt::{self, Display, Formatter};
-use std::io;
 use std::net::{Ipv6Addr, SocketAddr};
 use std::path::PathBuf;
 use std::str::FromStr;
@@ -212,13 +211,14 @@ pub(super) struct HostPort {
     port: u16,
 }
 
+#[cfg(not(target_family = "wasm"))]
 impl HostPort {
     /// The socket addresses that this stands for now, IPv4 first; never none.
-    pub(super) async fn resolve(&self) -> io::Result<Vec<SocketAddr>> {
+    pub(super) async fn resolve(&self) -> std::io::Result<Vec<SocketAddr>> {
         let found = tokio::net::lookup_host((self.host.as_str(), self.port)).await?;
         let mut found: Vec<_> = found.collect();
         found.sort_by_key(SocketAddr::is_ipv6);
-        if found.is_empty() { Err(io::ErrorKind::NotFound.into()) } else { Ok(found) }
+        if found.is_empty() { Err(std::io::ErrorKind::NotFound.into()) } else { Ok(found) }
     }
 }
 

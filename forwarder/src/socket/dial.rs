@@ -1,51 +1,29 @@
-//! Dialling a peer, and dialling it again.
+//! Dialling a peer, by each transport.
 
 use std::net::SocketAddr;
 use std::sync::Arc;
 use std::time::Duration;
 
-use namecast_names::PublicKey;
 use tokio::net::{TcpStream, UdpSocket};
 use tokio::task::JoinSet;
-use tokio::time::{Instant, sleep, timeout};
+use tokio::time::{sleep, timeout};
 
 use super::address::{Address, HostPort, Place};
 use super::error::LinkError;
+use super::redial::{PeerState, redial, watch};
 use super::sockets::Sockets;
 use super::stream::Stream;
 use super::websocket::WebSocket;
 use super::{quic, udp};
-use crate::{Backoff, FaceId, UplinkState};
 
 /// How long one of a host's addresses gets to answer.
 const ATTEMPT: Duration = Duration::from_secs(3);
 /// The head start of each of a host's addresses over the next (RFC 8305).
 const STAGGER: Duration = Duration::from_millis(250);
 const MAX_ADDRESSES: usize = 8;
-/// The pause between two attempts.
-const REDIAL: Backoff = Backoff::new(Duration::from_millis(50), Duration::from_secs(1));
 /// A QUIC link whose packets go unanswered for [`SILENT_CHECKS`] of these is redialled.
 const CHECK: Duration = Duration::from_millis(500);
 const SILENT_CHECKS: u32 = 3;
-/// How often a plain link's state is read: often at first, so that it is soon reported as up.
-const POLL: Backoff = Backoff::new(REDIAL.first, CHECK);
-
-/// How a dialled peer is doing.
-#[derive(Clone, Debug)]
-pub enum PeerState {
-    /// The first attempt is under way.
-    Connecting,
-    /// The link is up.
-    Connected {
-        /// The key that the peer proved, on QUIC or a WebSocket.
-        key: Option<PublicKey>,
-    },
-    /// The link is down or of no use, and is still being tried.
-    Failed {
-        /// What went wrong last.
-        reason: LinkError,
-    },
-}
 
 enum DialledLink {
     Quic(quic::QuicLink),
@@ -58,19 +36,13 @@ impl Sockets {
     /// Keeps a link to `address` up for ever, and tells `report` how that goes. Dropping the
     /// future closes the link.
     pub async fn dial(self, address: Address, report: impl Fn(PeerState) + Sync) {
-        let mut retries = 0;
-        loop {
-            let began = Instant::now();
-            let reason = match self.connect(&address).await {
+        let attempt = || async {
+            match self.connect(&address).await {
                 Ok(link) => self.carry(link, &address, &report).await,
                 Err(error) => error,
-            };
-            report(PeerState::Failed { reason });
-            // Only quick failures need slowing down.
-            retries = if began.elapsed() > REDIAL.max { 0 } else { retries };
-            sleep(REDIAL.delay(retries)).await;
-            retries = retries.saturating_add(1);
-        }
+            }
+        };
+        redial(attempt, &report).await;
     }
 
     async fn connect(&self, address: &Address) -> Result<DialledLink, LinkError> {
@@ -115,13 +87,15 @@ impl Sockets {
         loop {
             link = match link {
                 DialledLink::Stream(stream) => {
-                    return self.watch(stream.attach(&self.host, &self.backlog), report).await;
+                    return watch(&*self.host, stream.attach(&self.host, &self.backlog), report)
+                        .await;
                 }
                 DialledLink::WebSocket(socket) => {
-                    return self.watch(socket.attach(&self.host, &self.backlog), report).await;
+                    return watch(&*self.host, socket.attach(&self.host, &self.backlog), report)
+                        .await;
                 }
                 DialledLink::Udp(socket) => {
-                    return self.watch(udp::attach(socket, &self.host), report).await;
+                    return watch(&*self.host, udp::attach(socket, &self.host), report).await;
                 }
                 DialledLink::Quic(link) => {
                     report(PeerState::Connected { key: Some(link.key) });
@@ -131,50 +105,6 @@ impl Sockets {
                     }
                 }
             };
-        }
-    }
-
-    /// Carries a link that has no handshake, and reports what the host learns of its far end.
-    async fn watch(
-        &self,
-        attached: Result<(FaceId, impl Future<Output = LinkError>), LinkError>,
-        report: &(impl Fn(PeerState) + Sync),
-    ) -> LinkError {
-        let (face, mut carried) = match attached {
-            Ok((face, carried)) => (face, Box::pin(carried)),
-            Err(error) => return error,
-        };
-        let (mut known, mut polls) = (UplinkState::Unheard, 0);
-        loop {
-            let state = self.host.uplink_state(face);
-            if std::mem::replace(&mut known, state) != state {
-                match state {
-                    UplinkState::Unheard => {}
-                    UplinkState::Up => report(PeerState::Connected { key: None }),
-                    UplinkState::Silent => {
-                        report(PeerState::Failed { reason: LinkError::NoAnswer })
-                    }
-                    UplinkState::NeedsQuic => {
-                        report(PeerState::Failed { reason: LinkError::NeedsQuic });
-                    }
-                    UplinkState::Proved(key) => report(PeerState::Connected { key: Some(key) }),
-                    UplinkState::WrongKey(key) => return LinkError::WrongKey(key),
-                    UplinkState::NoKey => return LinkError::Incompatible,
-                    UplinkState::OwnKey => {
-                        self.host.met_own_key();
-                        return LinkError::Ourselves;
-                    }
-                }
-            }
-            match timeout(POLL.delay(polls), &mut carried).await {
-                // The host gives up a link that stays silent.
-                Ok(LinkError::Unwanted) if known == UplinkState::Silent => {
-                    return LinkError::NoAnswer;
-                }
-                Ok(why) => return why,
-                Err(_) => {}
-            }
-            polls = polls.saturating_add(1);
         }
     }
 

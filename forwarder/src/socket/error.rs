@@ -63,6 +63,12 @@ pub enum LinkError {
     /// The TLS handshake failed for another reason.
     #[error("the server does not speak TLS 1.3: for one without TLS, use ws://")]
     Tls,
+    /// A browser could not open a WebSocket, and does not say why.
+    #[error("cannot open a WebSocket: check that the relay runs, and allows this page's origin")]
+    NoWebSocket,
+    /// A browser was given an address of another transport.
+    #[error("JavaScript can dial only ws:// and wss:// addresses")]
+    NeedsWebSocket,
 }
 
 impl From<io::Error> for LinkError {

@@ -15,6 +15,7 @@ mod listen;
 mod mtu;
 mod queue;
 mod quic;
+mod redial;
 mod send_queue;
 mod sockets;
 mod stream;
@@ -27,11 +28,12 @@ mod unix;
 mod websocket;
 
 pub use address::{Address, AddressError};
-pub use dial::PeerState;
 pub use error::LinkError;
 pub use host::{Host, Outlet, Traffic};
 pub use listen::Listener;
+pub use redial::PeerState;
 pub use sockets::Sockets;
+use tokio::time;
 pub use websocket::{WebConfig, WebError};
 
 /// The time since the Unix epoch, for [`Config::wall_clock`](crate::Config::wall_clock).

@@ -1,39 +1,42 @@
 //! Describing a node, and starting it.
 
-use std::net::{IpAddr, Ipv4Addr};
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use namecast_forwarder::socket::{Address, Listener, Sockets};
+use namecast_forwarder::socket::Sockets;
 use namecast_forwarder::{Instant, Limits};
 use namecast_names::{Keypair, Name, PublicKey, Verifier};
 use tracing::warn;
 
+use super::backend::{Backend, Keys};
+#[cfg(not(target_family = "wasm"))]
+use super::listening::{LanOptions, Listening};
 use super::node::{Node, Shared};
 use super::peers::{Peers, parse};
-use super::store::{Backend, StoreHandle};
-use super::web::WebOptions;
+use super::store::StoreHandle;
 use crate::collection::{self, Invite};
 use crate::core::{Core, Settings};
 use crate::driver::Runtime;
-use crate::driver::lan::Lan;
 use crate::error::Error;
-use crate::home::{Home, generate_key};
-use crate::routing::{KeepPrefixes, Role, can_be_root};
+use crate::key::generate_key;
+#[cfg(not(target_family = "wasm"))]
+use crate::routing::Role;
+use crate::routing::{KeepPrefixes, can_be_root};
 
 /// How a [`Node`] is to run. By default it opens no socket, and keeps everything in memory.
 #[derive(Clone, Debug, Default)]
 #[must_use]
+#[cfg_attr(target_family = "wasm", expect(dead_code, reason = "a browser cannot listen"))]
 pub struct NodeBuilder {
     peers: Vec<String>,
     listen: Vec<String>,
-    web: WebOptions,
+    #[cfg(not(target_family = "wasm"))]
+    web: super::web::WebOptions,
     lan: bool,
     leaf: bool,
     home: Option<PathBuf>,
     keep: Vec<String>,
-    author: Option<Keypair>,
-    node_key: Option<Keypair>,
+    keys: Keys,
     verifier: Verifier,
     settings: Settings,
 }
@@ -46,12 +49,14 @@ impl NodeBuilder {
     }
 
     /// Adds an [`Address`] to listen on, which makes the node a router.
+    #[cfg(not(target_family = "wasm"))]
     pub fn listen(mut self, address: impl ToString) -> Self {
         self.listen.push(address.to_string());
         self
     }
 
     /// Serves the files in `folder` to browsers, on each `ws://` address that it listens on.
+    #[cfg(not(target_family = "wasm"))]
     pub fn web(mut self, folder: impl Into<PathBuf>) -> Self {
         self.web.folder = Some(folder.into());
         self
@@ -59,6 +64,7 @@ impl NodeBuilder {
 
     /// Lets pages from `origin`, such as `https://example.org`, open a WebSocket to this node; `*`
     /// stands for any. By default only the pages that the node itself serves may.
+    #[cfg(not(target_family = "wasm"))]
     pub fn allow_origin(mut self, origin: impl ToString) -> Self {
         self.web.origins.push(origin.to_string());
         self
@@ -66,12 +72,14 @@ impl NodeBuilder {
 
     /// Links to other nodes on the local network, found by mDNS. This makes the node a router
     /// that listens on every interface: on a free port, unless it is given one.
+    #[cfg(not(target_family = "wasm"))]
     pub fn lan(mut self, lan: bool) -> Self {
         self.lan = lan;
         self
     }
 
     /// Carries no other node's traffic, even while listening.
+    #[cfg(not(target_family = "wasm"))]
     pub fn leaf(mut self, leaf: bool) -> Self {
         self.leaf = leaf;
         self
@@ -84,6 +92,7 @@ impl NodeBuilder {
     }
 
     /// Keeps the author's key, the node's key and the store in this folder, which is created if need be.
+    #[cfg(not(target_family = "wasm"))]
     pub fn home(mut self, folder: impl Into<PathBuf>) -> Self {
         self.home = Some(folder.into());
         self
@@ -104,14 +113,14 @@ impl NodeBuilder {
 
     /// Signs with this key, and not with the home's or a new one.
     pub fn author(mut self, key: Keypair) -> Self {
-        self.author = Some(key);
+        self.keys.author = Some(key);
         self
     }
 
     /// Names the node by this key, which others can then pin. By default it is the home's,
     /// or new in each run.
     pub fn node_key(mut self, key: Keypair) -> Self {
-        self.node_key = Some(key);
+        self.keys.node = Some(key);
         self
     }
 
@@ -147,68 +156,57 @@ impl NodeBuilder {
         self
     }
 
-    /// Starts the node on the current tokio runtime.
+    /// Starts the node on the current tokio runtime, or on JavaScript's event loop.
     ///
     /// It returns once the node listens, and does not wait for any peer.
     pub async fn start(mut self) -> Result<Node, Error> {
-        let (peers, listen) = (parse(&self.peers)?, parse(&self.listen)?);
-        let web = self.web.check(&listen)?;
+        let peers = parse(&self.peers)?;
         let root = self.settings.forwarder.root.clone();
         if !can_be_root(&root) {
             return Err(Error::Root(root));
         }
-        let home = self.home.as_ref().map(Home::open).transpose()?;
-        let author = match (self.author, &home) {
-            (Some(author), _) => author,
-            (None, Some(home)) => home.author_key()?,
-            (None, None) => generate_key(),
+        #[cfg(not(target_family = "wasm"))]
+        let listen = parse(&self.listen)?;
+        #[cfg(not(target_family = "wasm"))]
+        let web = self.web.check(&listen)?;
+        #[cfg(not(target_family = "wasm"))]
+        if !self.leaf && (self.lan || !listen.is_empty()) {
+            self.settings.role = Role::Router;
+        }
+        let backend = match self.home {
+            #[cfg(not(target_family = "wasm"))]
+            Some(folder) => Backend::home(folder, &mut self.keys).await?,
+            _ => Backend::default(),
         };
-        // References to the home's objects name the node, so its key has to last.
-        let node_key = match (self.node_key, &home) {
-            (Some(node_key), _) => node_key,
-            (None, Some(home)) => home.node_key()?,
-            (None, None) => generate_key(),
-        };
+        let author = self.keys.author.unwrap_or_else(generate_key);
+        let node_key = self.keys.node.unwrap_or_else(generate_key);
         let key = node_key.public();
-        let routes = !self.leaf && (self.lan || !listen.is_empty());
         self.settings.forwarder.wall_clock = true;
-        self.settings.role = if routes { Role::Router } else { Role::Leaf };
+        #[cfg(not(target_family = "wasm"))]
+        let role = self.settings.role;
 
         let seed = getrandom::u64().expect("the system has a source of randomness");
         let core = Core::new(Instant::ZERO, self.settings, node_key.clone(), self.verifier, seed);
-        let backend = Backend::open(home.as_ref().map(Home::path)).await?;
         let runtime = Arc::new(Runtime::start(core, backend.storage()));
         let store =
             StoreHandle::open(&runtime, backend, author.clone(), KeepPrefixes(self.keep)).await?;
-        let sockets = Sockets::new(&node_key, runtime.driver.clone()).with_web(web);
+        let sockets = Sockets::new(&node_key, runtime.driver.clone());
 
-        let mut bound = Vec::new();
-        for address in listen {
-            bound.push(bind(&sockets, address).await?);
-        }
-        let mut lan = None;
-        if self.lan {
-            let port = if routes { lan_port(&sockets, &mut bound).await? } else { None };
-            let driver = Arc::clone(&runtime.driver);
-            let (joined, task) = Lan::join(key, root.clone(), port, sockets.clone(), driver)?;
-            runtime.run(task);
-            lan = Some(joined);
-        }
-
-        let listeners = bound.iter().map(|listener| listener.address().clone()).collect();
         let shared = Shared {
+            #[cfg(not(target_family = "wasm"))]
+            listening: {
+                let lan = self.lan.then(|| LanOptions { key, root: root.clone(), role });
+                Listening::start(&runtime, &sockets.clone().with_web(web), listen, lan).await?
+            },
             key,
             author,
             root,
-            listeners,
-            lan,
             store,
             peers: Peers::new(sockets),
             consumer: Default::default(),
             taps: Arc::default(),
         };
         let node = Node { runtime, shared: Arc::new(shared) };
-        bound.into_iter().for_each(|listener| node.runtime.run(listener.run()));
         peers.into_iter().for_each(|peer| node.add_peer(peer));
         let invites = node.shared.store.memberships().into_iter().filter_map(|it| it.invite);
         for invite in invites.filter_map(|text| Invite::parse(&text).ok()) {
@@ -218,18 +216,4 @@ impl NodeBuilder {
         }
         Ok(node)
     }
-}
-
-async fn bind(sockets: &Sockets, address: Address) -> Result<Listener, Error> {
-    sockets.listen(&address).await.map_err(|cause| Error::Listen { address, cause })
-}
-
-/// The port on which the LAN can reach this node, opened now if no listener will do.
-async fn lan_port(sockets: &Sockets, bound: &mut Vec<Listener>) -> Result<Option<u16>, Error> {
-    let is_wildcard = |host: &str| host.parse::<IpAddr>().is_ok_and(|ip| ip.is_unspecified());
-    let will_do = |address: &&Address| address.is_quic() && address.host().is_some_and(is_wildcard);
-    if !bound.iter().any(|listener| will_do(&listener.address())) {
-        bound.push(bind(sockets, Address::quic((Ipv4Addr::UNSPECIFIED, 0).into())).await?);
-    }
-    Ok(bound.iter().map(Listener::address).find(will_do).and_then(Address::port))
 }

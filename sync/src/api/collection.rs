@@ -17,6 +17,7 @@ use crate::collection::{
     Change, CollectionError, Definition, Entry, Invite, Replica, RootHash, SliceHash, Write,
 };
 use crate::core::{ClientId, Committed, Replay};
+use crate::driver::platform::sleep;
 use crate::error::Error;
 
 /// The wait between two searches for another copy of an object.
@@ -259,7 +260,7 @@ impl Receipt {
             // An object that a later write has replaced will never be copied.
             while store.refers_to(*slice, object) {
                 match store.probe(*slice, object)?.collect().await {
-                    Err(Error::Download(_)) => tokio::time::sleep(SEARCH_AGAIN).await,
+                    Err(Error::Download(_)) => sleep(SEARCH_AGAIN).await,
                     Err(error) => return Err(error),
                     Ok(_) => break,
                 }

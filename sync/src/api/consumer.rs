@@ -6,10 +6,10 @@ use std::time::Duration;
 use namecast_forwarder::Backoff;
 use namecast_names::{Component, Data, Interest, NackReason, Name};
 use tokio::sync::oneshot;
-use tokio::time::{Instant, sleep_until, timeout};
 
 use super::app::AppHandle;
 use crate::core::{App, Context, Event, Failure};
+use crate::driver::platform::{Instant, sleep_until, timeout, timeout_at};
 use crate::error::Error;
 
 /// How long a fetch goes on asking: an Interest's default lifetime.
@@ -54,7 +54,7 @@ impl AppHandle<Consumer> {
             let retry = deadline.min(Instant::now() + RETRY.delay(retries));
             // The Interest outlives our wait, so a late answer to it satisfies the next attempt.
             let attempt = self.express(Interest::builder(name).build(self.nonce())?);
-            let error = match tokio::time::timeout_at(retry, attempt).await {
+            let error = match timeout_at(retry, attempt).await {
                 Ok(Ok(data)) => return Ok(data),
                 Ok(Err(error)) => error,
                 Err(_) => Error::Timeout(name.clone()),

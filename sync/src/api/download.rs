@@ -1,6 +1,5 @@
 //! One download, for an async reader.
 
-use std::io::{self, Write};
 use std::sync::Arc;
 use std::task::Poll;
 
@@ -10,17 +9,16 @@ use tokio::sync::Notify;
 
 use super::app::AppHandle;
 use crate::core::{App, Context, Event, Transfer};
-use crate::driver::{Runtime, blocking};
+use crate::driver::Runtime;
 use crate::error::Error;
 use crate::object::SEGMENT;
-use crate::storage::StoreError;
 
 /// Dropping it ends the download.
 pub(super) struct DownloadHandle {
     app: AppHandle<Downloader>,
     ready: Arc<Notify>,
     /// The bytes that the reader has, counting those from before a resumption.
-    done: u64,
+    pub(super) done: u64,
 }
 
 struct Downloader {
@@ -48,22 +46,6 @@ impl DownloadHandle {
             segments.iter().for_each(|segment| bytes.extend_from_slice(segment));
         }
         Ok(bytes.into())
-    }
-
-    pub(super) async fn write_to<W: Write + Send + 'static>(
-        mut self,
-        mut writer: W,
-        explain: impl Fn(io::Error) -> StoreError,
-        mut progress: impl FnMut(u64),
-    ) -> Result<(), Error> {
-        progress(self.done);
-        while let Some(segments) = self.next().await? {
-            let write =
-                move || segments.iter().try_for_each(|it| writer.write_all(it)).map(|()| writer);
-            writer = blocking(write).await.map_err(&explain)?;
-            progress(self.done);
-        }
-        Ok(())
     }
 
     /// The next verified segments, or `None` after the last.

@@ -3,15 +3,15 @@
 use std::collections::BTreeSet;
 use std::time::Duration;
 
+use futures_util::stream::{FuturesUnordered, StreamExt};
 use namecast_forwarder::Backoff;
 use namecast_names::{Interest, PublicKey};
-use tokio::task::JoinSet;
-use tokio::time::{Instant, sleep_until};
 use tracing::debug;
 
 use super::node::Node;
 use crate::collection::lookup::{Found, Query};
 use crate::collection::{Definition, MAX_NAME};
+use crate::driver::platform::{Instant, sleep_until};
 use crate::topic::Naming;
 
 /// The most nodes that are asked.
@@ -35,21 +35,21 @@ pub(super) async fn find_collections(node: &Node, name: &str) -> Vec<Definition>
         Some(found)
     });
     let (mut definitions, mut asked) = (BTreeSet::new(), BTreeSet::from([node.key()]));
-    let mut answers = JoinSet::new();
+    let mut answers = FuturesUnordered::new();
     while let Some(found) = next {
         definitions.extend(found.definitions.into_iter().filter(|it| query.matches(it)));
         for router in found.routers {
             if asked.len() <= MAX_ASKED && asked.insert(router) {
-                answers.spawn(ask(node.clone(), router, query.clone()));
+                answers.push(ask(node, router, &query));
             }
         }
-        next = answers.join_next().await.map(Result::unwrap_or_default);
+        next = answers.next().await;
     }
     definitions.remove(&Naming::definition(name));
     definitions.into_iter().collect()
 }
 
-async fn ask(node: Node, router: PublicKey, query: Query) -> Found {
+async fn ask(node: &Node, router: PublicKey, query: &Query) -> Found {
     let name = query.name(node.root(), router);
     for lifetime in (0..ATTEMPTS).map(|retries| LIFETIME.delay(retries)) {
         let earliest = Instant::now() + SPACING;

@@ -3,6 +3,7 @@
 #![expect(clippy::disallowed_methods, reason = "the handles wait in real time")]
 
 mod app;
+mod backend;
 mod builder;
 mod collection;
 mod consumer;
@@ -10,11 +11,14 @@ mod download;
 mod feed;
 mod inbox;
 mod inspect;
+#[cfg(not(target_family = "wasm"))]
+mod listening;
 mod lookup;
 mod node;
 mod object;
 mod observer;
 mod peers;
+#[cfg(not(target_family = "wasm"))]
 mod save;
 mod serve;
 mod store;
@@ -22,6 +26,7 @@ mod tap;
 mod topic;
 mod watch;
 mod watchers;
+#[cfg(not(target_family = "wasm"))]
 mod web;
 
 pub use app::AppHandle;

@@ -1,6 +1,5 @@
 //! [`Node`], from which every other handle comes.
 
-use std::path::Path;
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
@@ -15,19 +14,20 @@ use super::store::StoreHandle;
 use super::tap::Taps;
 use super::{
     AppHandle, Collection, Feed, HeldObject, Inspection, NodeBuilder, Peer, Server, Subscription,
-    Tap, Topic, lookup, save,
+    Tap, Topic, lookup,
 };
 use crate::collection::{Definition, Invite};
 use crate::core::App;
 use crate::driver::Runtime;
-use crate::driver::lan::Lan;
+use crate::driver::platform::sleep;
 use crate::error::Error;
 use crate::object::ObjectRef;
 
 /// Time for frames in a link's queue, and then for its closing frame, to reach the socket.
 const FLUSH_TIME: Duration = Duration::from_millis(20);
 
-/// One participant in a network, with a forwarder of its own, running on tokio.
+/// One participant in a network, with a forwarder of its own, running on tokio or in a
+/// browser. There it dials only WebSockets, and cannot listen or use files.
 ///
 /// Clones share it. It runs until it is [shut down](Self::shutdown), or until it and every handle
 /// made from it are dropped.
@@ -41,9 +41,9 @@ pub(super) struct Shared {
     pub(super) key: PublicKey,
     pub(super) author: Keypair,
     pub(super) root: Name,
-    pub(super) listeners: Vec<Address>,
+    #[cfg(not(target_family = "wasm"))]
+    pub(super) listening: super::listening::Listening,
     pub(super) peers: Peers,
-    pub(super) lan: Option<Lan>,
     pub(super) consumer: OnceLock<AppHandle<Consumer>>,
     pub(super) store: StoreHandle,
     pub(super) taps: Arc<Taps>,
@@ -148,13 +148,14 @@ impl Node {
     /// ends in `.part`, from which the same call resumes after a failure, a cancellation or a
     /// crash. A file that is replaced keeps its permissions, and a symbolic link to it stays one.
     /// A pipe or device is written directly.
+    #[cfg(not(target_family = "wasm"))]
     pub async fn save_object(
         &self,
         object: &ObjectRef,
-        path: impl AsRef<Path>,
+        path: impl AsRef<std::path::Path>,
         progress: impl FnMut(u64),
     ) -> Result<(), Error> {
-        save::to_file(&self.shared.store, object, path.as_ref(), progress).await
+        super::save::to_file(&self.shared.store, object, path.as_ref(), progress).await
     }
 
     /// Asks the network for the Interests under `prefix`, which lies either under this node's
@@ -183,14 +184,20 @@ impl Node {
     }
 
     /// Where this node listens, with the ports that the system chose for port 0.
+    #[cfg(not(target_family = "wasm"))]
     pub fn listeners(&self) -> Vec<Address> {
-        self.shared.listeners.clone()
+        self.shared.listening.addresses.clone()
     }
 
     /// Dials `address` from now on, and again whenever the link is down. An address that is
     /// already dialled is left as it is.
     pub fn add_peer(&self, address: Address) {
         self.shared.peers.add(&self.runtime, address);
+    }
+
+    /// Closes the link to `address`, and stops dialling it. Says whether it was dialled.
+    pub fn remove_peer(&self, address: &Address) -> bool {
+        self.shared.peers.remove(address)
     }
 
     /// The addresses that this node dials, in the order given, and how each is doing.
@@ -227,16 +234,17 @@ impl Node {
     /// Shows `text`, of at most 900 bytes, to every [`LanBrowser`](crate::LanBrowser) on the local
     /// network, in place of any earlier offer. Empty text withdraws it. This does nothing unless
     /// the node is a router on the [LAN](crate::NodeBuilder::lan).
+    #[cfg(not(target_family = "wasm"))]
     pub fn offer(&self, text: &str) -> Result<(), Error> {
-        self.shared.lan.as_ref().map_or(Ok(()), |lan| lan.offer(text))
+        self.shared.listening.lan.as_ref().map_or(Ok(()), |lan| lan.offer(text))
     }
 
     /// Closes the store and every link and listener, and tells the peers. Handles then hear nothing more.
     pub async fn shutdown(&self) {
         self.shared.store.close().await;
-        tokio::time::sleep(FLUSH_TIME).await;
+        sleep(FLUSH_TIME).await;
         self.runtime.stop().await;
-        tokio::time::sleep(FLUSH_TIME).await;
+        sleep(FLUSH_TIME).await;
     }
 
     pub(super) fn consumer(&self) -> Result<&AppHandle<Consumer>, Error> {

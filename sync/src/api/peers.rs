@@ -1,7 +1,7 @@
 //! The addresses that a node dials.
 
 use namecast_forwarder::socket::{Address, AddressError, PeerState, Sockets};
-use tokio::sync::watch;
+use tokio::sync::{oneshot, watch};
 use tracing::{debug, info, warn};
 
 use crate::collection::Invite;
@@ -21,7 +21,13 @@ pub struct Peer {
 
 pub(super) struct Peers {
     sockets: Sockets,
-    all: watch::Sender<Vec<Peer>>,
+    all: watch::Sender<Vec<Dialled>>,
+}
+
+struct Dialled {
+    peer: Peer,
+    /// Dropping it ends the dialling.
+    _stop: oneshot::Sender<()>,
 }
 
 impl Peers {
@@ -30,24 +36,41 @@ impl Peers {
     }
 
     pub(super) fn list(&self) -> Vec<Peer> {
-        self.all.borrow().clone()
+        self.all.borrow().iter().map(|it| it.peer.clone()).collect()
     }
 
     pub(super) fn add(&self, runtime: &Runtime, address: Address) {
-        let mut index = 0;
-        let is_new = self.all.send_if_modified(|peers| {
-            index = peers.len();
-            let is_new = peers.iter().all(|peer| peer.address != address);
-            peers.extend(
-                is_new.then(|| Peer { address: address.clone(), state: PeerState::Connecting }),
-            );
+        let (_stop, stopped) = oneshot::channel();
+        let is_new = self.all.send_if_modified(|all| {
+            let is_new = all.iter().all(|it| it.peer.address != address);
+            let peer = Peer { address: address.clone(), state: PeerState::Connecting };
+            all.extend(is_new.then_some(Dialled { peer, _stop }));
             is_new
         });
-        if is_new {
-            let peers = self.all.clone();
-            let report = move |state| peers.send_modify(|peers| peers[index].enter(state));
-            runtime.run(self.sockets.clone().dial(address, report));
+        if !is_new {
+            return;
         }
+        let (all, own) = (self.all.clone(), address.clone());
+        let dial = self.sockets.clone().dial(address, move |state| {
+            all.send_modify(|all| {
+                if let Some(dialled) = all.iter_mut().find(|it| it.peer.address == own) {
+                    dialled.peer.enter(state);
+                }
+            });
+        });
+        runtime.run(async {
+            tokio::select! {
+                biased;
+                _ = stopped => {}
+                () = dial => {}
+            }
+        });
+    }
+
+    pub(super) fn remove(&self, address: &Address) -> bool {
+        self.all.send_if_modified(|all| {
+            all.extract_if(.., |it| it.peer.address == *address).count() > 0
+        })
     }
 
     /// Dials an invite's addresses. A later version may have added some of a scheme that this one

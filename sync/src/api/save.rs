@@ -100,3 +100,21 @@ fn remove_if_empty(path: &Path) -> io::Result<()> {
 fn hash_file(path: &Path) -> io::Result<blake3::Hash> {
     Ok(blake3::Hasher::new().update_reader(File::open(path)?)?.finalize())
 }
+
+impl DownloadHandle {
+    async fn write_to<W: Write + Send + 'static>(
+        mut self,
+        mut writer: W,
+        explain: impl Fn(io::Error) -> StoreError,
+        mut progress: impl FnMut(u64),
+    ) -> Result<(), Error> {
+        progress(self.done);
+        while let Some(segments) = self.next().await? {
+            let write =
+                move || segments.iter().try_for_each(|it| writer.write_all(it)).map(|()| writer);
+            writer = blocking(write).await.map_err(&explain)?;
+            progress(self.done);
+        }
+        Ok(())
+    }
+}

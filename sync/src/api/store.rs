@@ -1,6 +1,5 @@
 //! The node's [`Store`], as async code sees it.
 
-use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -10,15 +9,17 @@ use tokio::sync::oneshot;
 use tracing::warn;
 
 use super::app::AppHandle;
+use super::backend::Backend;
 use super::download::DownloadHandle;
 use super::object::HeldObject;
 use crate::collection::{Invite, SliceHash};
 use crate::core::{Context, Holders, Objects, Reply, Store, Transfer};
+use crate::driver::platform::{sleep, timeout};
 use crate::driver::{Runtime, blocking};
 use crate::error::Error;
 use crate::object::{HashTree, ObjectId, ObjectRef};
 use crate::routing::KeepPrefixes;
-use crate::storage::{DiskStorage, Membership, MemoryStorage, Storage};
+use crate::storage::Membership;
 
 /// How much of a new object is read before it is written.
 const CHUNK: u64 = 1 << 20;
@@ -32,34 +33,6 @@ pub(super) struct StoreHandle {
     app: AppHandle<Store>,
     runtime: Arc<Runtime>,
     backend: Backend,
-}
-
-#[derive(Clone)]
-pub(super) enum Backend {
-    Disk(Arc<DiskStorage>),
-    Memory(MemoryStorage),
-}
-
-impl Backend {
-    pub(super) async fn open(home: Option<&Path>) -> Result<Self, Error> {
-        let Some(home) = home.map(Path::to_owned) else {
-            return Ok(Self::Memory(MemoryStorage::default()));
-        };
-        Ok(Self::Disk(Arc::new(blocking(move || DiskStorage::open(&home)).await?)))
-    }
-
-    pub(super) fn storage(&self) -> Arc<dyn Storage> {
-        match self {
-            Self::Disk(disk) => disk.clone(),
-            Self::Memory(memory) => Arc::new(memory.clone()),
-        }
-    }
-
-    fn close(&self) {
-        if let Self::Disk(disk) = self {
-            disk.close();
-        }
-    }
 }
 
 impl StoreHandle {
@@ -103,11 +76,11 @@ impl StoreHandle {
     pub(super) async fn close(&self) {
         let answered = async {
             while self.app.with(|store, cx| store.awaits_answer(cx)) {
-                tokio::time::sleep(RECHECK).await;
+                sleep(RECHECK).await;
             }
         };
         // Others may go on writing meanwhile.
-        _ = tokio::time::timeout(LONGEST_CLOSE, answered).await;
+        _ = timeout(LONGEST_CLOSE, answered).await;
         for Membership { definition, .. } in self.memberships() {
             if let Err(Error::Store(error)) = self.flush(definition.slice(), None).await {
                 warn!("entries from other replicas will have to be fetched again: {error}");

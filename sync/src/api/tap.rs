@@ -7,6 +7,7 @@ use std::time::Duration;
 use namecast_forwarder::Capture;
 
 use crate::driver::Runtime;
+use crate::driver::platform::sleep;
 
 /// How often a tap collects what the forwarder has noted.
 const INTERVAL: Duration = Duration::from_millis(20);
@@ -44,7 +45,7 @@ impl Tap {
             if !capture.packets.is_empty() {
                 return Some(capture);
             }
-            self.runtime.until_stopped(tokio::time::sleep(INTERVAL)).await?;
+            self.runtime.until_stopped(sleep(INTERVAL)).await?;
         }
     }
 

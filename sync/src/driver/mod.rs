@@ -5,8 +5,11 @@
 
 #![expect(clippy::disallowed_methods, reason = "a driver reads the clock")]
 
-mod blocking;
+#[cfg(not(target_family = "wasm"))]
 pub(crate) mod lan;
+#[cfg_attr(target_family = "wasm", path = "platform/browser.rs")]
+#[cfg_attr(not(target_family = "wasm"), path = "platform/native.rs")]
+pub(crate) mod platform;
 mod runtime;
 
 use std::collections::BTreeMap;
@@ -17,10 +20,9 @@ use bytes::Bytes;
 use namecast_forwarder::socket::{Host, Outlet, Traffic};
 use namecast_forwarder::{FaceId, FaceSpec, Instant, UplinkState};
 use namecast_names::PublicKey;
-use tokio::runtime::Handle;
 use tokio::sync::Notify;
 
-pub(crate) use self::blocking::blocking;
+pub(crate) use self::platform::blocking;
 pub(crate) use self::runtime::Runtime;
 use crate::core::{Core, Job, Output};
 use crate::storage::Storage;
@@ -38,7 +40,7 @@ pub(crate) struct Driver {
     state: Mutex<State>,
     defer: mpsc::Sender<Deferred>,
     /// The core's [`Instant::ZERO`].
-    epoch: tokio::time::Instant,
+    epoch: platform::Instant,
     /// Tells the clock that the core now needs it sooner.
     sooner: Notify,
     /// Tells everyone waiting that a link was made.
@@ -62,7 +64,8 @@ struct State {
 /// Runs each storage job on a thread that may block, which then gives the core its result.
 struct JobRunner {
     storage: Arc<dyn Storage>,
-    runtime: Handle,
+    #[cfg(not(target_family = "wasm"))]
+    runtime: tokio::runtime::Handle,
     driver: Weak<Driver>,
 }
 
@@ -84,10 +87,15 @@ impl Driver {
                 unflushed: Vec::new(),
                 alarm: Instant::ZERO,
                 past: Traffic::default(),
-                jobs: JobRunner { storage, runtime: Handle::current(), driver: driver.clone() },
+                jobs: JobRunner {
+                    storage,
+                    #[cfg(not(target_family = "wasm"))]
+                    runtime: tokio::runtime::Handle::current(),
+                    driver: driver.clone(),
+                },
             }),
             defer,
-            epoch: tokio::time::Instant::now(),
+            epoch: platform::Instant::now(),
             sooner: Notify::new(),
             linked: Notify::new(),
         })
@@ -122,11 +130,11 @@ impl Driver {
                 state.alarm = state.core.next_deadline().unwrap_or(now + IDLE).min(now + IDLE);
                 self.epoch + (state.alarm - Instant::ZERO)
             };
-            if alarm <= tokio::time::Instant::now() {
+            if alarm <= platform::Instant::now() {
                 // Sockets get their turn even if the core is never done.
-                tokio::task::yield_now().await;
+                platform::yield_now().await;
             } else {
-                let _ = tokio::time::timeout_at(alarm, self.sooner.notified()).await;
+                let _ = platform::timeout_at(alarm, self.sooner.notified()).await;
             }
         }
     }
@@ -136,6 +144,7 @@ impl Driver {
     }
 
     /// How many links lead to the node that holds `key`.
+    #[cfg_attr(target_family = "wasm", expect(dead_code))]
     pub(crate) fn links_to(&self, key: PublicKey) -> usize {
         self.lock().links.values().filter(|link| link.peer == Some(key)).count()
     }
@@ -224,12 +233,16 @@ impl State {
 impl JobRunner {
     fn spawn(&self, job: Job) {
         let (storage, driver) = (Arc::clone(&self.storage), Weak::clone(&self.driver));
-        self.runtime.spawn_blocking(move || {
+        let run = move || {
             let completion = job.run(&*storage);
             if let Some(driver) = driver.upgrade() {
                 driver.with_core(|core, now| core.complete(now, completion));
             }
-        });
+        };
+        #[cfg(not(target_family = "wasm"))]
+        self.runtime.spawn_blocking(run);
+        #[cfg(target_family = "wasm")]
+        wasm_bindgen_futures::spawn_local(async { run() });
     }
 }
 

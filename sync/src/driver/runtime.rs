@@ -2,11 +2,10 @@
 
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use tokio::runtime::Handle;
 use tokio::sync::watch;
-use tokio::task::JoinSet;
 
 use super::Driver;
+use super::platform::{Task, Tasks};
 use crate::core::Core;
 use crate::storage::Storage;
 
@@ -14,9 +13,8 @@ use crate::storage::Storage;
 /// only the driver, so they do not keep themselves alive.
 pub(crate) struct Runtime {
     pub(crate) driver: Arc<Driver>,
-    tokio: Handle,
     /// None once stopped.
-    tasks: Mutex<Option<JoinSet<()>>>,
+    tasks: Mutex<Option<Tasks>>,
     stopped: watch::Sender<bool>,
 }
 
@@ -26,8 +24,7 @@ impl Runtime {
         let driver = Driver::new(core, storage);
         let runtime = Self {
             driver: Arc::clone(&driver),
-            tokio: Handle::current(),
-            tasks: Mutex::new(Some(JoinSet::new())),
+            tasks: Mutex::new(Some(Tasks::new())),
             stopped: watch::Sender::new(false),
         };
         runtime.run(async move { driver.keep_time().await });
@@ -35,9 +32,9 @@ impl Runtime {
     }
 
     /// Runs `task` until the node stops.
-    pub(crate) fn run(&self, task: impl Future<Output = ()> + Send + 'static) {
+    pub(crate) fn run(&self, task: impl Task) {
         if let Some(tasks) = &mut *self.tasks() {
-            tasks.spawn_on(task, &self.tokio);
+            tasks.spawn(task);
         }
     }
 
@@ -55,10 +52,12 @@ impl Runtime {
     pub(crate) async fn stop(&self) {
         self.stopped.send_replace(true);
         let tasks = self.tasks().take();
-        tasks.unwrap_or_default().shutdown().await;
+        if let Some(tasks) = tasks {
+            tasks.shutdown().await;
+        }
     }
 
-    fn tasks(&self) -> MutexGuard<'_, Option<JoinSet<()>>> {
+    fn tasks(&self) -> MutexGuard<'_, Option<Tasks>> {
         self.tasks.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }

@@ -3,7 +3,7 @@
 //! Every call here may block. The [store](crate::core::Store) decides what to write and when, and
 //! a driver makes the calls for it, away from the forwarding.
 
-#[cfg(feature = "node")]
+#[cfg(all(feature = "node", not(target_family = "wasm")))]
 mod disk;
 mod error;
 mod memory;
@@ -15,7 +15,7 @@ use std::time::Duration;
 use bytes::Bytes;
 use serde::{Deserialize, Serialize};
 
-#[cfg(feature = "node")]
+#[cfg(all(feature = "node", not(target_family = "wasm")))]
 pub(crate) use self::disk::{DiskStorage, open_partial};
 pub use self::error::StoreError;
 pub(crate) use self::memory::MemoryStorage;

@@ -11,6 +11,7 @@ use self::backlog::Backlog;
 use super::app::AppHandle;
 use super::node::Node;
 use crate::core::{App, Context, Event, TopicId};
+use crate::driver::platform::{sleep, timeout};
 use crate::error::Error;
 use crate::topic::TopicEvent;
 
@@ -62,8 +63,8 @@ impl Topic {
     /// Leaves once the last value has had time to go out, which takes one to four seconds.
     pub async fn leave(self) {
         let synced = self.wait_for(|reader| reader.synced.then_some(()));
-        let _ = tokio::time::timeout(LONGEST_WAIT, synced).await;
-        tokio::time::sleep(LINGER).await;
+        let _ = timeout(LONGEST_WAIT, synced).await;
+        sleep(LINGER).await;
     }
 
     async fn wait_for<T>(&self, look: impl Fn(&mut TopicReader) -> Option<T>) -> Option<T> {
