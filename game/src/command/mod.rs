@@ -13,6 +13,7 @@ Examples:
   petri --lan                           play with everyone on the local network
   petri --peer relay.example            play through a relay
   petri --listen 0.0.0.0:6367 --private host a game, and print its invite
+  petri --web target/web                open the lobby, and host for browsers too
   petri --headless --bots 4 --seconds 10 --json
   petri sim --players 100 --bots hunter --seconds 60";
 

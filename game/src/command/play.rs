@@ -4,10 +4,10 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use clap::builder::RangedU64ValueParser;
-use namecast::{Address, Name, Node, NodeBuilder};
+use namecast::{Address, Name};
 use petri::bots::Kind;
 use petri::rules::{World, WorldError};
-use petri::session::{Invite, Network, Session, world_called};
+use petri::session::{Invite, Network, Session, Web, world_called};
 use tracing::info;
 
 /// More than one thread can play for.
@@ -21,7 +21,7 @@ pub(super) struct Play {
     /// dish, drop, broth, pond or ocean; any other name is a dish of its own [default: dish]
     #[arg(long, value_name = "NAME", value_parser = world)]
     world: Option<World>,
-    /// Join the game that an invite leads to
+    /// Join the game that an invite or a link leads to
     #[arg(long, conflicts_with_all = ["world", "private"])]
     invite: Option<Invite>,
     /// Start a new world in which only those with its invite can play
@@ -36,7 +36,7 @@ pub(super) struct Play {
     /// Let others join at this address, such as 0.0.0.0:6367 or ws://0.0.0.0:8080 (repeatable)
     #[arg(long, value_name = "ADDRESS")]
     listen: Vec<Address>,
-    /// Serve this folder to browsers, on each ws:// port
+    /// Serve the game in this folder to browsers: on each ws:// port, or when the lobby hosts
     #[arg(long, value_name = "DIR")]
     web: Option<PathBuf>,
     /// Let pages from this origin connect, such as `https://example.org`, or * for any (repeatable)
@@ -76,7 +76,7 @@ impl Play {
         let client = if self.skips_lobby() {
             Client::in_game(preferences, self.session()?)?
         } else {
-            Client::in_lobby(preferences)
+            Client::in_lobby(preferences).serving(self.web())
         };
         views::open_window(client).map_err(|error| {
             anyhow::anyhow!("cannot open a window ({error}); without a display, use --headless")
@@ -95,9 +95,7 @@ impl Play {
         reach.root.clone_from(&self.root);
         let hosts = reach.lan || !reach.listen.is_empty();
 
-        let node = self.web.iter().fold(Node::builder(), NodeBuilder::web);
-        let node = self.allow_origin.iter().fold(node, NodeBuilder::allow_origin);
-        let mut session = Session::new(Network::start_with(reach, node)?, invite);
+        let mut session = Session::new(Network::serving(reach, &self.web())?, invite);
         session.add_bots(self.bots.unwrap_or(self.headless.into()), self.bot_kind)?;
         if hosts {
             session.offer()?;
@@ -107,15 +105,23 @@ impl Play {
         if let Some(invite) = session.invite().filter(|_| hosts || self.private) {
             info!("others can join with --invite {invite}");
         }
+        if let Some(link) = session.link() {
+            info!("others can play in a browser at {link}");
+        }
         Ok(session)
+    }
+
+    fn web(&self) -> Web {
+        let mut web = Web::default();
+        (web.folder, web.origins) = (self.web.clone(), self.allow_origin.clone());
+        web
     }
 
     #[cfg(feature = "window")]
     fn skips_lobby(&self) -> bool {
         let chosen = [self.name.is_some(), self.world.is_some(), self.invite.is_some()];
         let linked = self.lan || !self.listen.is_empty() || !self.peer.is_empty();
-        let serves = self.web.is_some() || !self.allow_origin.is_empty();
-        chosen.contains(&true) || linked || serves || self.private || self.bots.is_some()
+        chosen.contains(&true) || linked || self.private || self.bots.is_some()
     }
 }
 

@@ -1,12 +1,11 @@
 //! The open worlds on offer beyond a node's links. Each host is a member of one topic.
 
 use std::collections::BTreeMap;
-use std::time::Duration;
 
 use namecast::payload::NeedsNewer;
 use namecast::{FeedName, Topic, TopicEvent};
 use tokio::sync::watch;
-use tracing::{debug, warn};
+use tracing::debug;
 
 use super::error::SessionError;
 use super::network::Network;
@@ -15,8 +14,6 @@ use crate::rules::{World, WorldDefinition};
 const TOPIC: &str = "petri/worlds";
 /// More than anyone would read through.
 const MAX_OFFERS: usize = 64;
-/// Long enough for hosts to answer.
-const ANSWER_TIME: Duration = Duration::from_secs(2);
 
 /// A live list of the worlds that hosts offer.
 #[derive(Debug)]
@@ -53,7 +50,13 @@ impl Directory {
 }
 
 /// Logs a hint if, shortly after the link is made, hosts offer worlds but not `own`.
+#[cfg(not(target_family = "wasm"))]
 pub(super) fn mention_others(network: &Network, own: WorldDefinition) -> Result<(), SessionError> {
+    use tracing::warn;
+
+    /// Long enough for hosts to answer.
+    const ANSWER_TIME: std::time::Duration = std::time::Duration::from_secs(2);
+
     let (directory, node) = (Directory::ask(network)?, network.node.clone());
     network.runtime.spawn(async move {
         node.connected().await;

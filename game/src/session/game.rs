@@ -55,6 +55,7 @@ impl Session {
     /// stays unlisted.
     pub fn offer(&mut self) -> Result<(), SessionError> {
         if self.invite.gate.is_none() {
+            #[cfg(not(target_family = "wasm"))]
             self.network.node.offer(&Invite::from(self.invite.world.clone()).to_string())?;
             self.listing = Some(directory::offer(&self.network, &self.invite.world)?);
         }
@@ -62,6 +63,7 @@ impl Session {
     }
 
     /// Logs a hint if the hosts that it has dialled all play in other worlds.
+    #[cfg(not(target_family = "wasm"))]
     pub fn mention_other_worlds(&self) -> Result<(), SessionError> {
         directory::mention_others(&self.network, self.invite.world.clone())
     }
@@ -94,6 +96,17 @@ impl Session {
     /// What brings a friend here, unless nothing can reach this game.
     pub fn invite(&self) -> Option<&Invite> {
         Some(&self.invite).filter(|invite| invite.lan || !invite.addresses.is_empty())
+    }
+
+    /// What brings a friend here in a browser, if this game or its relay serves the page.
+    pub fn link(&self) -> Option<String> {
+        let page = self.network.page.as_ref()?;
+        let peers = self.network.reach().peers.iter();
+        let others = peers.filter(|peer| peer.is_websocket() && *peer != page.relay());
+        // Opening the link adds the page's own relay.
+        let addresses = others.take(Invite::MAX_ADDRESSES - 1).map(ToString::to_string).collect();
+        let invite = Invite { addresses, lan: false, ..self.invite.clone() };
+        Some(format!("{}#{invite}", page.url()))
     }
 
     /// How many players of other processes are now on any bot's minimap or leaderboard.
@@ -134,6 +147,9 @@ impl Session {
 
     fn player(&self, profile: Profile) -> Result<Player, SessionError> {
         let player = Player::in_world(self.invite.world.clone(), profile)?;
+        // A page may be closed or frozen at any time, so any app is a better keeper.
+        #[cfg(target_family = "wasm")]
+        let player = player.with_capacity(0);
         Ok(self.invite.gate.iter().cloned().fold(player, Player::with_gate))
     }
 

@@ -8,6 +8,7 @@ use namecast::payload::{self, Extensions, NeedsNewer};
 use namecast::{Address, AddressError, Bytes, Keypair, generate_key};
 
 use super::network::Reach;
+use super::page::Page;
 use crate::rules::{World, WorldDefinition, WorldError};
 
 /// A world, where its players are, and for a private world the key that lets the bearer in.
@@ -31,7 +32,10 @@ pub enum InviteError {
     #[error("the invite is damaged or cut short: ask for it again, and copy all of it")]
     Damaged,
     /// It would have this machine dial what no game needs.
-    #[error("an invite may hold only QUIC addresses, and at most {}", Invite::MAX_ADDRESSES)]
+    #[error(
+        "an invite may hold only QUIC and WebSocket addresses, and at most {}",
+        Invite::MAX_ADDRESSES
+    )]
     Addresses,
     /// Its world is not playable, or it [needs a newer version](WorldError::needs_newer).
     #[error(transparent)]
@@ -122,7 +126,7 @@ impl Invite {
         }
         for text in &self.addresses {
             match text.parse::<Address>() {
-                Ok(address) if address.is_quic() => {}
+                Ok(address) if address.is_quic() || address.is_websocket() => {}
                 Ok(_) => return Err(InviteError::Addresses),
                 Err(AddressError::Scheme(scheme)) => {
                     tracing::debug!(?scheme, "skipped an invite's address of an unknown scheme");
@@ -154,11 +158,18 @@ impl Display for Invite {
 impl FromStr for Invite {
     type Err = InviteError;
 
-    /// Ignores white space, which mail and chat programs put into long words.
+    /// Takes a link too: a page's URL, with an invite as its fragment. Ignores white space, which
+    /// mail and chat programs put into long words.
     fn from_str(text: &str) -> Result<Self, InviteError> {
         let text: String = text.split_whitespace().collect();
-        let encoded = text.strip_prefix(Self::PREFIX).ok_or(InviteError::Prefix)?;
-        let invite = Self::decode(&checked_body(encoded).ok_or(InviteError::Damaged)?)?;
+        let link = text.split_once('#').filter(|(url, _)| Page::is_url(url));
+        let bare = link.map_or(text.as_str(), |(_, fragment)| fragment);
+        let encoded = bare.strip_prefix(Self::PREFIX).ok_or(InviteError::Prefix)?;
+        let mut invite = Self::decode(&checked_body(encoded).ok_or(InviteError::Damaged)?)?;
+        if let Some((url, _)) = link {
+            let page = Page::of(url).map_err(|_| InviteError::Damaged)?;
+            invite.addresses.insert(0, page.relay().to_string());
+        }
         if invite.gate.as_ref().map(Keypair::public) != invite.world().gate {
             return Err(InviteError::Damaged);
         }
@@ -193,6 +204,14 @@ mod tests {
     fn invite(addresses: &[&str]) -> Invite {
         let addresses = addresses.iter().map(|&text| text.to_owned()).collect();
         Invite { addresses, lan: true, ..Invite::private(World::default()) }
+    }
+
+    #[test]
+    fn a_link_is_an_invite_by_way_of_its_pages_relay() {
+        let invite = invite(&[]);
+        let opened: Invite = format!("https://relay.example/#{invite}").parse().unwrap();
+        assert_eq!(opened.world(), invite.world());
+        assert_eq!(opened.reach().peers, ["wss://relay.example".parse().unwrap()]);
     }
 
     #[test]

@@ -7,11 +7,16 @@ mod error;
 mod game;
 mod invite;
 mod network;
+mod page;
 mod worlds;
 
 pub use directory::Directory;
 pub use error::SessionError;
 pub use game::{Report, Session};
 pub use invite::{Invite, InviteError};
+#[cfg(not(target_family = "wasm"))]
+pub use network::Web;
 pub use network::{Link, Network, Reach};
+#[cfg(any(feature = "window", feature = "browser"))]
+pub(crate) use page::Page;
 pub use worlds::{PRESETS, Preset, world_called};

@@ -1,12 +1,12 @@
 //! Which screen is showing.
 
-use eframe::egui::{Theme, Ui, ViewportBuilder, ViewportCommand};
+use eframe::egui::{Ui, ViewportBuilder, ViewportCommand};
 
 use super::lobby::Lobby;
 use super::play::{Exit, Play};
-use super::preferences::PreferenceFile;
+use super::preference_file::PreferenceFile;
 use super::theme;
-use crate::session::{Session, SessionError};
+use crate::session::{Session, SessionError, Web};
 
 /// Everything in the window.
 pub struct Client {
@@ -24,17 +24,24 @@ impl Client {
 
     /// Starts in `session`'s game.
     pub fn in_game(preferences: PreferenceFile, session: Session) -> Result<Self, SessionError> {
+        let serves_page = session.network().serves_page();
         let play = Play::new(session, preferences.chosen.profile())?;
+        let play = if serves_page { play.showing_invite() } else { play };
         Ok(Self { play: Some(play), ..Self::in_lobby(preferences) })
+    }
+
+    /// Makes the games that the lobby hosts serve browsers too.
+    #[must_use]
+    pub fn serving(mut self, web: Web) -> Self {
+        self.lobby.web = web;
+        self
     }
 
     /// Draws a frame, and acts on its input.
     pub fn ui(&mut self, ui: &mut Ui) {
-        ui.ctx().request_repaint();
         let chosen = &mut self.preferences.chosen;
-        ui.ctx().set_theme(if chosen.dark { Theme::Dark } else { Theme::Light });
-        if !theme::is_installed(ui.ctx()) {
-            return theme::install(ui.ctx());
+        if !theme::begin_frame(ui.ctx(), chosen.dark) {
+            return;
         }
         match &mut self.play {
             None => self.play = self.lobby.ui(ui, chosen),

@@ -101,8 +101,19 @@ impl Palette {
     }
 }
 
+/// Sets the theme, and asks for the next frame. Says whether the fonts are ready to draw with.
+pub(super) fn begin_frame(ctx: &Context, dark: bool) -> bool {
+    ctx.request_repaint();
+    ctx.set_theme(if dark { Theme::Dark } else { Theme::Light });
+    let is_ready = is_installed(ctx);
+    if !is_ready {
+        install(ctx);
+    }
+    is_ready
+}
+
 /// Installs the fonts and both styles. The fonts can be used from the next pass on.
-pub(super) fn install(ctx: &Context) {
+fn install(ctx: &Context) {
     let mut fonts = FontDefinitions::default();
     let fallbacks = fonts.families[&FontFamily::Proportional].clone();
     for (family, name, face) in [
@@ -112,12 +123,13 @@ pub(super) fn install(ctx: &Context) {
         fonts.font_data.insert(name.into(), FontData::from_static(face).into());
         fonts.families.insert(family, [vec![name.into()], fallbacks.clone()].concat());
     }
+    fonts.families.entry(FontFamily::Monospace).or_default().push("regular".into());
     ctx.set_fonts(fonts);
     ctx.style_mut_of(Theme::Dark, |style| DARK.apply(style));
     ctx.style_mut_of(Theme::Light, |style| LIGHT.apply(style));
 }
 
-pub(super) fn is_installed(ctx: &Context) -> bool {
+fn is_installed(ctx: &Context) -> bool {
     ctx.fonts(|fonts| fonts.definitions().families.contains_key(&bold(0.0).family))
 }
 

@@ -8,6 +8,7 @@ use egui_plot::{AxisHints, Plot};
 
 use super::theme::{Palette, bold};
 use crate::netcode::Profile;
+use crate::rules::{Extent, World};
 use crate::session::Link;
 
 /// The gap between a panel and the window's edge.
@@ -15,13 +16,14 @@ const INSET: f32 = 12.0;
 
 /// An opaque card in the middle of the window, which scrolls if the window is too low for it.
 pub(super) fn card<R>(ui: &Ui, id: &str, width: f32, add: impl FnOnce(&mut Ui) -> R) -> R {
-    let frame = Frame::window(ui.style()).corner_radius(18).inner_margin(24);
-    let height = ui.max_rect().height() - frame.total_margin().sum().y - 2.0 * INSET;
+    let margin = if ui.max_rect().size().min_elem() < 450.0 { 16 } else { 24 };
+    let frame = Frame::window(ui.style()).corner_radius(18).inner_margin(margin);
+    let room = ui.max_rect().size() - frame.total_margin().sum() - Vec2::splat(2.0 * INSET);
     let area = Area::new(Id::unique(id)).order(Order::Foreground);
     let shown = area.anchor(Align2::CENTER_CENTER, Vec2::ZERO).show(ui.ctx(), |ui| {
         frame.show(ui, |ui| {
-            ui.set_width(width);
-            ui.set_max_height(height);
+            ui.set_width(width.min(room.x).max(0.0));
+            ui.set_max_height(room.y.max(0.0));
             ScrollArea::vertical().show(ui, add).inner
         })
     });
@@ -147,4 +149,13 @@ pub(super) fn graph<'a>(ui: &Ui, id: &str, height: f32) -> Plot<'a> {
         .allow_scroll(false)
         .allow_boxed_zoom(false)
         .allow_axis_zoom_drag(false)
+}
+
+/// A world that someone else offers, in a few words.
+pub(super) fn describe(world: &World) -> String {
+    let name = world.name.escape_debug();
+    match world.extent {
+        Extent::Bounded(side) => format!("{name}, {side} × {side} regions"),
+        Extent::Endless => format!("{name}, endless"),
+    }
 }

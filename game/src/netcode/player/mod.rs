@@ -91,6 +91,14 @@ impl Player {
         }
     }
 
+    /// Says that its process may be slowed or frozen, as a hidden page is, or no longer. Meanwhile
+    /// it hands over its regions and takes on none, so that nobody waits for it.
+    pub fn set_background(&mut self, in_background: bool) {
+        let _span = self.span().entered();
+        debug!(in_background, "moved to or from the background");
+        self.engine.regions.in_background = in_background;
+    }
+
     /// Says goodbye and hands over its regions, so that nobody has to wait to find it gone.
     pub fn leave(&mut self, cx: &mut Context<'_>) {
         let _span = self.span().entered();

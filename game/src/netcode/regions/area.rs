@@ -67,7 +67,7 @@ impl<'a> AreaOfInterest<'a> {
             && self.requests.iter().all(|it| it.0 != region)
     }
 
-    pub(super) fn needs(&self, joined: &JoinedRegion) -> Needs {
+    pub(super) fn needs(&self, joined: &JoinedRegion, may_keep: bool) -> Needs {
         let rect = self.world.rect(joined.region);
         let buffer = |has_started: bool| if has_started { BUFFER } else { 0.0 };
         let is_near = |&(centre, radius): &(Point, f64)| {
@@ -81,6 +81,7 @@ impl<'a> AreaOfInterest<'a> {
             watch: self.watched.iter().any(|area| area.overlaps(seen)),
             be_present: self.circles.iter().any(is_near) || requests.peek().is_some() || is_busy,
             be_followed: is_inside || requests.any(|&(_, is_overdue)| is_overdue),
+            may_keep,
         }
     }
 }

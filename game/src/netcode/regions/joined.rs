@@ -59,6 +59,8 @@ pub(super) struct Needs {
     pub be_present: bool,
     /// The keeper should be following the player, which is inside or has an overdue request.
     pub be_followed: bool,
+    /// The player can be relied on to keep it.
+    pub may_keep: bool,
 }
 
 impl JoinedRegion {
@@ -170,11 +172,11 @@ impl JoinedRegion {
     /// Follows the keeper, pings, takes over or resigns, as `needs` and the time require.
     pub(super) fn update(&mut self, cx: &mut Context<'_>, local: &Local, needs: Needs) {
         let now = cx.now();
-        if !needs.be_present {
+        if !needs.be_present || !needs.may_keep {
             self.resign(cx, local);
-            if self.next_ping.take().is_some() {
-                debug!(region = ?self.region, "no longer present in a region");
-            }
+        }
+        if !needs.be_present && self.next_ping.take().is_some() {
+            debug!(region = ?self.region, "no longer present in a region");
         }
         let rival = self.rival().filter(|_| needs.watch || needs.be_present).cloned();
         self.follow_keeper(cx, local, rival.as_ref());
@@ -186,7 +188,7 @@ impl JoinedRegion {
         }
         if !needs.be_present || !self.synced.is_due(now) {
             self.takeover = None;
-        } else if self.should_take_over(now) {
+        } else if self.should_take_over(now, needs) {
             self.take_over(cx, local);
         } else if self.should_ping(now, needs) {
             self.ping(cx, local);
@@ -216,9 +218,9 @@ impl JoinedRegion {
     }
 
     /// Whether the region has no keeper, and the better candidates have had their chance.
-    fn should_take_over(&mut self, now: Instant) -> bool {
-        let vacant =
-            self.remote_keeper.as_ref().map_or(self.keeper.is_none(), |it| it.is_gone(now));
+    fn should_take_over(&mut self, now: Instant, needs: Needs) -> bool {
+        let vacant = needs.may_keep
+            && self.remote_keeper.as_ref().map_or(self.keeper.is_none(), |it| it.is_gone(now));
         let delayed =
             || Timer::at(now + TAKEOVER_DELAY * self.better_candidates(now).min(3) as u32);
         self.takeover = vacant.then(|| self.takeover.unwrap_or_else(delayed));

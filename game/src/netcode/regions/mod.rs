@@ -37,6 +37,8 @@ const MAX_EVER_LISTED: usize = 1024;
 
 #[derive(Debug, Default)]
 pub(crate) struct Regions {
+    /// The player may be frozen at any moment, so it keeps no region.
+    pub in_background: bool,
     joined: BTreeMap<Region, JoinedRegion>,
     /// The feeds of past terms, and when to close each.
     retired: VecDeque<(Timer, FeedName)>,
@@ -108,7 +110,7 @@ impl Regions {
             self.retired.extend(joined.leave(cx, local).map(|feed| (expiry, feed)));
         }
         for joined in self.joined.values_mut() {
-            joined.update(cx, local, area.needs(joined));
+            joined.update(cx, local, area.needs(joined, !self.in_background));
         }
         while self.left.pop_front_if(|(expiry, _)| expiry.is_due(now)).is_some() {}
         while let Some((_, feed)) = self.retired.pop_front_if(|(expiry, _)| expiry.is_due(now)) {

@@ -1,6 +1,6 @@
 //! Starting a game that friends can join.
 
-use std::net::{IpAddr, Ipv4Addr, Ipv6Addr};
+use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr};
 
 use anyhow::{anyhow, ensure};
 use eframe::egui::Ui;
@@ -9,7 +9,7 @@ use namecast::Address;
 use super::home::bot_count;
 use super::worlds::WorldChoice;
 use crate::bots::Kind;
-use crate::session::{Invite, Network, Reach, Session};
+use crate::session::{Invite, Network, Page, Reach, Session, Web};
 use crate::views::preferences::Preferences;
 use crate::views::widgets::{caption, choice, field, note, primary};
 
@@ -36,9 +36,11 @@ impl Host {
         ui: &mut Ui,
         world: &mut WorldChoice,
         chosen: &mut Preferences,
+        web: &Web,
     ) -> anyhow::Result<Option<Session>> {
         ui.heading("Host a game");
         self.way(ui, chosen);
+        note(ui, self.browser_advice(web));
         world.ui(ui);
         bot_count(ui, &mut self.bots);
         ui.checkbox(&mut self.private, "Private: only those with the invite can play");
@@ -46,7 +48,7 @@ impl Host {
             return Ok(None);
         }
         let admit = if self.private { Invite::private } else { Invite::open };
-        let mut session = Session::new(Network::start(self.reach(chosen)?)?, admit(world.world()));
+        let mut session = Session::new(self.start(chosen, web)?, admit(world.world()));
         session.add_bots(self.bots, Kind::Hunter)?;
         session.offer()?;
         Ok(Some(session))
@@ -73,26 +75,58 @@ impl Host {
         note(ui, advice);
     }
 
+    fn browser_advice(&self, web: &Web) -> &'static str {
+        match (self.way, &web.folder) {
+            (Way::Relay, _) => "Give a relay's web address, https://…, to get a link for browsers.",
+            (_, None) => "To get a link for browsers and phones, start Petri with --web.",
+            (Way::Lan, Some(_)) => "You get a link for browsers and phones too.",
+            (Way::Public, Some(_)) => "Forward that TCP port too, for browsers and phones.",
+        }
+    }
+
+    fn start(&self, chosen: &Preferences, web: &Web) -> anyhow::Result<Network> {
+        let mut reach = self.reach(chosen)?;
+        if self.way == Way::Relay || web.folder.is_none() {
+            return Ok(Network::start(reach)?);
+        }
+        let socket =
+            reach.public.as_ref().map_or((Ipv4Addr::UNSPECIFIED, DEFAULT_PORT).into(), everywhere);
+        reach.listen.push(format!("ws://{socket}").parse()?);
+        Ok(Network::serving(reach, web)?)
+    }
+
     fn reach(&self, chosen: &Preferences) -> anyhow::Result<Reach> {
         Ok(match self.way {
             Way::Lan => Reach { lan: true, ..Reach::default() },
-            Way::Relay => Reach { peers: vec![quic(&chosen.relay)?], ..Reach::default() },
+            Way::Relay => Reach { peers: vec![relay(&chosen.relay)?], ..Reach::default() },
             Way::Public => {
                 let public = quic(&chosen.public_address)?;
-                let everywhere = match public.host().and_then(|host| host.parse().ok()) {
-                    Some(IpAddr::V6(_)) => IpAddr::from(Ipv6Addr::UNSPECIFIED),
-                    _ => Ipv4Addr::UNSPECIFIED.into(),
-                };
-                let listen = vec![Address::quic((everywhere, port(&public)).into())];
+                let listen = vec![Address::quic(everywhere(&public))];
                 Reach { listen, public: Some(public), ..Reach::default() }
             }
         })
     }
 }
 
-fn quic(text: &str) -> anyhow::Result<Address> {
+/// The port of `public`, on every interface.
+fn everywhere(public: &Address) -> SocketAddr {
+    match public.host().and_then(|host| host.parse().ok()) {
+        Some(IpAddr::V6(_)) => (Ipv6Addr::UNSPECIFIED, port(public)).into(),
+        _ => (Ipv4Addr::UNSPECIFIED, port(public)).into(),
+    }
+}
+
+fn address(text: &str) -> anyhow::Result<Address> {
     ensure!(!text.trim().is_empty(), "Fill in the address first.");
-    let address: Address = text.trim().parse().map_err(|why| anyhow!("Not an address: {why}"))?;
+    Page::address(text.trim()).map_err(|why| anyhow!("Not an address: {why}"))
+}
+
+fn relay(text: &str) -> anyhow::Result<Address> {
+    address(text).and_then(|relay| if relay.is_websocket() { Ok(relay) } else { quic(text) })
+}
+
+fn quic(text: &str) -> anyhow::Result<Address> {
+    let address = address(text)?;
     ensure!(address.is_quic(), "An invite needs a QUIC address: write it as HOST:PORT.");
     Ok(address)
 }

@@ -5,10 +5,10 @@ use eframe::egui::Ui;
 use namecast::LanBrowser;
 use namecast::payload::NeedsNewer;
 
-use super::worlds::{WorldChoice, describe};
+use super::worlds::WorldChoice;
 use crate::rules::WorldDefinition;
-use crate::session::{Directory, Invite, InviteError, Link, Network, Reach, Session};
-use crate::views::widgets::{caption, field, link_state, note, primary, secondary};
+use crate::session::{Directory, Invite, InviteError, Link, Network, Page, Reach, Session};
+use crate::views::widgets::{caption, describe, field, link_state, note, primary, secondary};
 
 #[derive(Default)]
 pub(super) struct Join {
@@ -31,7 +31,8 @@ impl Join {
             let enter = |world| Some(Session::new(self.visit.take()?.1, Invite::from(world)));
             return Ok(world.and_then(enter));
         }
-        let entered = field(ui, "Invite or address", "petri:…  or  host:6367", &mut self.typed);
+        let entered =
+            field(ui, "Invite or address", "A link, petri:… or host:6367", &mut self.typed);
         let join = primary(ui, "Join").clicked() || entered;
         ui.separator();
         let found = self.browse(ui)?;
@@ -42,11 +43,13 @@ impl Join {
         let typed = self.typed.trim();
         ensure!(!typed.is_empty(), "Paste an invite, or type the host's address.");
         // A machine may be called `petri`, and then a port follows the colon.
-        if typed.strip_prefix(Invite::PREFIX).is_some_and(|rest| rest.parse::<u16>().is_err()) {
+        let body = typed.strip_prefix(Invite::PREFIX).filter(|rest| rest.parse::<u16>().is_err());
+        if body.is_some() || typed.contains('#') {
             let invite: Invite = typed.parse()?;
             return Ok(Some(Session::new(Network::start(invite.reach())?, invite)));
         }
-        let peer = typed.parse().map_err(|why| anyhow!("Not an invite or an address: {why}"))?;
+        let peer =
+            Page::address(typed).map_err(|why| anyhow!("Not an invite or an address: {why}"))?;
         let network = Network::start(Reach { peers: vec![peer], ..Reach::default() })?;
         self.visit = Some((Directory::ask(&network)?, network));
         Ok(None)

@@ -1,6 +1,5 @@
 //! The screens before a game.
 
-mod backdrop;
 mod home;
 mod host;
 mod join;
@@ -8,11 +7,12 @@ mod worlds;
 
 use eframe::egui::{Key, Ui};
 
+use super::backdrop;
 use super::play::Play;
 use super::preferences::Preferences;
 use super::widgets::{card, problem, secondary};
 use crate::bots::Kind;
-use crate::session::{Invite, Network, Reach, Session};
+use crate::session::{Invite, Network, Reach, Session, Web};
 use home::Action;
 use host::Host;
 use join::Join;
@@ -22,6 +22,7 @@ use worlds::WorldChoice;
 pub(super) struct Lobby {
     page: Page,
     world: WorldChoice,
+    pub(super) web: Web,
     /// Why the last game did not start.
     problem: Option<String>,
 }
@@ -62,7 +63,7 @@ impl Lobby {
         let play = match &mut self.page {
             Page::Join(join) => join.ui(ui, &mut self.world)?.map(play),
             Page::Host(host) => {
-                let session = host.ui(ui, &mut self.world, preferences)?;
+                let session = host.ui(ui, &mut self.world, preferences, &self.web)?;
                 session.map(|session| play(session).map(Play::showing_invite))
             }
             Page::Home => {

@@ -2,7 +2,7 @@
 
 use eframe::egui::Ui;
 
-use crate::rules::{Extent, World};
+use crate::rules::World;
 use crate::session::{PRESETS, world_called};
 use crate::views::widgets::{caption, choice, note};
 
@@ -20,14 +20,5 @@ impl WorldChoice {
 
     pub(super) fn world(&self) -> World {
         world_called(PRESETS[self.0].name)
-    }
-}
-
-/// A world that someone else offers, in a few words.
-pub(super) fn describe(world: &World) -> String {
-    let name = world.name.escape_debug();
-    match world.extent {
-        Extent::Bounded(side) => format!("{name}, {side} × {side} regions"),
-        Extent::Endless => format!("{name}, endless"),
     }
 }

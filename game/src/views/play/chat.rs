@@ -3,6 +3,7 @@
 use std::collections::VecDeque;
 
 use eframe::egui::{Key, Modifiers, RichText, Ui};
+use namecast::PublicKey;
 use namecast::payload::NeedsNewer;
 
 use crate::netcode::Notice;
@@ -37,11 +38,20 @@ impl Chat {
         self.warning = self.warning.or(error.map(|error| (time, error)));
     }
 
-    /// Returns the line that the player has just sent.
-    pub(super) fn ui(&mut self, ui: &mut Ui, may_open: bool, is_alive: bool) -> Option<String> {
+    /// The lines that are up, each with the time at which it came.
+    #[cfg(target_family = "wasm")]
+    pub(super) fn lines(&self) -> impl Iterator<Item = (f64, String)> {
+        self.lines.iter().map(|(time, notice)| match notice {
+            Notice::Chat { from, text } => (*time, format!("{}: {text}", called(from))),
+            Notice::Removed { key, name, reason } => (*time, removal(key, name.as_deref(), reason)),
+        })
+    }
+
+    /// Shows `hint` while it is closed. Returns the line that the player has just sent.
+    pub(super) fn ui(&mut self, ui: &mut Ui, may_open: bool, hint: Option<&str>) -> Option<String> {
         let (time, enter, escape) =
             ui.input(|it| (it.time, it.key_pressed(Key::Enter), it.key_pressed(Key::Escape)));
-        ui.set_width(WIDTH);
+        ui.set_width(WIDTH.min(0.6 * ui.ctx().content_rect().width()));
         let shown = |heard: f64| self.is_open() || time < heard + SHOWN_FOR;
         if let Some((_, error)) = self.warning.filter(|it| shown(it.0)) {
             let text = format!("A player's message was ignored: {error}.");
@@ -65,8 +75,9 @@ impl Chat {
                 ui.add(edit).accessible_name("Chat").request_focus();
             }
             None => {
-                let moves = if is_alive { "Space splits · W ejects · " } else { "" };
-                glass(ui, |ui| note(ui, format!("{moves}Enter chats · Esc menu · F3 network")));
+                if let Some(hint) = hint {
+                    glass(ui, |ui| note(ui, hint));
+                }
                 self.draft = (enter && may_open).then(String::new);
             }
         }
@@ -82,17 +93,20 @@ fn line(ui: &mut Ui, notice: &Notice) {
             ui.label(text);
         }
         Notice::Removed { key, name, reason } => {
-            let who = name.clone().filter(|it| !it.is_empty()).unwrap_or_else(|| key.to_string());
-            ui.colored_label(Palette::of(ui).warning, format!("{who} was removed for {reason}."));
+            ui.colored_label(Palette::of(ui).warning, removal(key, name.as_deref(), reason));
         }
     });
+}
+
+fn removal(key: &PublicKey, name: Option<&str>, reason: &str) -> String {
+    let who = name.filter(|it| !it.is_empty()).map_or_else(|| key.to_string(), str::to_owned);
+    format!("{who} was removed for {reason}.")
 }
 
 #[cfg(test)]
 mod tests {
     use egui_kittest::Harness;
     use egui_kittest::kittest::Queryable;
-    use namecast::PublicKey;
 
     use super::*;
 
@@ -101,7 +115,7 @@ mod tests {
         let mut chat = Chat::default();
         let (key, name) = (PublicKey::from_bytes([1; 32]), Some("Mallory".to_owned()));
         chat.hear(0.0, vec![Notice::Removed { key, name, reason: "moving too fast".into() }]);
-        let harness = Harness::new_ui(|ui| drop(chat.ui(ui, true, true)));
+        let harness = Harness::new_ui(|ui| drop(chat.ui(ui, true, None)));
         harness.get_by_label("Mallory was removed for moving too fast.");
     }
 
@@ -110,7 +124,7 @@ mod tests {
         for (times, is_shown) in [([0.0, 0.0], true), ([-SHOWN_FOR, 0.0], false)] {
             let mut chat = Chat::default();
             times.into_iter().for_each(|time| chat.warn_once(time, Some(NeedsNewer::default())));
-            let harness = Harness::new_ui(|ui| drop(chat.ui(ui, true, true)));
+            let harness = Harness::new_ui(|ui| drop(chat.ui(ui, true, None)));
             let label = harness.query_by_label_contains("this needs a newer Namecast");
             assert_eq!(label.is_some(), is_shown);
         }

@@ -15,12 +15,12 @@ pub(super) enum Next {
 
 pub(super) fn ui(ui: &Ui, life: &Life) -> Option<Next> {
     card(ui, "death", 440.0, |ui| {
-        ui.vertical_centered(|ui| match &life.eaten_by {
-            Some(eater) => ui.heading(format!("{} ate you", called(eater))),
-            None => ui.heading("You were eaten"),
-        });
+        ui.vertical_centered(|ui| ui.heading(headline(life)));
         figures(ui, life);
-        mass_graph(ui, life);
+        // On a phone held sideways it would push the buttons off the screen.
+        if ui.ctx().content_rect().height() >= 450.0 {
+            mass_graph(ui, life);
+        }
         let again =
             primary(ui, "Play again").clicked() || ui.input(|it| it.key_pressed(Key::Enter));
         match pair(ui, "Spectate", "Leave") {
@@ -29,6 +29,13 @@ pub(super) fn ui(ui: &Ui, life: &Life) -> Option<Next> {
             _ => again.then_some(Next::Again),
         }
     })
+}
+
+pub(super) fn headline(life: &Life) -> String {
+    match &life.eaten_by {
+        Some(eater) => format!("{} ate you", called(eater)),
+        None => "You were eaten".to_owned(),
+    }
 }
 
 fn figures(ui: &mut Ui, life: &Life) {

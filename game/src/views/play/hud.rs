@@ -22,6 +22,18 @@ pub(super) fn leaderboard(ui: &mut Ui, status: &Status) {
     });
 }
 
+/// The first few and the player, for a small screen.
+pub(super) fn short_leaderboard(ui: &mut Ui, status: &Status) {
+    let ranked = (1..).zip(&status.leaders);
+    let shown: Vec<_> = ranked.filter(|(rank, standing)| *rank <= 3 || standing.own).collect();
+    if !shown.is_empty() {
+        glass(ui, |ui| {
+            ui.set_width(135.0);
+            shown.into_iter().for_each(|(rank, standing)| row(ui, rank, standing));
+        });
+    }
+}
+
 fn row(ui: &mut Ui, rank: usize, standing: &Standing) {
     let accent = Palette::of(ui).accent;
     let text = |text: String| match RichText::new(text).size(14.0) {
@@ -43,7 +55,7 @@ fn row(ui: &mut Ui, rank: usize, standing: &Standing) {
 pub(super) fn banner(ui: &mut Ui, phase: Phase, link: &Link) {
     if *link != Link::Up {
         glass(ui, |ui| {
-            ui.set_width(340.0);
+            ui.set_width(f32::min(340.0, ui.ctx().content_rect().width() - 60.0));
             ui.label(RichText::new("The connection is lost").font(bold(16.0)));
             link_state(ui, link);
         });

@@ -11,13 +11,13 @@ use crate::views::widgets::glass;
 /// The most regions across the minimap. In a larger world it moves with the player.
 const MINIMAP_REGIONS: f64 = 8.0;
 
-pub(super) fn minimap(ui: &mut Ui, world: &World, view: Rect, players: &[Standing]) {
+pub(super) fn minimap(ui: &mut Ui, world: &World, view: Rect, players: &[Standing], side: f32) {
     let (walls, span) = (world.bounds(), MINIMAP_REGIONS * f64::from(world.region_size));
     let area =
         if walls.size().x <= span { walls } else { Rect::of_circle(view.centre(), span / 2.0) };
     glass(ui, |ui| {
         let palette = Palette::of(ui);
-        let (painter, camera) = canvas(ui, area, 150.0);
+        let (painter, camera) = canvas(ui, area, side);
         for region in world.regions_in(area) {
             let rect = camera.rect(world.rect(region)).shrink(0.5);
             painter.rect_filled(rect, 2, palette.field.gamma_multiply(0.6));

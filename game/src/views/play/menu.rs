@@ -1,7 +1,8 @@
 //! The dialogs that a player can call up, or runs into on the way in and out.
 
-use eframe::egui::{Id, Label, RichText, Ui};
+use eframe::egui::Ui;
 
+use super::share::Share;
 use crate::session::{Link, Session};
 use crate::views::preferences::Preferences;
 use crate::views::widgets::{card, link_state, note, primary, secondary, theme_switch};
@@ -9,7 +10,7 @@ use crate::views::widgets::{card, link_state, note, primary, secondary, theme_sw
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Dialog {
     Menu,
-    /// A new host's first sight of its invite.
+    /// The link or the invite, which a new host sees first.
     Invite,
     /// Asks first, if others depend on this machine.
     Leaving(Exit),
@@ -34,7 +35,7 @@ pub(super) fn connecting(ui: &Ui, link: &Link) -> Option<Exit> {
 pub(super) fn ui(
     ui: &Ui,
     dialog: &mut Option<Dialog>,
-    session: &Session,
+    (session, share): (&Session, &Share),
     chosen: &mut Preferences,
 ) -> Option<Exit> {
     match (*dialog)? {
@@ -43,15 +44,25 @@ pub(super) fn ui(
             note(ui, "The game goes on meanwhile.");
             dialog.take_if(|_| primary(ui, "Resume").clicked());
             theme_switch(ui, &mut chosen.dark);
-            invite(ui, session);
+            if share.has_link() {
+                if secondary(ui, "Invite friends").clicked() {
+                    *dialog = Some(Dialog::Invite);
+                }
+            } else {
+                share.ui(ui);
+            }
             if secondary(ui, "Leave the game").clicked() {
                 *dialog = Some(Dialog::Leaving(Exit::Lobby));
             }
         }),
-        Dialog::Invite => card(ui, "invite", 400.0, |ui| {
-            ui.heading("You are hosting");
-            ui.label("Send your friends this invite, to paste under Join. Esc shows it again.");
-            invite(ui, session);
+        Dialog::Invite => card(ui, "invite", if share.has_link() { 540.0 } else { 400.0 }, |ui| {
+            if share.has_link() {
+                ui.heading("Invite friends");
+            } else {
+                ui.heading("You are hosting");
+                ui.label("Send your friends this invite, to paste under Join. Esc shows it again.");
+            }
+            share.ui(ui);
             dialog.take_if(|_| primary(ui, "Play").clicked());
         }),
         Dialog::Leaving(exit) => {
@@ -74,18 +85,4 @@ fn confirm_leaving(ui: &Ui, dialog: &mut Option<Dialog>, guests: usize) -> bool 
         dialog.take_if(|_| primary(ui, "Stay").clicked());
         secondary(ui, "Leave anyway").clicked()
     })
-}
-
-fn invite(ui: &mut Ui, session: &Session) {
-    let Some(invite) = session.invite().map(ToString::to_string) else { return };
-    ui.add(Label::new(RichText::new(&invite).monospace().weak()).truncate());
-    let (id, time) = (Id::unique("invite copied"), ui.input(|input| input.time));
-    let copied = ui.data(|data| data.get_temp(id)).is_some_and(|at: f64| time < at + 2.0);
-    if secondary(ui, if copied { "Copied" } else { "Copy invite" }).clicked() {
-        ui.ctx().copy_text(invite);
-        ui.data_mut(|data| data.insert_temp(id, time));
-    }
-    if let Some(port) = session.network().reach().public.as_ref().and_then(|it| it.port()) {
-        note(ui, format!("Your router must forward UDP port {port} to this machine."));
-    }
 }

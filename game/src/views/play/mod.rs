@@ -11,7 +11,9 @@ mod menu;
 mod network;
 mod pellets;
 mod screen;
+mod share;
 mod status;
 
+#[cfg(not(target_family = "wasm"))]
 pub(super) use menu::Exit;
 pub(super) use screen::Play;

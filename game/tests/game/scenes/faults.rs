@@ -45,6 +45,34 @@ fn a_split_network_plays_on_both_sides_and_rejoins_under_one_keeper() {
 }
 
 #[test]
+fn a_player_in_the_background_hands_over_and_may_freeze_without_blame() {
+    for seed in 0..3 {
+        let mut game = TestGame::new(peaceful(), seed);
+        let all = ["Hidden", "Ada", "Bob"].map(|name| game.enter(name, MIDDLE));
+        let (hidden, others) = (all[0], &all[1..]);
+        game.within(5.0, "all meet", |it| it.together(&all) && it.agreed_keeper(&all).is_some());
+        assert_eq!(game.agreed_keeper(&all).unwrap().0, game.id(hidden));
+
+        game.sim.with_app(hidden, |player, _| player.set_background(true));
+        game.within(0.7, "another keeps the region", |it| it.agreed_keeper(others).is_some());
+        game.eat_pellets(hidden, 2);
+        game.input(hidden, Input::Steer(Point::new(50.0, 0.0)));
+        game.sim.stall(hidden.node(), Duration::from_secs(40));
+        game.eat_pellets(others[0], 3);
+        game.run(45.0);
+
+        game.sim.with_app(hidden, |player, _| player.set_background(false));
+        all.into_iter().for_each(|handle| game.walk(handle, MIDDLE));
+        game.within(5.0, "all meet again", |it| it.together(&all));
+        for &other in others {
+            assert_eq!(game.sim.app(other).counters().snapshots_rejected, 0);
+            game.sim.with_app(other, |player, cx| player.leave(cx));
+        }
+        game.within(3.0, "it keeps regions again", |it| it.agreed_keeper(&[hidden]).is_some());
+    }
+}
+
+#[test]
 fn a_cell_claimed_across_a_split_is_granted_once_at_most() {
     let mut game = TestGame::new(tiny_world(), 4);
     let eaters = [150.0, 850.0].map(|x| {

@@ -1,12 +1,17 @@
-//! A node on a thread of its own, for callers that are not async.
+//! A running node, for callers that are not async.
 
-use std::net::{IpAddr, SocketAddr};
+#[cfg_attr(target_family = "wasm", path = "browser.rs")]
+#[cfg_attr(not(target_family = "wasm"), path = "native.rs")]
+mod platform;
+
 use std::time::Duration;
 
-use namecast::{Address, Name, Node, NodeBuilder, PeerState, Transport, lan_addresses};
-use tokio::runtime::{self, Runtime};
+use namecast::{Address, Name, Node, PeerState, Transport};
 
-use super::error::SessionError;
+use self::platform::Runtime;
+#[cfg(not(target_family = "wasm"))]
+pub use self::platform::Web;
+use super::page::Page;
 
 /// How a game gets to other players. By default it does not, and opens no socket.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -40,31 +45,11 @@ pub struct Network {
     pub(super) node: Node,
     pub(super) runtime: Runtime,
     reach: Reach,
+    /// Where a browser gets to its game, if one can.
+    pub(super) page: Option<Page>,
 }
 
 impl Network {
-    /// Returns once the node listens, without waiting for any peer.
-    pub fn start(reach: Reach) -> Result<Self, SessionError> {
-        Self::start_with(reach, Node::builder())
-    }
-
-    /// Like [`start`](Self::start), for a `node` with further options, such as a folder to serve.
-    pub fn start_with(reach: Reach, node: NodeBuilder) -> Result<Self, SessionError> {
-        let runtime = runtime::Builder::new_multi_thread()
-            .worker_threads(1)
-            .thread_name("netcode")
-            .enable_all()
-            .build()
-            .map_err(SessionError::Thread)?;
-        let mut node = node.lan(reach.lan);
-        node = reach.listen.iter().fold(node, |node, address| node.listen(address));
-        node = reach.peers.iter().fold(node, |node, address| node.peer(address));
-        if let Some(root) = reach.root.clone() {
-            node = node.root(root);
-        }
-        Ok(Self { node: runtime.block_on(node.start())?, runtime, reach })
-    }
-
     /// What it was started with.
     pub fn reach(&self) -> &Reach {
         &self.reach
@@ -102,37 +87,10 @@ impl Network {
         self.links().into_iter().filter_map(|(_, round_trip)| round_trip).max()
     }
 
-    /// What a newcomer may dial to get to this node's game, best first.
-    pub(super) fn addresses(&self) -> Vec<Address> {
-        if let Some(public) = &self.reach.public {
-            return vec![public.clone()];
-        }
-        let listeners = self.node.listeners().into_iter().flat_map(spelled_out);
-        listeners.chain(self.reach.peers.iter().cloned()).filter(Address::is_quic).collect()
-    }
-
     /// For each live link, whether this node dialled it, and its round trip.
     fn links(&self) -> Vec<(bool, Option<Duration>)> {
         let faces = self.node.inspect(|node| node.forwarder.faces());
         let links = faces.iter().filter(|face| face.up && face.transport != Transport::App);
         links.map(|face| (face.dialled, face.rtt)).collect()
-    }
-}
-
-impl Drop for Network {
-    fn drop(&mut self) {
-        self.runtime.block_on(self.node.shutdown());
-    }
-}
-
-/// A listener on every interface is reached by any of this machine's addresses.
-fn spelled_out(listener: Address) -> Vec<Address> {
-    let host = listener.host().and_then(|host| host.parse::<IpAddr>().ok());
-    match (host, listener.port()) {
-        (Some(host), Some(port)) if host.is_unspecified() && listener.is_quic() => {
-            let ips = lan_addresses().into_iter().filter(|ip| ip.is_ipv4() || host.is_ipv6());
-            ips.map(|ip| Address::quic(SocketAddr::new(ip, port))).collect()
-        }
-        _ => vec![listener],
     }
 }

@@ -8,6 +8,7 @@ use super::chat::Chat;
 use super::controls::Controls;
 use super::menu::{self, Dialog, Exit};
 use super::network::{self, History};
+use super::share::Share;
 use super::status::Status;
 use super::{death, hud, maps};
 use crate::netcode::{Input, Phase, Player, Profile, Scene, Spawn};
@@ -15,6 +16,12 @@ use crate::rules::{Extent, World};
 use crate::session::{Link, Session, SessionError};
 use crate::views::preferences::Preferences;
 use crate::views::widgets::pinned;
+
+#[cfg(target_family = "wasm")]
+mod page;
+
+/// The room that the page's buttons take above the chat.
+const BUTTON_ROW: f32 = 52.0;
 
 pub(in crate::views) struct Play {
     player: AppHandle<Player>,
@@ -29,6 +36,9 @@ pub(in crate::views) struct Play {
     history: History,
     dialog: Option<Dialog>,
     shows_network: bool,
+    /// The screen is small or touched, and the page has put buttons in two of its corners.
+    is_compact: bool,
+    share: Share,
     session: Session,
 }
 
@@ -48,6 +58,8 @@ impl Play {
             history: History::default(),
             dialog: None,
             shows_network: false,
+            is_compact: false,
+            share: Share::of(&session),
             session,
         })
     }
@@ -110,16 +122,27 @@ impl Play {
     }
 
     fn panels(&mut self, ui: &Ui, scene: &Scene, playing: bool) -> Vec<Input> {
-        pinned(ui, Align2::RIGHT_TOP, |ui| hud::leaderboard(ui, &self.status));
-        pinned(ui, Align2::RIGHT_BOTTOM, |ui| {
-            maps::minimap(ui, &self.world, scene.view, &self.status.nearby);
-        });
+        let (map, side, chat, banner) = if self.is_compact {
+            pinned(ui, Align2::RIGHT_TOP, |ui| hud::short_leaderboard(ui, &self.status));
+            (Align2::LEFT_BOTTOM, 72.0, Align2::LEFT_TOP, Align2::CENTER_CENTER)
+        } else {
+            pinned(ui, Align2::RIGHT_TOP, |ui| hud::leaderboard(ui, &self.status));
+            (Align2::RIGHT_BOTTOM, 150.0, Align2::LEFT_BOTTOM, Align2::CENTER_TOP)
+        };
+        pinned(ui, map, |ui| maps::minimap(ui, &self.world, scene.view, &self.status.nearby, side));
         if scene.phase != Phase::Idle {
-            pinned(ui, Align2::CENTER_TOP, |ui| hud::banner(ui, scene.phase, &self.link));
+            pinned(ui, banner, |ui| hud::banner(ui, scene.phase, &self.link));
         }
         let pressed = pinned(ui, Align2::CENTER_BOTTOM, |ui| hud::footer(ui, scene, &self.world));
-        let is_alive = scene.phase == Phase::Alive;
-        let said = pinned(ui, Align2::LEFT_BOTTOM, |ui| self.chat.ui(ui, playing, is_alive));
+        let hint = match scene.phase {
+            _ if self.is_compact => None,
+            Phase::Alive => Some("Space splits · W ejects · Enter chats · Esc menu · F3 network"),
+            _ => Some("Enter chats · Esc menu · F3 network"),
+        };
+        let said = pinned(ui, chat, |ui| {
+            ui.add_space(if self.is_compact { BUTTON_ROW } else { 0.0 });
+            self.chat.ui(ui, playing, hint)
+        });
         pressed.into_iter().chain(said.map(Input::Say)).collect()
     }
 
@@ -134,7 +157,9 @@ impl Play {
             return menu::connecting(ui, &self.link);
         }
         match (self.dialog, phase) {
-            (Some(_), _) => return menu::ui(ui, &mut self.dialog, &self.session, chosen),
+            (Some(_), _) => {
+                return menu::ui(ui, &mut self.dialog, (&self.session, &self.share), chosen);
+            }
             (None, Phase::Idle) => inputs.push(Input::Spawn(Spawn::NearOthers)),
             (None, Phase::Dead) => {
                 match death::ui(ui, &self.player.with(|it, _| it.life().clone())) {
