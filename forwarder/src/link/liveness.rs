@@ -30,6 +30,8 @@ const MAX_RTT: Duration = Duration::from_secs(10);
 pub(super) struct Liveness {
     last_frame: Instant,
     probed: Instant,
+    /// When the link last came up.
+    up_since: Instant,
     unanswered: u32,
     rtt: Option<Duration>,
     reported: Option<Duration>,
@@ -38,7 +40,14 @@ pub(super) struct Liveness {
 impl Liveness {
     /// For a link that has just been sent its first probe.
     pub(super) fn new(now: Instant) -> Self {
-        Self { last_frame: now, probed: now, unanswered: 0, rtt: None, reported: None }
+        Self {
+            last_frame: now,
+            probed: now,
+            up_since: now,
+            unanswered: 0,
+            rtt: None,
+            reported: None,
+        }
     }
 
     /// What a probe carries, and its answer echoes.
@@ -83,6 +92,9 @@ impl Liveness {
     /// Notes a frame, and says whether the link was down.
     pub(super) fn on_frame(&mut self, now: Instant) -> bool {
         let revived = !self.is_up();
+        if revived {
+            self.up_since = now;
+        }
         (self.last_frame, self.unanswered) = (now, 0);
         revived
     }
@@ -90,7 +102,9 @@ impl Liveness {
     /// Notes the answer to a probe, and returns the round trip if it is worth reporting.
     pub(super) fn measure(&mut self, now: Instant, stamp: u32) -> Option<Duration> {
         let sample = Duration::from_micros(Self::stamp(now).wrapping_sub(stamp).into());
-        if sample > MAX_RTT {
+        // A peer that was frozen answers all its old probes at once, which says nothing of the path.
+        let spans_outage = self.rtt.is_some() && sample > now - self.up_since;
+        if sample > MAX_RTT || spans_outage {
             return None;
         }
         // One stall must not make a short link look long.
