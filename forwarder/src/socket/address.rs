@@ -1,7 +1,7 @@
 //! Where a node listens or dials.
 
 use std::fmt::{self, Display, Formatter};
-use std::net::{Ipv6Addr, SocketAddr};
+use std::net::{IpAddr, Ipv6Addr, SocketAddr};
 use std::path::PathBuf;
 use std::str::FromStr;
 
@@ -74,6 +74,21 @@ impl Address {
             Place::WebSocket(url, _) => Self(Place::WebSocket(url, Some(key))),
             _ => self,
         }
+    }
+
+    /// The same address, with `ip` for its host. A Unix socket comes back as it was.
+    #[must_use]
+    pub fn with_ip(mut self, ip: IpAddr) -> Self {
+        match &mut self.0 {
+            Place::Quic(place, _)
+            | Place::Tcp(place)
+            | Place::Udp(place)
+            | Place::WebSocket(WebSocketUrl { place, .. }, _) => {
+                *place = SocketAddr::new(ip, place.port).into();
+            }
+            Place::Unix(_) => {}
+        }
+        self
     }
 
     /// The pinned key.
@@ -307,6 +322,15 @@ mod tests {
         assert_eq!(address.to_string().parse::<Address>().unwrap().key(), Some(key));
         assert_eq!(address.websocket_url().unwrap(), "wss://relay:443/ndn");
         assert_eq!(crate::FaceSpec::websocket(address.to_string(), true).pin(), Some(key));
+    }
+
+    #[test]
+    fn a_wildcard_is_spelled_out_under_its_own_scheme() {
+        for scheme in ["quic", "ws"] {
+            let wildcard: Address = format!("{scheme}://0.0.0.0:9").parse().unwrap();
+            let spelled = wildcard.with_ip(Ipv6Addr::LOCALHOST.into());
+            assert_eq!(spelled.to_string(), format!("{scheme}://[::1]:9"));
+        }
     }
 
     #[test]

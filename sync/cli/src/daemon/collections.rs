@@ -1,7 +1,7 @@
 //! `collection`: reads or changes the collection that a command names.
 
 use std::mem;
-use std::net::{IpAddr, SocketAddr};
+use std::net::IpAddr;
 use std::time::Duration;
 
 use anyhow::{Context, Result, bail, ensure};
@@ -227,19 +227,20 @@ async fn invite(
     Ok(Invitation { invite: invite.to_string(), ticket: invite.ticket(), addresses })
 }
 
-/// The QUIC addresses that lead to this node's network: its peers, and its own listeners.
+/// The addresses that lead to this node's network: its peers, and its own listeners. The first
+/// release refuses an invite with a WebSocket address, so those serve only if there is no other.
 fn reachable_addresses(node: &Node) -> Vec<Address> {
-    let reachable =
-        |listener: Address| match (listener.host().map(str::parse::<IpAddr>), listener.port()) {
-            (Some(Ok(ip)), Some(port)) if ip.is_unspecified() => {
-                let own = namecast::lan_addresses().into_iter();
-                own.map(|ip| Address::quic(SocketAddr::new(ip, port))).collect()
-            }
-            _ => vec![listener],
-        };
-    let listeners = node.listeners().into_iter().filter(Address::is_quic).flat_map(reachable);
-    let peers = node.peers().into_iter().map(|peer| peer.address).filter(Address::is_quic);
-    peers.chain(listeners.map(|address| address.pinned(node.key()))).collect()
+    let reachable = |listener: Address| match listener.host().map(str::parse::<IpAddr>) {
+        Some(Ok(ip)) if ip.is_unspecified() => {
+            namecast::lan_addresses().into_iter().map(|ip| listener.clone().with_ip(ip)).collect()
+        }
+        _ => vec![listener],
+    };
+    let listeners = node.listeners().into_iter().flat_map(reachable);
+    let peers = node.peers().into_iter().map(|peer| peer.address);
+    let all = peers.chain(listeners.map(|address| address.pinned(node.key())));
+    let (quic, others): (Vec<_>, Vec<_>) = all.partition(Address::is_quic);
+    if quic.is_empty() { others.into_iter().filter(Address::is_websocket).collect() } else { quic }
 }
 
 fn replica(collection: &Collection) -> Replica {
