@@ -2,6 +2,7 @@
 
 mod client;
 mod config;
+mod connections;
 mod files;
 mod link;
 mod origin;

@@ -1,6 +1,5 @@
 //! A WebSocket port: HTTP requests, of which some become links.
 
-use std::collections::VecDeque;
 use std::convert::Infallible;
 use std::io;
 use std::net::{IpAddr, SocketAddr};
@@ -16,25 +15,22 @@ use hyper::upgrade::{OnUpgrade, Upgraded};
 use hyper::{Request, Response, StatusCode};
 use hyper_util::rt::{TokioIo, TokioTimer};
 use tokio::net::TcpStream;
-use tokio::sync::oneshot;
 use tokio::time::timeout;
 use tokio_tungstenite::tungstenite::handshake::server::create_response_with_body;
 use tower_http::BoxError;
 use tracing::{debug, warn};
 
+use super::connections::Connections;
 use super::files::Body;
 use super::link::{self, WebSocket};
 use super::origin::Destination;
 use crate::socket::Sockets;
 use crate::socket::address::WebSocketUrl;
 
-/// The most connections to one port that are not links. One more closes the oldest, so that slow
-/// callers cannot keep others out. Nothing is counted by address, which a proxy would hide.
-const MAX_CONNECTIONS: usize = 512;
 /// The most bytes in a request's line and headers.
 const MAX_HEAD: usize = 32 << 10;
 /// How long a connection may take over a request's headers, or stay idle before them.
-const HEAD_TIMEOUT: Duration = Duration::from_secs(10);
+const HEAD_TIMEOUT: Duration = Duration::from_secs(5);
 /// How long a connection may last without becoming a link.
 const HTTP_TIMEOUT: Duration = Duration::from_secs(600);
 /// Any page can get itself refused, so the warning is repeated at most this often.
@@ -49,8 +45,7 @@ pub(in crate::socket) struct Server {
     sockets: Sockets,
     /// The host that it was told to listen on.
     name: String,
-    /// The connections that are not links, oldest first. Dropping one's sender closes it.
-    connections: Mutex<VecDeque<oneshot::Sender<()>>>,
+    connections: Connections,
     next_warning: Mutex<Instant>,
 }
 
@@ -62,14 +57,14 @@ impl Server {
             return Err(io::Error::new(io::ErrorKind::Unsupported, advice));
         }
         let (name, next_warning) = (url.place.host.clone(), Mutex::new(Instant::now()));
-        Ok(Self { sockets, name, connections: Mutex::default(), next_warning })
+        Ok(Self { sockets, name, connections: Connections::default(), next_warning })
     }
 
     /// Answers one caller's requests, and carries its link if it opens one.
     pub(in crate::socket) async fn serve(self: Arc<Self>, stream: TcpStream, caller: SocketAddr) {
         let outcome = tokio::select! {
             outcome = timeout(HTTP_TIMEOUT, self.serve_http(stream)) => outcome,
-            _ = self.make_room() => return debug!("closed {caller}: too many connections are open"),
+            _ = self.connections.add() => return debug!("closed {caller}: too many connections are open"),
         };
         let upgraded = match outcome.unwrap_or_else(|elapsed| Err(elapsed.into())) {
             Ok(Some(upgraded)) => upgraded,
@@ -84,18 +79,6 @@ impl Server {
         debug!("the WebSocket from {caller} ended: {why}");
     }
 
-    /// Counts a connection for as long as the result lives. That is ready when it has to close.
-    fn make_room(&self) -> oneshot::Receiver<()> {
-        let mut connections = self.connections.lock().unwrap_or_else(PoisonError::into_inner);
-        connections.retain(|connection| !connection.is_closed());
-        if connections.len() == MAX_CONNECTIONS {
-            connections.pop_front();
-        }
-        let (sender, evicted) = oneshot::channel();
-        connections.push_back(sender);
-        evicted
-    }
-
     async fn serve_http(&self, stream: TcpStream) -> Result<Option<Upgraded>, BoxError> {
         link::tune(&stream)?;
         let (ip, upgrade) = (stream.local_addr()?.ip(), &OnceLock::new());
@@ -104,7 +87,8 @@ impl Server {
         http1::Builder::new()
             .timer(TokioTimer::new())
             .header_read_timeout(HEAD_TIMEOUT)
-            .max_buf_size(MAX_HEAD)
+            .max_header_size(MAX_HEAD)
+            .max_buf_size(2 * MAX_HEAD)
             .serve_connection(TokioIo::new(stream), service_fn(answer))
             .with_upgrades()
             .await?;
