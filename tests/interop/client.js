@@ -10,6 +10,7 @@ import { TcpTransport, UnixTransport } from "@ndn/node-transport";
 import { Data, Name } from "@ndn/packet";
 import { SvSync } from "@ndn/svs";
 import { fromUtf8, toUtf8 } from "@ndn/util";
+import { WsTransport } from "@ndn/ws-transport";
 
 /**
  * Answers every Interest under `prefix`.
@@ -25,6 +26,17 @@ async function serve(prefix) {
  */
 async function fetch(name) {
   console.log(fromUtf8((await consume(name)).content));
+  process.exit();
+}
+
+/**
+ * Prints the status with which a forwarder on another machine answers a registration of `prefix`.
+ * @param {string} prefix
+ */
+async function register(prefix) {
+  const options = { prefix: new Name("/localhop/nfd") };
+  const { statusCode } = await invoke("rib/register", { name: new Name(prefix) }, options);
+  console.log(`status ${statusCode}`);
   process.exit();
 }
 
@@ -49,13 +61,25 @@ async function sync(group, sequence) {
   member.add(`/member/${sequence}`).seqNum = Number(sequence);
 }
 
-const { protocol, pathname, hostname, port } = new URL(process.env.NDN_CLIENT_TRANSPORT ?? "");
-const face = await (protocol === "unix:"
-  ? UnixTransport.createFace({}, pathname)
-  : TcpTransport.createFace({}, hostname, Number(port)));
+/**
+ * Opens a face to the forwarder at `url`.
+ * @param {URL} url
+ */
+function connect({ protocol, pathname, hostname, port, href }) {
+  switch (protocol) {
+    case "unix:":
+      return UnixTransport.createFace({}, pathname);
+    case "ws:":
+      return WsTransport.createFace({}, href);
+    default:
+      return TcpTransport.createFace({}, hostname, Number(port));
+  }
+}
+
+const face = await connect(new URL(process.env.NDN_CLIENT_TRANSPORT ?? ""));
 enableNfdPrefixReg(face);
 
 /** @type {Record<string, (...words: string[]) => Promise<void>>} */
-const commands = { serve, fetch, sync };
+const commands = { serve, fetch, register, sync };
 const [command, ...words] = process.argv.slice(2);
 await commands[command](...words);

@@ -1,6 +1,6 @@
 //! Replicas of open and owned collections.
 
-use namecast_tests::{Daemon, Shell, eventually};
+use namecast_tests::{Daemon, Shell, Version, eventually};
 
 use crate::network::*;
 
@@ -82,4 +82,22 @@ fn a_relay_keeps_an_owned_collection_for_a_guest_who_comes_later() {
         converge("team/plan", 2, &[&keeper, &guest]);
         assert_eq!(guest.ok("collection get team/plan first"), "owner");
     });
+}
+
+#[test]
+#[ignore = "needs the release"]
+fn a_node_that_also_takes_websockets_invites_both_kinds_of_guest() {
+    let websocket = format!("ws://{}", loopback());
+    let (owner, _) = relay(Version::Current, &["--listen", &websocket]);
+    owner.ok("collection create team --owned");
+    let ways =
+        [(Version::Released, String::new()), (Version::Current, format!(" --address {websocket}"))];
+    let [old, new] = ways.map(|(version, flag)| {
+        let guest = Daemon::start_version(version, &["--leaf"]);
+        guest
+            .ok(&format!("collection join {}", owner.ok(&format!("collection invite team{flag}"))));
+        guest.ok(&format!("collection put team {version:?} here --wait 60"));
+        guest
+    });
+    converge("team", 2, &[&owner, &old, &new]);
 }

@@ -36,3 +36,14 @@ fn commands_meet_without_a_daemon_over_each_transport() {
         is_heard(run(speaker, &["pub", "chat", "--peer"]), subscriber);
     });
 }
+
+#[test]
+#[ignore = "needs the release"]
+fn a_released_leaf_on_quic_meets_a_current_one_on_a_websocket() {
+    let websocket = format!("ws://{}", loopback());
+    let (_relay, quic) = relay(Version::Current, &["--listen", &websocket]);
+    let old = dialling(Version::Released, &quic, &["--leaf"]);
+    let new = dialling(Version::Current, &websocket, &["--leaf"]);
+    is_heard(old.spawn("pub there"), new.spawn("sub there --json"));
+    is_heard(new.spawn("pub back"), old.spawn("sub back --json"));
+}

@@ -112,3 +112,55 @@ fn classify(frame: &Bytes) -> (bool, Option<Series>) {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use namecast_names::{Data, FeedName, Keypair, Name};
+
+    use super::*;
+
+    fn version(run: u32, number: u64) -> Bytes {
+        let key = Keypair::from_secret([7; 32]);
+        let feed = FeedName::new(&Name::from_iter(["nc"]), &key.public(), &Name::EMPTY, run);
+        let data = Data::builder(&feed.version(number)).freshness(Brief::FRESHNESS).sign(&key);
+        Brief::of(&data.unwrap()).unwrap().encode()
+    }
+
+    fn control(word: Control) -> Bytes {
+        LinkPacket { control: Some(word.encode()), ..LinkPacket::default() }.encode()
+    }
+
+    fn data(number: u64) -> Bytes {
+        let name = Name::EMPTY.version(number);
+        Data::builder(&name).content(&[0; 8000]).seal().unwrap().wire().clone()
+    }
+
+    /// What comes out of a queue that is given `frames`, which must count all the rest as dropped.
+    fn through(frames: Vec<Bytes>) -> Vec<Bytes> {
+        let (mut queue, given) = (SendQueue::new(QueuedBytes::default()), frames.len());
+        let dropped: u64 = frames.into_iter().map(|frame| queue.push(frame)).sum();
+        let kept: Vec<_> = std::iter::from_fn(|| queue.pop()).collect();
+        assert_eq!(kept.len() + dropped as usize, given);
+        kept
+    }
+
+    #[test]
+    fn a_version_takes_the_place_of_its_own_subscriptions_last() {
+        let other_flow =
+            LinkPacket { pit_token: Some("flow".into()), ..LinkPacket::bare(version(1, 1)) };
+        let others = [version(2, 1), other_flow.encode(), data(1)];
+        let given = [&[version(1, 1)], &others[..], &[version(1, 2), version(1, 3)]].concat();
+        assert!(through(given) == [&[version(1, 3)], &others[..]].concat());
+    }
+
+    #[test]
+    fn probes_and_messages_go_first_and_outlast_an_overflow() {
+        let [old, message, new] =
+            [Control::Ping(1), Control::Message, Control::Ping(2)].map(control);
+        let flood = (0..1500).map(data);
+        let kept =
+            through([old, message.clone()].into_iter().chain(flood).chain([new.clone()]).collect());
+        assert!(kept[..2] == [new, message] && kept.ends_with(&[data(1499)]));
+        assert!(kept.iter().map(Bytes::len).sum::<usize>() <= 9 << 20);
+    }
+}

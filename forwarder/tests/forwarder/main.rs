@@ -9,3 +9,4 @@ mod pipeline;
 mod rig;
 mod uplinks;
 mod vectors;
+mod websockets;

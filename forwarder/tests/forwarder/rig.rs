@@ -65,9 +65,14 @@ impl Rig {
         let near =
             self.add_face(dialler, FaceSpec { dialled: true, peer: peer(listener), ..spec(by) });
         let far = self.add_face(listener, FaceSpec { peer: peer(dialler), ..spec(by) });
+        self.wire(near, far);
+        (near, far)
+    }
+
+    /// Joins two faces, and gives them time for a hello.
+    pub(crate) fn wire(&mut self, near: Port, far: Port) {
         self.wires.extend([(near, far), (far, near)]);
         self.run(DELAY * 4);
-        (near, far)
     }
 
     /// Calls the forwarder of `port`, and lets all that is then due happen.

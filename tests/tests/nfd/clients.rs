@@ -62,6 +62,21 @@ fn each_library_serves_itself_and_the_other_over_unix_and_tcp() {
 
 #[test]
 #[ignore = "run by tests/interop/run"]
+fn ndnts_fetches_over_a_websocket_but_registers_nothing() {
+    let websocket = format!("ws://127.0.0.1:{}", free_port());
+    let daemon = Daemon::start(&["--listen", &websocket]);
+    let mut server = Library::Python.run(&daemon.address(), &["serve", "/site"]);
+    server.wait_for_line("registered: True");
+    for (arguments, expected) in
+        [(["fetch", "/site/page"], "from python-ndn"), (["register", "/mine"], "status 403")]
+    {
+        let finished = Library::NdnTs.run(&websocket, &arguments).wait();
+        assert_eq!(finished.stdout.trim(), expected, "{finished:?}");
+    }
+}
+
+#[test]
+#[ignore = "run by tests/interop/run"]
 fn state_vector_sync_converges_among_four_members() {
     let (_daemon, [unix, tcp]) = daemon();
     let members = [(&unix, "1"), (&unix, "10"), (&tcp, "100"), (&tcp, "1000")]

@@ -6,3 +6,7 @@ mod apps;
 mod handles;
 #[cfg(unix)]
 mod restart;
+#[cfg(unix)]
+mod web;
+#[cfg(unix)]
+mod websockets;
