@@ -53,10 +53,12 @@ fn the_readme_s_game_command_plays() {
 fn the_relay_page_s_config_files_start_a_daemon() {
     let folder = tempdir().unwrap();
     let file = folder.path().join("namecast.toml");
-    assert_eq!(blocks(RELAY, "toml").count(), 3);
+    assert_eq!(blocks(RELAY, "toml").count(), 4);
     for config in blocks(RELAY, "toml") {
         let loopback = format!("127.0.0.1:{}", free_port());
         let config = config.replace("0.0.0.0:6367", &loopback).replace("other.example", &loopback);
+        let config = config.replace("127.0.0.1:8080", &loopback);
+        let config = config.replace("/srv/namecast", folder.path().to_str().unwrap());
         fs::write(&file, config).unwrap();
         Daemon::start(&["--config", file.to_str().unwrap()]).ok("status");
     }
