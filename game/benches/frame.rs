@@ -4,13 +4,16 @@
 //!
 //! The client is the real one, at 1920x1080 and 60 frames a second, with everything but the
 //! upload to the graphics card. The other players are bots on a node that it dials over loopback.
+//!
+//! With `-- --browser`, Chromium then takes its place. That needs a run of `game/web/test` first.
 
+use std::process::Command;
 use std::time::{Duration, Instant};
-use std::{fs, thread};
+use std::{env, fs, thread};
 
 use eframe::egui::{self, RawInput, Shape, TextureId, vec2};
 use eframe::epaint::ClippedShape;
-use namecast::{Node, generate_key};
+use namecast::{Address, Node, generate_key};
 use petri::bots::{Bot, Kind};
 use petri::netcode::{Player, Spawn};
 use petri::rules::{Extent, Mass, World};
@@ -36,14 +39,30 @@ fn world() -> World {
 fn main() -> anyhow::Result<()> {
     let runtime =
         tokio::runtime::Builder::new_multi_thread().worker_threads(1).enable_all().build()?;
-    let host = runtime.block_on(Node::builder().listen("127.0.0.1:0").start())?;
+    let mut host = Node::builder().listen("127.0.0.1:0");
+    if env::args().any(|argument| argument == "--browser") {
+        host = host.listen("ws://127.0.0.1:0").web("../target/web");
+    }
+    let host = runtime.block_on(host.start())?;
     let mut bots = Vec::new();
     for number in 0..BOTS {
         let player = Player::new(world(), Bot::profile(number))?;
         let bot = Bot::new(player, Kind::Walker, Spawn::Anywhere, number as u64);
         bots.push(host.spawn(generate_key(), bot)?);
     }
-    let network = Network::start(Reach { peers: host.listeners(), ..Reach::default() })?;
+    let listeners = host.listeners();
+    measure_desktop(listeners[0].clone())?;
+    if let Some(port) = listeners.get(1).and_then(Address::port) {
+        let link = format!("http://127.0.0.1:{port}/#{}", Invite::open(world()));
+        println!();
+        let status = Command::new("node").args(["web/tests/bench.js", &link]).status()?;
+        anyhow::ensure!(status.success(), "the browser's run failed");
+    }
+    Ok(())
+}
+
+fn measure_desktop(host: Address) -> anyhow::Result<()> {
+    let network = Network::start(Reach { peers: vec![host], ..Reach::default() })?;
     let session = Session::new(network, Invite::open(world()));
     let mut client = Client::in_game(PreferenceFile::default(), session)?;
 

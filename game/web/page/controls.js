@@ -22,6 +22,10 @@ export function connectControls(petri) {
     element("dish").focus();
   });
   connectChat(petri);
+  // The canvas types through a field of its own, which has no name.
+  const agent = document.querySelector("body > input");
+  agent?.setAttribute("aria-label", "Chat line, once Enter is pressed in the dish");
+  agent?.setAttribute("tabindex", "-1");
 }
 
 /**

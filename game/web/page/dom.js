@@ -22,9 +22,8 @@ export function setText(target, text) {
 }
 
 /**
- * @template {keyof HTMLElementTagNameMap} Tag
- * @param {Tag} tag
- * @param {Partial<HTMLElementTagNameMap[Tag]>} properties
+ * @param {string} tag
+ * @param {object} [properties]
  */
 export function create(tag, properties) {
   return Object.assign(document.createElement(tag), properties);

@@ -33,7 +33,7 @@ export function readOut(game) {
   // The rows stay, so that a reader keeps its place among them.
   while (leaders.children.length > game.leaders.length) leaders.lastElementChild?.remove();
   game.leaders.forEach(({ name, mass, own }, rank) => {
-    const row = leaders.children[rank] ?? leaders.appendChild(create("li", {}));
+    const row = leaders.children[rank] ?? leaders.appendChild(create("li"));
     setText(row, `${name}${own ? " (you)" : ""}: ${mass}`);
   });
 

@@ -1,10 +1,14 @@
 // A person at a page, who knows of the game only what a screen reader would tell.
 
 import assert from "node:assert/strict";
+import { execSync } from "node:child_process";
 import { chromium } from "playwright-core";
 
 /** @import { TestContext } from "node:test" */
 /** @import { BrowserContext, BrowserContextOptions, Page } from "playwright-core" */
+
+export const CHROMIUM =
+  process.env.CHROMIUM ?? execSync("command -v chromium", { encoding: "utf8" }).trim();
 
 /** Only a failing test waits this long. */
 const TIMEOUT_MS = 90_000;
@@ -20,7 +24,7 @@ export const PHONE = { viewport: { width: 390, height: 844 }, hasTouch: true, is
  * @param {string[]} args
  */
 export async function browser(t, device = WINDOW, args = []) {
-  const launched = await chromium.launch({ executablePath: process.env.CHROMIUM, args });
+  const launched = await chromium.launch({ executablePath: CHROMIUM, args });
   const context = await launched.newContext(device);
   context.setDefaultTimeout(TIMEOUT_MS);
   /** @type {Error[]} */
