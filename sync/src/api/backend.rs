@@ -7,11 +7,15 @@ use namecast_names::Keypair;
 use crate::storage::{MemoryStorage, Storage};
 #[cfg(not(target_family = "wasm"))]
 use crate::{driver::blocking, error::Error, home::Home, storage::DiskStorage};
+#[cfg(target_family = "wasm")]
+use crate::{error::Error, storage::IndexedDbStorage};
 
 #[derive(Clone)]
 pub(super) enum Backend {
     #[cfg(not(target_family = "wasm"))]
     Disk(Arc<DiskStorage>),
+    #[cfg(target_family = "wasm")]
+    IndexedDb(IndexedDbStorage),
     Memory(MemoryStorage),
 }
 
@@ -37,10 +41,21 @@ impl Backend {
         Ok(Self::Disk(Arc::new(blocking(move || DiskStorage::open(home.path())).await?)))
     }
 
+    /// Opens the database called `name`, and takes the keys that are missing from there.
+    #[cfg(target_family = "wasm")]
+    pub(super) async fn database(name: &str, keys: &mut Keys) -> Result<Self, Error> {
+        let database = IndexedDbStorage::open(name).await?;
+        keys.author.get_or_insert_with(|| database.author_key());
+        keys.node.get_or_insert_with(|| database.node_key());
+        Ok(Self::IndexedDb(database))
+    }
+
     pub(super) fn storage(&self) -> Arc<dyn Storage> {
         match self {
             #[cfg(not(target_family = "wasm"))]
             Self::Disk(disk) => disk.clone(),
+            #[cfg(target_family = "wasm")]
+            Self::IndexedDb(database) => Arc::new(database.clone()),
             Self::Memory(memory) => Arc::new(memory.clone()),
         }
     }
@@ -49,6 +64,8 @@ impl Backend {
         match self {
             #[cfg(not(target_family = "wasm"))]
             Self::Disk(disk) => disk.close(),
+            #[cfg(target_family = "wasm")]
+            Self::IndexedDb(database) => database.close(),
             Self::Memory(_) => {}
         }
     }

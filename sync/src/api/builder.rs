@@ -35,6 +35,8 @@ pub struct NodeBuilder {
     lan: bool,
     leaf: bool,
     home: Option<PathBuf>,
+    #[cfg(target_family = "wasm")]
+    database: Option<String>,
     keep: Vec<String>,
     keys: Keys,
     verifier: Verifier,
@@ -95,6 +97,14 @@ impl NodeBuilder {
     #[cfg(not(target_family = "wasm"))]
     pub fn home(mut self, folder: impl Into<PathBuf>) -> Self {
         self.home = Some(folder.into());
+        self
+    }
+
+    /// Keeps the author's key, the node's key and the store in the browser's IndexedDB, under
+    /// `name`. Several tabs may use one name at once: they are one author, on a node each.
+    #[cfg(target_family = "wasm")]
+    pub fn database(mut self, name: &str) -> Self {
+        self.database = Some(name.to_owned());
         self
     }
 
@@ -173,10 +183,15 @@ impl NodeBuilder {
         if !self.leaf && (self.lan || !listen.is_empty()) {
             self.settings.role = Role::Router;
         }
+        #[cfg(not(target_family = "wasm"))]
         let backend = match self.home {
-            #[cfg(not(target_family = "wasm"))]
             Some(folder) => Backend::home(folder, &mut self.keys).await?,
-            _ => Backend::default(),
+            None => Backend::default(),
+        };
+        #[cfg(target_family = "wasm")]
+        let backend = match self.database {
+            Some(name) => Backend::database(&name, &mut self.keys).await?,
+            None => Backend::default(),
         };
         let author = self.keys.author.unwrap_or_else(generate_key);
         let node_key = self.keys.node.unwrap_or_else(generate_key);

@@ -79,7 +79,9 @@ impl Peers {
         let is_known =
             |text: &&String| !matches!(text.parse::<Address>(), Err(AddressError::Scheme(_)));
         let (known, unknown): (Vec<_>, Vec<_>) = invite.addresses().iter().partition(is_known);
-        parse(known)?.into_iter().for_each(|address| self.add(runtime, address));
+        let can_dial =
+            |address: &Address| cfg!(not(target_family = "wasm")) || address.is_websocket();
+        parse(known)?.into_iter().filter(can_dial).for_each(|address| self.add(runtime, address));
         let is_linked =
             || runtime.driver.with_core(|core, _| core.network().routing().is_connected());
         for address in unknown {

@@ -233,16 +233,18 @@ impl State {
 impl JobRunner {
     fn spawn(&self, job: Job) {
         let (storage, driver) = (Arc::clone(&self.storage), Weak::clone(&self.driver));
-        let run = move || {
-            let completion = job.run(&*storage);
+        let complete = move |completion| {
             if let Some(driver) = driver.upgrade() {
                 driver.with_core(|core, now| core.complete(now, completion));
             }
         };
         #[cfg(not(target_family = "wasm"))]
-        self.runtime.spawn_blocking(run);
+        self.runtime.spawn_blocking(move || complete(job.run(&*storage)));
         #[cfg(target_family = "wasm")]
-        wasm_bindgen_futures::spawn_local(async { run() });
+        wasm_bindgen_futures::spawn_local(async move {
+            let staged = job.stage(&*storage);
+            complete(staged.complete(storage.commit().await));
+        });
     }
 }
 

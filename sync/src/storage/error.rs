@@ -4,6 +4,9 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+/// What the user names to choose a store.
+const PLACE: &str = if cfg!(target_family = "wasm") { "database" } else { "home" };
+
 /// A failure of the files in which a node keeps its collections and objects.
 #[derive(Clone, Debug, thiserror::Error)]
 #[non_exhaustive]
@@ -14,7 +17,7 @@ pub enum StoreError {
     /// A later version of Namecast wrote the store.
     #[error(
         "the store {path} has format {format}, from a newer Namecast, and was left untouched; \
-         upgrade, or choose another home"
+         upgrade, or choose another {PLACE}"
     )]
     Newer {
         /// The store's file.
@@ -62,6 +65,8 @@ pub(super) fn is_full_disk(cause: &io::Error) -> bool {
 fn advice(cause: &io::Error) -> &'static str {
     if is_full_disk(cause) {
         "free some space and try again"
+    } else if cfg!(target_family = "wasm") {
+        "reload the page, and check that the browser lets it store data"
     } else {
         "check the path, its permissions and the disk"
     }

@@ -65,6 +65,8 @@ impl Storage for MemoryStorage {
         let contents = self.read();
         Ok(Inventory {
             is_durable: contents.is_durable,
+            // When it is durable, it stands for a disk.
+            objects_take_memory: false,
             memberships: contents.memberships.values().cloned().collect(),
             whole: contents.objects.keys().copied().collect(),
             partial: BTreeSet::new(),

@@ -1,4 +1,4 @@
-//! Where a node keeps its collections and objects: on disk, or in memory.
+//! Where a node keeps its collections and objects: on disk, in IndexedDB, or in memory.
 //!
 //! Every call here may block. The [store](crate::core::Store) decides what to write and when, and
 //! a driver makes the calls for it, away from the forwarding.
@@ -6,6 +6,8 @@
 #[cfg(all(feature = "node", not(target_family = "wasm")))]
 mod disk;
 mod error;
+#[cfg(all(feature = "node", target_family = "wasm"))]
+mod indexed_db;
 mod memory;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -18,6 +20,8 @@ use serde::{Deserialize, Serialize};
 #[cfg(all(feature = "node", not(target_family = "wasm")))]
 pub(crate) use self::disk::{DiskStorage, open_partial};
 pub use self::error::StoreError;
+#[cfg(all(feature = "node", target_family = "wasm"))]
+pub(crate) use self::indexed_db::IndexedDbStorage;
 pub(crate) use self::memory::MemoryStorage;
 use crate::collection::{Definition, SliceHash};
 use crate::object::{HashTree, ObjectId};
@@ -64,6 +68,13 @@ pub(crate) trait Storage: Send + Sync {
 
     /// Deletes an object, whole or in part.
     fn delete_object(&self, id: ObjectId) -> Result<()>;
+
+    /// A browser cannot block, so there the calls above only stage their changes. This takes all
+    /// that are staged, and makes them durable together.
+    #[cfg(all(feature = "node", target_family = "wasm"))]
+    fn commit(&self) -> futures_util::future::LocalBoxFuture<'_, Result<()>> {
+        Box::pin(async { Ok(()) })
+    }
 }
 
 /// An object on its way into storage.
@@ -85,6 +96,8 @@ impl<T: Read + Seek> ReadSeek for T {}
 pub(crate) struct Inventory {
     /// Whether anything outlasts the node. If not, records need not be written at all.
     pub(crate) is_durable: bool,
+    /// Whether objects are held in memory even though they are durable.
+    pub(crate) objects_take_memory: bool,
     pub(crate) memberships: Vec<Membership>,
     pub(crate) whole: BTreeSet<ObjectId>,
     pub(crate) partial: BTreeSet<ObjectId>,

@@ -13,6 +13,7 @@ use namecast_forwarder::Instant;
 use namecast_names::{Keypair, Name, PublicKey, Verifier};
 
 use super::clients::{Client, call_on};
+use super::job::JobResult;
 use super::{ClientId, Core, Event, Job};
 use crate::storage::Storage;
 
@@ -90,7 +91,7 @@ impl Context<'_> {
     }
 
     /// Has the driver do `work`, and `then` gives its result to this application, which is an `A`.
-    pub(super) fn submit<A: App, T: Send + 'static>(
+    pub(super) fn submit<A: App, T: JobResult>(
         &mut self,
         work: impl FnOnce(&dyn Storage) -> T + Send + 'static,
         then: impl FnOnce(&mut A, &mut Context<'_>, T) + Send + 'static,

@@ -15,7 +15,7 @@ use crate::collection::{Change, Entry, SliceHash};
 use crate::core::{ClientId, Context};
 use crate::error::Error;
 use crate::object::{DownloadError, HashTree, ObjectId, ObjectRef, SEGMENT};
-use crate::storage::{StoreError, Upload};
+use crate::storage::{Inventory, StoreError, Upload};
 
 /// The most objects of one collection that are being copied, or waiting to be tried again.
 const MAX_COPIES: usize = 4;
@@ -68,8 +68,11 @@ struct Attempt {
 }
 
 impl Mirror {
-    pub(super) fn new(is_durable: bool) -> Self {
-        Self { free_segments: (!is_durable).then_some(MEMORY_SEGMENTS), ..Self::default() }
+    pub(super) fn new(inventory: &Inventory) -> Self {
+        let take_memory = !inventory.is_durable || inventory.objects_take_memory;
+        let held = || inventory.whole.iter().map(|id| HashTree::new(id.len).segments()).sum();
+        let free_segments = take_memory.then(|| MEMORY_SEGMENTS.saturating_sub(held()));
+        Self { free_segments, ..Self::default() }
     }
 
     pub(super) fn refers_to(&self, slice: SliceHash, id: ObjectId) -> bool {

@@ -262,7 +262,7 @@ impl Store {
             Err(error) => return self.end_opening(cx, Phase::Closed(Some(error.into()))),
         };
         self.is_durable = inventory.is_durable;
-        self.mirror = Mirror::new(self.is_durable);
+        self.mirror = Mirror::new(&inventory);
         for membership in mem::take(&mut inventory.memberships) {
             let slice = membership.definition.slice();
             self.add(membership, true);

@@ -7,6 +7,7 @@ use bytes::Bytes;
 use tracing::{debug, warn};
 
 use super::{Reply, Store};
+use crate::core::job::JobResult;
 use crate::core::{Context, Job};
 use crate::object::ObjectId;
 use crate::storage::{Inventory, Storage, StoreError, Upload};
@@ -122,7 +123,7 @@ impl Objects {
         );
     }
 
-    pub(super) fn in_order<T: Send + 'static>(
+    pub(super) fn in_order<T: JobResult>(
         &mut self,
         cx: &mut Context<'_>,
         work: impl FnOnce(&dyn Storage) -> T + Send + 'static,

@@ -16,6 +16,7 @@ use super::{Replay, Reply, Store};
 use crate::collection::{
     Batch, Draft, Invite, MAX_VALUE, Record, SliceHash, Value, Write, WriteId,
 };
+use crate::core::job::JobResult;
 use crate::core::{ClientId, Context};
 use crate::error::Error;
 use crate::object::ObjectId;
@@ -344,9 +345,9 @@ impl Writer {
             let is_needed = is_durable && (membership.is_some() || !records.is_empty());
             let written =
                 if is_needed { storage.write(slice, membership.as_ref(), records) } else { Ok(()) };
-            (written.map(|()| batch), membership, unsaved)
+            (written.map(|()| batch), (membership, unsaved))
         };
-        self.submit(cx, work, |writer, cx, (saved, membership, unsaved)| {
+        self.submit(cx, work, |writer, cx, (saved, (membership, unsaved))| {
             match saved {
                 Ok(_) => writer.on_saved(cx, membership, unsaved.serial),
                 Err(_) => writer.put_back(cx.now(), unsaved),
@@ -414,7 +415,7 @@ impl Writer {
         Membership { invite: Some(invite.to_string()), ..self.membership.clone() }
     }
 
-    fn submit<T: Send + 'static>(
+    fn submit<T: JobResult>(
         &mut self,
         cx: &mut Context<'_>,
         work: impl FnOnce(&dyn Storage) -> T + Send + 'static,

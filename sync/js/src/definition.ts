@@ -1,0 +1,27 @@
+import { checkProperties, optionalString, string, wrongType } from "./arguments.js";
+
+/** A collection's name and rules. Two definitions that differ in anything are two collections. */
+export interface Definition {
+  name: string;
+  /** The author that decides who writes. Without one, anyone may. */
+  owner?: string;
+  /** Makes each entry expire this many milliseconds after its author was last a member. */
+  retention?: number;
+  /** Lets any writer remove the entry of an author that has vanished. */
+  witnesses?: boolean;
+}
+
+export function toDefinition(definition: string | Definition): Definition {
+  if (typeof definition === "string") return { name: definition };
+  checkProperties(definition, "a definition", ["name", "owner", "retention", "witnesses"]);
+  const { name, owner, retention, witnesses } = definition;
+  if (retention !== undefined && !Number.isSafeInteger(retention)) {
+    throw wrongType("a retention", "a whole number of milliseconds", retention);
+  }
+  return {
+    name: string(name, "a name"),
+    owner: optionalString(owner, "an owner"),
+    retention,
+    witnesses: Boolean(witnesses),
+  };
+}

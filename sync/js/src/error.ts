@@ -1,0 +1,26 @@
+/** The kinds of failure. Later versions may add some. */
+export type ErrorCode =
+  | "invalid"
+  | "too-large"
+  | "not-a-writer"
+  | "not-the-owner"
+  | "full"
+  | "unreachable"
+  | "storage"
+  | "storage-full"
+  | "needs-newer"
+  | "closed"
+  | "failed";
+
+/** Why a call failed. An argument of the wrong type is a `TypeError` instead. */
+export class NamecastError extends Error {
+  override readonly name = "NamecastError";
+
+  constructor(
+    readonly code: ErrorCode,
+    message: string,
+    options?: { cause?: unknown },
+  ) {
+    super(message, options);
+  }
+}

@@ -1,0 +1,10 @@
+/** Serverless pub/sub and sync over named data. Begin with {@link start}. */
+
+export type { Value } from "./arguments.js";
+export type { Collection, Receipt, Write } from "./collection.js";
+export type { Definition } from "./definition.js";
+export type { Change, Entry } from "./entry.js";
+export { type ErrorCode, NamecastError } from "./error.js";
+export { type NamecastNode, type Options, type Peer, start } from "./node.js";
+export type { Topic, TopicEvent, Update } from "./topic.js";
+export type { Wait } from "./wait.js";

@@ -1,0 +1,225 @@
+//! A collection, with its entries, receipts and watches.
+
+use js_sys::{Promise, Uint8Array};
+use namecast::Invite;
+use namecast::collection::{Cause, Change, Entry, Value, Write};
+use tokio::sync::Mutex;
+use wasm_bindgen::prelude::*;
+
+use crate::convert::{JsDefinition, check_size, copy_in, copy_out, object, parse, undefined};
+use crate::error::{Failure, Result};
+use crate::handle::Handle;
+
+#[wasm_bindgen]
+pub struct Collection(Handle<namecast::Collection>);
+
+#[wasm_bindgen]
+pub struct Receipt(Handle<namecast::Receipt>);
+
+#[wasm_bindgen]
+pub struct Watch(Handle<Mutex<namecast::Watch>>);
+
+/// An entry whose bytes are an object, and may have to be fetched.
+#[wasm_bindgen]
+pub struct LargeValue(Entry);
+
+#[wasm_bindgen]
+extern "C" {
+    #[wasm_bindgen(typescript_type = "{ type: string, path: string, value?: Uint8Array }")]
+    pub type JsWrite;
+    #[wasm_bindgen(method, getter, js_name = type)]
+    fn kind(this: &JsWrite) -> String;
+    #[wasm_bindgen(method, getter)]
+    fn path(this: &JsWrite) -> String;
+    #[wasm_bindgen(method, getter)]
+    fn value(this: &JsWrite) -> Uint8Array;
+
+    #[wasm_bindgen(typescript_type = "import('../src/entry.js').RawEntry")]
+    pub type JsEntry;
+}
+
+impl Collection {
+    pub fn new(node: &Handle<namecast::Node>, collection: namecast::Collection) -> Self {
+        Self(node.child("collection", collection))
+    }
+
+    fn commit(&self, writes: Vec<Write>) -> Result<Promise> {
+        let handle = self.0.clone();
+        self.0.change(async move |collection| {
+            Ok(Receipt(handle.child("collection", collection.write(writes).await?)))
+        })
+    }
+}
+
+#[wasm_bindgen]
+impl Collection {
+    pub fn definition(&self) -> Result<JsDefinition> {
+        Ok(self.0.get()?.definition().into())
+    }
+
+    pub fn id(&self) -> Result<String> {
+        Ok(self.0.get()?.definition().slice().to_string())
+    }
+
+    #[wasm_bindgen(unchecked_return_type = "Promise<Receipt>")]
+    pub fn write(&self, writes: Vec<JsWrite>) -> Result<Promise> {
+        self.commit(writes.iter().map(JsWrite::read).collect::<Result<_>>()?)
+    }
+
+    #[wasm_bindgen(unchecked_return_type = "Promise<Receipt>")]
+    pub fn grant(&self, key: &str) -> Result<Promise> {
+        self.commit(vec![Write::Grant(parse(key)?)])
+    }
+
+    /// Takes a key, or an invite for its ticket.
+    #[wasm_bindgen(unchecked_return_type = "Promise<Receipt>")]
+    pub fn revoke(&self, whom: &str) -> Result<Promise> {
+        let key = if whom.trim_start().starts_with(Invite::PREFIX) {
+            let invite = Invite::parse(whom)?;
+            let is_ours = invite.definition() == self.0.get()?.definition();
+            let no_grant = || Failure::invalid("the invite holds no grant for this collection");
+            invite.ticket().filter(|_| is_ours).ok_or_else(no_grant)?
+        } else {
+            parse(whom)?
+        };
+        self.commit(vec![Write::Revoke(key)])
+    }
+
+    #[wasm_bindgen(unchecked_return_type = "Promise<string>")]
+    pub fn invite(&self, addresses: Vec<String>) -> Result<Promise> {
+        self.0.change(async |collection| Ok(collection.invite(addresses).await?.to_string()))
+    }
+
+    pub fn writers(&self) -> Result<Vec<String>> {
+        Ok(self.0.get()?.writers().iter().map(ToString::to_string).collect())
+    }
+
+    pub fn entry(&self, path: &str) -> Result<Option<JsEntry>> {
+        Ok(self.0.get()?.entry(path).map(Into::into))
+    }
+
+    pub fn entries(&self) -> Result<Vec<JsEntry>> {
+        Ok(self.0.get()?.entries().into_iter().map(Into::into).collect())
+    }
+
+    pub fn merged(&self) -> Result<Vec<JsEntry>> {
+        Ok(self.0.get()?.merged().into_iter().map(Into::into).collect())
+    }
+
+    pub fn log(&self, path: &str) -> Result<Vec<JsEntry>> {
+        Ok(self.0.get()?.log(path).into_iter().map(Into::into).collect())
+    }
+
+    pub async fn fetch(&self, LargeValue(entry): &LargeValue) -> Result<Uint8Array> {
+        check_size(size(entry))?;
+        self.0.run(async |collection| Ok(copy_out(&collection.value(entry).await?))).await
+    }
+
+    pub fn watch(&self) -> Result<Watch> {
+        Ok(Watch(self.0.child("watch", Mutex::new(self.0.get()?.watch()))))
+    }
+
+    pub async fn synced(&self) -> Result<bool> {
+        self.0.run(async |collection| Ok(collection.synced().await)).await
+    }
+
+    pub fn root(&self) -> Result<String> {
+        Ok(self.0.get()?.root().to_string())
+    }
+
+    pub fn size(&self) -> Result<usize> {
+        Ok(self.0.get()?.len())
+    }
+
+    #[wasm_bindgen(js_name = isFull)]
+    pub fn is_full(&self) -> Result<bool> {
+        Ok(self.0.get()?.is_full())
+    }
+
+    #[wasm_bindgen(js_name = needsNewer)]
+    pub fn needs_newer(&self) -> Result<bool> {
+        Ok(self.0.get()?.needs_newer())
+    }
+
+    #[wasm_bindgen(unchecked_return_type = "Promise<void>")]
+    pub fn forget(&self) -> Result<Promise> {
+        self.0.change(async |collection| Ok(collection.clone().forget().await.map(undefined)?))
+    }
+
+    pub fn close(&self) {
+        self.0.close();
+    }
+}
+
+#[wasm_bindgen]
+impl Receipt {
+    pub async fn replicated(&self) -> Result<()> {
+        self.0.run(async |receipt| Ok(receipt.replicated().await?)).await
+    }
+}
+
+#[wasm_bindgen]
+impl Watch {
+    #[wasm_bindgen(unchecked_return_type = "import('../src/entry.js').RawChange | undefined")]
+    pub async fn next(&self) -> JsValue {
+        let next = self.0.run(async |watch| Ok(watch.lock().await.next().await));
+        next.await.ok().flatten().map(describe).into()
+    }
+
+    pub fn close(&self) {
+        self.0.close();
+    }
+}
+
+impl JsWrite {
+    fn read(&self) -> Result<Write> {
+        let (path, value) = (self.path(), || copy_in(&self.value()).map(Value::Inline));
+        match self.kind().as_str() {
+            "put" => Ok(Write::Put { path, value: value()? }),
+            "append" => Ok(Write::Append { path, value: value()? }),
+            "remove" => Ok(Write::Remove { path }),
+            kind => {
+                Err(Failure::invalid(format!("a write is put, append or remove, not {kind:?}")))
+            }
+        }
+    }
+}
+
+impl From<Entry> for JsEntry {
+    fn from(entry: Entry) -> Self {
+        let value = match entry.value() {
+            Some(bytes) => copy_out(bytes).into(),
+            None => LargeValue(entry.clone()).into(),
+        };
+        object([
+            ("path", entry.path().into()),
+            ("author", entry.author().to_string().into()),
+            ("sequence", entry.sequence().into()),
+            ("isLine", entry.is_line().into()),
+            ("size", (size(&entry) as f64).into()),
+            ("value", value),
+        ])
+        .unchecked_into()
+    }
+}
+
+fn size(entry: &Entry) -> u64 {
+    let inline = || entry.value().map_or(0, |bytes| bytes.len() as u64);
+    entry.object().map_or_else(inline, |object| object.len)
+}
+
+fn describe(Change { author, path, entry, cause }: Change) -> JsValue {
+    let cause = match cause {
+        Cause::Written => "written",
+        Cause::Witnessed => "witnessed",
+        Cause::Expired => "expired",
+        Cause::Revoked => "revoked",
+        _ => "removed",
+    };
+    object([
+        ("path", path.into()),
+        ("author", author.to_string().into()),
+        ("cause", cause.into()),
+        ("entry", entry.map(JsEntry::from).into()),
+    ])
+}
