@@ -65,14 +65,16 @@ impl Chat {
             self.draft = None;
         }
         match &mut self.draft {
-            Some(_) if enter => {
-                // Someone who was eaten while typing does not mean "play again" by it.
-                ui.input_mut(|input| input.consume_key(Modifiers::NONE, Key::Enter));
-                return self.draft.take();
-            }
             Some(draft) => {
+                // The field goes first: a slow frame brings the last letters along with Enter.
                 let edit = line_edit(draft, "Say something to those nearby").char_limit(120);
-                ui.add(edit).accessible_name("Chat").request_focus();
+                let field = ui.add(edit).accessible_name("Chat");
+                if enter {
+                    // Someone who was eaten while typing does not mean "play again" by it.
+                    ui.input_mut(|input| input.consume_key(Modifiers::NONE, Key::Enter));
+                    return self.draft.take();
+                }
+                field.request_focus();
             }
             None => {
                 if let Some(hint) = hint {
@@ -105,6 +107,7 @@ fn removal(key: &PublicKey, name: Option<&str>, reason: &str) -> String {
 
 #[cfg(test)]
 mod tests {
+    use eframe::egui::Event;
     use egui_kittest::Harness;
     use egui_kittest::kittest::Queryable;
 
@@ -117,6 +120,20 @@ mod tests {
         chat.hear(0.0, vec![Notice::Removed { key, name, reason: "moving too fast".into() }]);
         let harness = Harness::new_ui(|ui| drop(chat.ui(ui, true, None)));
         harness.get_by_label("Mallory was removed for moving too fast.");
+    }
+
+    #[test]
+    fn letters_that_come_in_one_frame_with_enter_are_sent() {
+        let chat = Chat { draft: Some(String::new()), ..Chat::default() };
+        let show = |ui: &mut Ui, (chat, sent): &mut (Chat, Vec<String>)| {
+            sent.extend(chat.ui(ui, true, None));
+        };
+        let mut harness = Harness::new_ui_state(show, (chat, Vec::new()));
+        let (key, modifiers) = (Key::Enter, Modifiers::NONE);
+        let enter = Event::Key { key, modifiers, physical_key: None, pressed: true, repeat: false };
+        harness.input_mut().events.extend([Event::Text("hi".into()), enter]);
+        harness.step();
+        assert_eq!(harness.state().1, ["hi"]);
     }
 
     #[test]
