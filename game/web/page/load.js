@@ -17,7 +17,11 @@ export async function load(canvas, progress) {
     throw new Error("The game could not be loaded. Check your connection, and reload.", { cause });
   }
   try {
-    return await Petri.start(canvas);
+    // egui takes the focus as it starts, perhaps from a name that is half typed.
+    const focused = document.activeElement;
+    const petri = await Petri.start(canvas);
+    if (focused instanceof HTMLElement) focused.focus();
+    return petri;
   } catch (cause) {
     const advice = "Switch on hardware acceleration in its settings, or try another browser.";
     throw new Error(`Petri needs WebGL, which this browser does not offer. ${advice}`, { cause });

@@ -20,6 +20,8 @@ test("a link leads to a desktop bot, through a reload and a relay's restart", as
   await ada.page.reload();
   assert.equal(await ada.page.getByLabel("Nickname").inputValue(), "Ada");
   assert(await ada.page.getByLabel("Violet").isChecked());
+  await ada.reads("You are invited");
+  // The name has kept the focus while the game loaded.
   await ada.page.keyboard.press("Enter");
   await ada.leader("Ada (you)").waitFor();
 
@@ -55,13 +57,11 @@ test("two tabs alone keep a world, chat, and eat each other", async (t) => {
   assert(!(await ada.keepsRegions()));
   await ada.setHidden(false);
 
-  await bob.steer(0, 0);
+  // They meet in a corner, which takes no aim, however few frames a busy machine draws.
+  await bob.steer(-100, -100);
+  await bob.reads("at 0, 0");
   await ada.grow(((await bob.self())?.mass ?? 0) * 1.3 + 3);
-  await ada.until("Bob is eaten", async () => {
-    const [eater, prey] = [await ada.self(), await bob.self()];
-    if (eater && prey) await ada.steer(prey.x - eater.x, prey.y - eater.y);
-    return !prey;
-  });
+  await ada.steer(-100, -100);
   await bob.reads("Ada ate you");
 
   await ada.steer(0, 0);
@@ -103,6 +103,11 @@ test("a phone steers, splits, ejects and chats by touch, and fits either way up"
     const scale = 120 / Math.hypot(x, y);
     await ada.page.touchscreen.tap(195 + x * scale, 422 + y * scale);
   };
+  await ada.grow(58);
+  // A cell at full speed would catch up with its own blob.
+  await ada.page.touchscreen.tap(195, 424);
+  await ada.button("Eject").tap();
+  await ada.until("Ada ejects", async () => ((await ada.self())?.mass ?? Infinity) < 55);
   await ada.grow(38);
   await ada.button("Split").tap();
   await ada.reads("in 2 cells");

@@ -1,6 +1,6 @@
 //! A node on a thread of its own.
 
-use std::net::{IpAddr, SocketAddr};
+use std::net::IpAddr;
 use std::path::PathBuf;
 
 use namecast::{Address, Node, lan_addresses};
@@ -93,12 +93,7 @@ fn web_listener(node: &Node, reach: &Reach) -> Option<Address> {
 /// A listener on every interface is reached by any of this machine's addresses.
 fn spelled_out(listener: Address) -> Vec<Address> {
     let host = listener.host().and_then(|host| host.parse::<IpAddr>().ok());
-    let (Some(host), Some(port)) = (host.filter(IpAddr::is_unspecified), listener.port()) else {
-        return vec![listener];
-    };
+    let Some(host) = host.filter(IpAddr::is_unspecified) else { return vec![listener] };
     let ips = lan_addresses().into_iter().filter(|ip| ip.is_ipv4() || host.is_ipv6());
-    let sockets = ips.map(|ip| SocketAddr::new(ip, port));
-    let text = listener.to_string();
-    let scheme = text.split(':').next().unwrap_or_default();
-    sockets.flat_map(|socket| format!("{scheme}://{socket}").parse()).collect()
+    ips.map(|ip| listener.clone().with_ip(ip)).collect()
 }
