@@ -40,6 +40,10 @@ impl Update {
     }
 }
 
+pub(crate) fn check_len(value: &[u8]) -> Result<(), Error> {
+    if value.len() > MAX_VALUE { Err(Error::ValueTooLarge { len: value.len() }) } else { Ok(()) }
+}
+
 /// Signs `value` as one version of `feed`, whose author `key` is.
 pub(crate) fn sign(
     key: &Keypair,
@@ -47,9 +51,6 @@ pub(crate) fn sign(
     version: u64,
     value: &[u8],
 ) -> Result<Verified, Error> {
-    if value.len() > MAX_VALUE {
-        return Err(Error::ValueTooLarge { len: value.len() });
-    }
     let name = feed.version(version);
     Ok(Verified::sign(Data::builder(&name).freshness(Brief::FRESHNESS).content(value), key)?)
 }

@@ -51,6 +51,10 @@ impl Home {
         let home = Self { path: std::path::absolute(path).map_err(at(path))? };
         let keys = home.key_folder();
         create_private_folder(&keys).map_err(at(&keys))?;
+        #[cfg(unix)]
+        if let Err(error) = close_to_others(&keys) {
+            tracing::warn!("other users may be able to read {}: {error}", keys.display());
+        }
         Ok(home)
     }
 
@@ -86,7 +90,28 @@ impl Home {
 
     /// Makes an author key under a name that is not yet taken.
     pub fn new_key(&self, name: &str) -> Result<Keypair, HomeError> {
-        create(&self.key_file(name)?)?.ok_or_else(|| HomeError::Exists(name.into()))
+        let key = generate_key();
+        self.add_key(name, &key).map(|()| key)
+    }
+
+    /// Stores an author key from elsewhere, under a name that no other key has.
+    pub fn add_key(&self, name: &str, key: &Keypair) -> Result<(), HomeError> {
+        let is_there = create(&self.key_file(name)?, key)?
+            || self.find_key(name)?.is_some_and(|found| found.public() == key.public());
+        is_there.then_some(()).ok_or_else(|| HomeError::Exists(name.into()))
+    }
+
+    /// Gives an author key another name, which no other key has. A node that runs with it does
+    /// not notice.
+    pub fn rename_key(&self, name: &str, new_name: &str) -> Result<(), HomeError> {
+        let file = self.key_file(name)?;
+        let key = load(&file)?.ok_or_else(|| at(&file)(ErrorKind::NotFound.into()))?;
+        // Unlike a rename of the file, this can replace nothing. Where names ignore case, it also
+        // keeps the only copy from being removed.
+        if !create(&self.key_file(new_name)?, &key)? {
+            return Err(HomeError::Exists(new_name.into()));
+        }
+        fs::remove_file(&file).map_err(at(&file))
     }
 
     /// Every author key, in order of name.
@@ -128,15 +153,27 @@ fn create_private_folder(path: &Path) -> io::Result<()> {
     folder.recursive(true).create(path)
 }
 
+/// Closes a folder that a backup or an archive has brought back open to others.
+#[cfg(unix)]
+fn close_to_others(folder: &Path) -> io::Result<()> {
+    use std::os::unix::fs::PermissionsExt;
+
+    match fs::metadata(folder)?.permissions().mode() {
+        mode if mode & 0o077 == 0 => Ok(()),
+        mode => fs::set_permissions(folder, PermissionsExt::from_mode(mode & !0o077)),
+    }
+}
+
 fn load_or_create(path: &Path) -> Result<Keypair, HomeError> {
     if let Some(key) = load(path)? {
         return Ok(key);
     }
-    match create(path)? {
-        Some(key) => Ok(key),
-        // Another program made it just now.
-        None => load(path)?.ok_or_else(|| HomeError::Damaged(path.into())),
+    let key = generate_key();
+    if create(path, &key)? {
+        return Ok(key);
     }
+    // Another program made it just now.
+    load(path)?.ok_or_else(|| HomeError::Damaged(path.into()))
 }
 
 fn load(path: &Path) -> Result<Option<Keypair>, HomeError> {
@@ -149,9 +186,8 @@ fn load(path: &Path) -> Result<Option<Keypair>, HomeError> {
     Ok(Some(Keypair::from_secret(secret.ok_or_else(|| HomeError::Damaged(path.into()))?)))
 }
 
-/// Writes a new key to `path`, whole or not at all, unless a file is there.
-fn create(path: &Path) -> Result<Option<Keypair>, HomeError> {
-    let key = generate_key();
+/// Writes `key` to `path`, whole or not at all. Returns `false` if a file is there.
+fn create(path: &Path, key: &Keypair) -> Result<bool, HomeError> {
     let write = || {
         let folder = path.parent().ok_or(ErrorKind::InvalidInput)?;
         // A temporary file has mode 0600 from the start.
@@ -164,8 +200,8 @@ fn create(path: &Path) -> Result<Option<Keypair>, HomeError> {
         io::Result::Ok(())
     };
     match write() {
-        Err(error) if error.kind() == ErrorKind::AlreadyExists => Ok(None),
-        written => written.map(|()| Some(key)).map_err(at(path)),
+        Err(error) if error.kind() == ErrorKind::AlreadyExists => Ok(false),
+        written => written.map(|()| true).map_err(at(path)),
     }
 }
 
@@ -195,6 +231,10 @@ mod tests {
             |path| fs::metadata(home.path().join(path)).unwrap().permissions().mode() & 0o777;
         let modes = ["", "keys", "keys/default.key", "keys/node.secret"].map(mode);
         assert_eq!(modes, [0o700, 0o700, 0o600, 0o600]);
+
+        fs::set_permissions(home.key_folder(), PermissionsExt::from_mode(0o755)).unwrap();
+        Home::open(home.path()).unwrap();
+        assert_eq!(mode("keys"), 0o700);
     }
 
     #[test]
@@ -214,7 +254,15 @@ mod tests {
         let (_folder, home) = home();
         let key = home.new_key("mine").unwrap().public();
         assert!(matches!(home.new_key("mine"), Err(HomeError::Exists(_))));
-        assert_eq!(home.key("mine").unwrap().public(), key);
+        let other = home.new_key("other").unwrap();
+        home.add_key("other", &other).unwrap();
+        assert!(matches!(home.add_key("mine", &other), Err(HomeError::Exists(_))));
+        for taken in ["mine", "other"] {
+            assert!(matches!(home.rename_key("other", taken), Err(HomeError::Exists(_))));
+        }
+        home.rename_key("other", "renamed").unwrap();
+        let names = [("mine".into(), key), ("renamed".into(), other.public())];
+        assert_eq!(home.keys().unwrap(), names);
         assert!(matches!(home.key("../mine"), Err(HomeError::BadName(_))));
 
         let file = home.path().join("keys/torn.key");

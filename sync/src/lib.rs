@@ -22,6 +22,7 @@
 
 #[cfg(feature = "node")]
 mod api;
+mod cipher;
 pub mod collection;
 mod core;
 #[cfg(feature = "node")]
@@ -55,7 +56,8 @@ pub use self::api::{
     AppHandle, Collection, Feed, HeldObject, Inspection, Node, NodeBuilder, Peer, Receipt, Server,
     Subscription, Tap, Topic, ValueReader, Watch,
 };
-pub use self::collection::{Definition, Invite, SliceHash};
+pub use self::cipher::SealingKey;
+pub use self::collection::{Definition, Invite, Permission, SliceHash};
 pub use self::core::{
     App, CollectionInfo, Context, Event, Failure, KeyConflict, OperationId, Outcome, Overview,
     Settings, TopicId,

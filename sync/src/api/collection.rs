@@ -5,20 +5,25 @@ use std::time::Duration;
 
 use bytes::Bytes;
 use namecast_names::PublicKey;
+use tokio::io::AsyncRead;
 
 use super::app::AppHandle;
 use super::node::Node;
-use super::object::ValueReader;
+use super::object::{HeldObject, ValueReader};
 use super::observer::Observer;
 use super::peers::parse;
 use super::store::StoreHandle;
+use super::topic::Topic;
 use super::watch::{self, Watch};
+use crate::cipher::ObjectKey;
 use crate::collection::{
-    Change, CollectionError, Definition, Entry, Invite, Replica, RootHash, SliceHash, Write,
+    Change, CollectionError, Definition, Entry, Invite, Member, Permission, Replica, RootHash,
+    SliceHash, Write, WriteId,
 };
-use crate::core::{ClientId, Committed, Replay};
+use crate::core::{ClientId, Committed, Context, Replay, TopicId};
 use crate::driver::platform::sleep;
 use crate::error::Error;
+use crate::object::ObjectRef;
 
 /// The wait between two searches for another copy of an object.
 const SEARCH_AGAIN: Duration = Duration::from_millis(250);
@@ -30,6 +35,9 @@ const SEARCH_AGAIN: Duration = Duration::from_millis(250);
 ///
 /// A write that returns an error has changed nothing. One whose future is dropped happens wholly
 /// or not at all.
+///
+/// A [private](Definition::with_privacy) one is used in the same way. Check that it is
+/// [readable](Self::readable) before you list or watch it: otherwise it looks empty.
 #[derive(Clone)]
 pub struct Collection {
     node: Node,
@@ -96,8 +104,37 @@ impl Collection {
 
     /// As the owner, removes a writer with its entries, or an invite's
     /// [ticket](Invite::ticket) with all who used it.
+    ///
+    /// In a private collection it also removes a reader. The removed cannot read what is written
+    /// from then on, and every invite that holds a key is retired: those who this replica has seen
+    /// accept one stay, and nobody else gets in by it.
     pub async fn revoke(&self, key: PublicKey) -> Result<Receipt, Error> {
         self.write(vec![Write::Revoke(key)]).await
+    }
+
+    /// As the owner of a private collection, lets `key` read and not write. If it was a writer,
+    /// its entries stay.
+    pub async fn grant_read_only(&self, key: PublicKey) -> Result<Receipt, Error> {
+        self.administer(|cx| cx.grant_read_only(self.slice, key)).await.map(|it| self.receipt(it))
+    }
+
+    /// As [`revoke`](Self::revoke), but keeps those of the entries that this replica holds. No
+    /// other is taken, whatever its sequence.
+    ///
+    /// In a collection that is not private, those that readers see become the owner's.
+    pub async fn revoke_keeping_entries(&self, key: PublicKey) -> Result<Receipt, Error> {
+        let write = self.administer(|cx| cx.revoke_keeping_entries(self.slice, key));
+        write.await.map(|write| self.receipt(write))
+    }
+
+    /// Stores all that `reader` gives as an object, for an entry of this collection to refer to.
+    /// Keep the result until that is written.
+    ///
+    /// For a private collection it is sealed as it is read. One from [`Node::hold_object`] can be
+    /// written there too, but is then stored twice, once in the clear.
+    pub async fn hold_object(&self, reader: impl AsyncRead + Unpin) -> Result<HeldObject, Error> {
+        let key = self.definition.is_private().then(|| ObjectKey(crate::generate_key().secret()));
+        self.store().add_object(reader, key).await
     }
 
     /// Makes any mixture of writes: all of them, or none.
@@ -108,19 +145,50 @@ impl Collection {
         Ok(Receipt { committed: commit.await?, collection: self.clone() })
     }
 
-    /// An invite that leads to `addresses`. The owner's lets its bearers write.
+    /// An invite that leads to `addresses`. The owner's lets its bearers write. Only the owner can
+    /// make one for a private collection.
     pub async fn invite(&self, addresses: Vec<String>) -> Result<Invite, Error> {
+        self.invite_with(Permission::Write, addresses).await
+    }
+
+    /// An invite for writers, for readers, or for blind members of a private collection. One that
+    /// needs no grant, as for reading a collection that is not private, has no ticket.
+    pub async fn invite_with(
+        &self,
+        permission: Permission,
+        addresses: Vec<String>,
+    ) -> Result<Invite, Error> {
         parse(&addresses)?;
-        if self.definition().owner() == Some(self.node.author().public()) {
-            let invite = self.observer.with(|_, cx| cx.invite(self.slice, addresses))?;
-            self.store().flush(self.slice, None).await.map(|()| invite)
+        let is_owner = self.definition.owner() == Some(self.node.author().public());
+        let has_grant = match (self.definition.is_private(), permission) {
+            (false, Permission::Blind) => return Err(CollectionError::NotPrivate.into()),
+            (false, Permission::Read) => false,
+            (false, Permission::Write) | (true, Permission::Blind) => is_owner,
+            (true, Permission::Read | Permission::Write) => true,
+        };
+        if has_grant {
+            self.administer(|cx| cx.invite_with(self.slice, permission, addresses)).await
         } else {
             Ok(Invite::new(self.definition().clone(), addresses))
         }
     }
 
+    /// Joins the topic `name` of this private collection, as one of its writers. Only its members
+    /// can read the topic's name and values.
+    pub async fn join_topic(&self, name: &str) -> Result<Topic, Error> {
+        self.open_topic(|cx| cx.join_private_topic(self.slice, name)).await
+    }
+
+    /// Listens to the topic `name` of this private collection, as a reader or a writer.
+    pub async fn listen_to(&self, name: &str) -> Result<Topic, Error> {
+        self.open_topic(|cx| cx.listen_private_topic(self.slice, name)).await
+    }
+
     /// The latest value at `path` from any author. An object is fetched if it is not here yet.
+    ///
+    /// It fails if the collection is not [readable](Self::readable).
     pub async fn get(&self, path: &str) -> Result<Option<Bytes>, Error> {
+        self.readable().await?;
         match self.entry(path) {
             Some(entry) => self.value(&entry).await.map(Some),
             None => Ok(None),
@@ -135,14 +203,14 @@ impl Collection {
     /// The bytes of an entry, whether they are inline or an object.
     pub async fn value(&self, entry: &Entry) -> Result<Bytes, Error> {
         match entry.object() {
-            Some(object) => self.store().download(&object, 0)?.collect().await,
+            Some(object) => self.store().download(&object, 0, entry.object_key())?.collect().await,
             None => Ok(entry.value().ok_or(CollectionError::NoSuchEntry)?.clone()),
         }
     }
 
     /// Like [`value`](Self::value), a piece at a time, for one that may not fit in memory.
     pub fn read_value(&self, entry: &Entry) -> Result<ValueReader, Error> {
-        let fetch = |object| self.store().download(&object, 0);
+        let fetch = |object| self.store().download(&object, 0, entry.object_key());
         Ok(ValueReader::new(entry.value().cloned(), entry.object().map(fetch).transpose()?))
     }
 
@@ -180,6 +248,33 @@ impl Collection {
         synced.is_some_and(|synced| synced.is_ok_and(|answered| *answered == Some(true)))
     }
 
+    /// Whether this node is shown what is written. A private collection is readable only by its
+    /// owner, and by readers and writers once their key has arrived.
+    pub fn is_readable(&self) -> bool {
+        self.read(|replica| replica.is_readable())
+    }
+
+    /// Fails unless the collection [is readable](Self::is_readable), or becomes so by the time
+    /// that it has caught up. The error is [`NoKey`](CollectionError::NoKey) for a member, and
+    /// [`Private`](CollectionError::Private) for anyone else.
+    pub async fn readable(&self) -> Result<(), Error> {
+        if self.definition.is_private() && !self.is_readable() {
+            self.synced().await;
+            self.read(|replica| replica.check_readable(self.node.author().public()))?;
+        }
+        Ok(())
+    }
+
+    /// How many values and lines of a private collection this node holds and cannot open.
+    pub fn sealed_len(&self) -> usize {
+        self.read(|replica| replica.sealed_len())
+    }
+
+    /// Whether an entry refers to `object`, even one that this node cannot open.
+    pub fn refers_to(&self, object: &ObjectRef) -> bool {
+        self.store().refers_to(self.slice, object.id())
+    }
+
     /// The collection's name and rules.
     pub fn definition(&self) -> &Definition {
         &self.definition
@@ -210,9 +305,24 @@ impl Collection {
         self.read(|replica| replica.needs_newer())
     }
 
-    /// The keys that hold the owner's grant.
+    /// The keys that hold the owner's grant to write.
     pub fn writers(&self) -> Vec<PublicKey> {
         self.read(|replica| replica.writers())
+    }
+
+    /// The owner, and then each key that holds a grant. An open collection has none.
+    pub fn members(&self) -> Vec<Member> {
+        self.read(|replica| replica.members())
+    }
+
+    /// The [tickets](Invite::ticket) of the invites that can still be accepted.
+    pub fn invites(&self) -> Vec<PublicKey> {
+        self.read(|replica| replica.invites())
+    }
+
+    /// How many entries [`revoke`](Self::revoke) would remove with `key`.
+    pub fn entries_relying_on(&self, key: PublicKey) -> usize {
+        self.read(|replica| replica.entries_relying_on(key))
     }
 
     /// Leaves the collection, and deletes this node's copy. Other replicas keep theirs.
@@ -221,6 +331,34 @@ impl Collection {
     pub async fn forget(self) -> Result<(), Error> {
         let by = self.user();
         self.store().ask(move |store, cx, reply| store.forget(cx, by, reply)).await
+    }
+
+    /// Changes the members at once, and then waits for the disk.
+    async fn administer<T>(
+        &self,
+        change: impl FnOnce(&mut Context<'_>) -> Result<T, Error>,
+    ) -> Result<T, Error> {
+        if self.definition.is_private() {
+            // Another device of the owner may have started an epoch.
+            self.synced().await;
+        }
+        let changed = self.observer.with(|_, cx| change(cx))?;
+        self.store().flush(self.slice, None).await.map(|()| changed)
+    }
+
+    fn receipt(&self, write: WriteId) -> Receipt {
+        Receipt { committed: Committed { write, objects: Vec::new() }, collection: self.clone() }
+    }
+
+    async fn open_topic(
+        &self,
+        enter: impl FnOnce(&mut Context<'_>) -> Result<TopicId, Error>,
+    ) -> Result<Topic, Error> {
+        self.synced().await;
+        Topic::open(&self.node, |cx| {
+            cx.join_quietly(self.definition().clone());
+            enter(cx)
+        })
     }
 
     /// Looks at the replica, or at an empty one if it has been forgotten.

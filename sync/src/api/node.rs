@@ -129,7 +129,7 @@ impl Node {
     /// Stores all that `reader` gives as an object, for an entry to refer to with
     /// [`Value::Object`](crate::collection::Value::Object). Keep the result until that is written.
     pub async fn hold_object(&self, reader: impl AsyncRead + Unpin) -> Result<HeldObject, Error> {
-        self.shared.store.add_object(reader).await
+        self.shared.store.add_object(reader, None).await
     }
 
     /// Undoes [`put_object`](Self::put_object). The object stays while an entry refers to it.
@@ -138,8 +138,11 @@ impl Node {
     }
 
     /// Fetches an object into memory. For one of any size, use [`save_object`](Self::save_object).
+    ///
+    /// Both open the object of an entry that this node can read in a private collection.
     pub async fn get_object(&self, object: &ObjectRef) -> Result<Bytes, Error> {
-        self.shared.store.download(object, 0)?.collect().await
+        let store = &self.shared.store;
+        store.download(object, 0, store.object_key(object))?.collect().await
     }
 
     /// Fetches an object into the file at `path`, telling `progress` how many bytes it has.

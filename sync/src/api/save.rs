@@ -10,7 +10,7 @@ use super::download::DownloadHandle;
 use super::store::StoreHandle;
 use crate::driver::blocking;
 use crate::error::Error;
-use crate::object::ObjectRef;
+use crate::object::{ObjectId, ObjectRef};
 use crate::storage::{StoreError, open_partial};
 
 pub(super) async fn to_file(
@@ -19,8 +19,10 @@ pub(super) async fn to_file(
     path: &Path,
     mut progress: impl FnMut(u64),
 ) -> Result<(), Error> {
-    let id = object.id();
-    let download = |first| store.download(object, first);
+    let key = store.object_key(object);
+    // An opened object cannot be checked against its hash, so none of it counts as already there.
+    let id = ObjectId { len: key.map_or(object.len, |_| 0), ..object.id() };
+    let download = |first| store.download(object, first, key);
     let existing = tokio::fs::metadata(path).await.ok();
     if existing.as_ref().is_some_and(|existing| !existing.is_file()) {
         let device = on_file(path, |path| File::options().write(true).open(path)).await?;

@@ -12,8 +12,9 @@ use super::app::AppHandle;
 use super::backend::Backend;
 use super::download::DownloadHandle;
 use super::object::HeldObject;
+use crate::cipher::ObjectKey;
 use crate::collection::{Invite, SliceHash};
-use crate::core::{Context, Holders, Objects, Reply, Store, Transfer};
+use crate::core::{Context, Holders, Objects, Reply, SealingUpload, Store, Transfer};
 use crate::driver::platform::{sleep, timeout};
 use crate::driver::{Runtime, blocking};
 use crate::error::Error;
@@ -91,12 +92,15 @@ impl StoreHandle {
         blocking(move || backend.close()).await;
     }
 
+    /// With a `key`, the object is sealed.
     pub(super) async fn add_object(
         &self,
         mut reader: impl AsyncRead + Unpin,
+        key: Option<ObjectKey>,
     ) -> Result<HeldObject, Error> {
         let storage = self.backend.storage();
         let mut upload = blocking(move || storage.begin_object()).await?;
+        upload = key.into_iter().fold(upload, SealingUpload::wrap);
         loop {
             let mut chunk = Vec::new();
             if (&mut reader).take(CHUNK).read_to_end(&mut chunk).await.map_err(Error::Input)? == 0 {
@@ -104,10 +108,13 @@ impl StoreHandle {
             }
             upload = blocking(move || upload.append(&chunk).map(|()| upload)).await?;
         }
-        let store = self.app.clone();
-        self.ask(|_, cx, reply| {
-            Objects::add(cx, upload, |_, cx, added| {
-                let held = added.map(|id| HeldObject::new(id.at(cx.node()), store));
+        let handle = self.app.clone();
+        self.ask(move |_, cx, reply| {
+            Objects::add(cx, upload, move |store, cx, added| {
+                if let (Ok(id), Some(key)) = (&added, key) {
+                    store.objects.set_key(*id, key);
+                }
+                let held = added.map(|id| HeldObject::new(id.at(cx.node()), handle));
                 reply(cx, held.map_err(Into::into));
             });
         })
@@ -123,22 +130,38 @@ impl StoreHandle {
         self.app.with(|store, _| store.refers_to(slice, id))
     }
 
-    /// Starts fetching an object at the segment `first`.
-    pub(super) fn download(&self, object: &ObjectRef, first: u64) -> Result<DownloadHandle, Error> {
+    /// The key of `object`, if it is sealed and this node can read it.
+    pub(super) fn object_key(&self, object: &ObjectRef) -> Option<ObjectKey> {
+        self.app.with(|store, cx| store.object_key(cx, object.id()))
+    }
+
+    /// Starts fetching an object at the segment `first`, which is 0 if a `key` is to open it.
+    pub(super) fn download(
+        &self,
+        object: &ObjectRef,
+        first: u64,
+        key: Option<ObjectKey>,
+    ) -> Result<DownloadHandle, Error> {
         let holders = self.app.with(|store, cx| store.holders(cx, object));
-        self.start(object.id(), first, holders)
+        self.start(object.id(), first, holders, key)
     }
 
     /// Starts fetching an object's last segment from another replica. Only a whole copy has it.
     pub(super) fn probe(&self, slice: SliceHash, id: ObjectId) -> Result<DownloadHandle, Error> {
         let holders = Holders { first: Vec::new(), collection: Some(slice) };
-        self.start(id, HashTree::new(id.len).segments() - 1, holders)
+        self.start(id, HashTree::new(id.len).segments() - 1, holders, None)
     }
 
-    fn start(&self, id: ObjectId, first: u64, holders: Holders) -> Result<DownloadHandle, Error> {
-        let (key, transfer) =
+    fn start(
+        &self,
+        id: ObjectId,
+        first: u64,
+        holders: Holders,
+        key: Option<ObjectKey>,
+    ) -> Result<DownloadHandle, Error> {
+        let (author, transfer) =
             self.app.with(|_, cx| (cx.key().clone(), Transfer::new(cx, id, first, holders)));
-        DownloadHandle::start(&self.runtime, key, transfer, first)
+        DownloadHandle::start(&self.runtime, author, transfer.opening(id, key), first)
     }
 }
 

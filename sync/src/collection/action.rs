@@ -71,6 +71,8 @@ pub enum Cause {
     Expired,
     /// Its author's grant was revoked.
     Revoked,
+    /// Its author replaced it with one that this node has no key for, or none yet.
+    Sealed,
 }
 
 impl Change {

@@ -5,8 +5,9 @@ use std::time::Duration;
 use namecast_names::PublicKey;
 use serde::{Deserialize, Serialize};
 
-use super::error::{CollectionError, MAX_EXTENSIONS, MAX_NAME, MIN_RETENTION};
+use super::error::{CollectionError, MAX_EXTENSIONS, MAX_NAME, MAX_VALUE, MIN_RETENTION};
 use super::hash::SliceHash;
+use super::private::{CONTROL, MAX_UNSEALED, PRIVATE, SEALED, TERMS};
 use crate::payload::{self, Extensible, Extensions};
 
 /// A collection's name and rules. Two definitions that differ in anything are two collections.
@@ -45,6 +46,16 @@ impl Definition {
         Self { witnesses: true, ..self }
     }
 
+    /// Seals its paths, values and objects, so that only the owner and those whom it admits can
+    /// read them. It needs an [owner](Self::with_owner).
+    #[must_use]
+    pub fn with_privacy(mut self) -> Self {
+        if !self.is_private() {
+            self.position.extensions = self.extensions().with(PRIVATE, &[]);
+        }
+        self
+    }
+
     /// Sets its place on the ring of rendezvous routers. Nearby collections share paths.
     #[must_use]
     pub fn with_position(self, position: u64) -> Self {
@@ -71,6 +82,11 @@ impl Definition {
         self.witnesses
     }
 
+    /// Whether only its members can read it.
+    pub fn is_private(&self) -> bool {
+        self.extensions().get(PRIVATE).is_some()
+    }
+
     /// Its place on the ring: the start of its slice hash, unless one was set.
     pub fn position(&self) -> u64 {
         let from_hash = || u64::from_be_bytes(self.slice().as_bytes().as_chunks().0[0]);
@@ -87,7 +103,23 @@ impl Definition {
     /// Checks that it is within its limits, and that this version can follow its rules.
     pub fn check(&self) -> Result<(), CollectionError> {
         self.check_limits()?;
-        Ok(self.extensions().check(&[])?)
+        self.extensions().check(&[PRIVATE])?;
+        if self.is_private() && self.owner.is_none() {
+            Err(CollectionError::NoOwner)
+        } else {
+            Ok(())
+        }
+    }
+
+    /// The types of extension that this version knows in the collection's entries.
+    pub(super) fn entry_extensions(&self) -> &'static [u64] {
+        if self.is_private() { &[SEALED, CONTROL, TERMS] } else { &[] }
+    }
+
+    /// The most bytes of a value at `path` that need no object.
+    pub(crate) fn max_inline(&self, path: &str) -> usize {
+        let sealed = self.is_private().then(|| MAX_UNSEALED.saturating_sub(path.len()));
+        sealed.map_or(MAX_VALUE, |sealed| sealed.min(MAX_VALUE))
     }
 
     /// What later versions have added. Only a collection that has some may hold entries that do.

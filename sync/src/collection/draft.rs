@@ -6,13 +6,15 @@ use bytes::Bytes;
 use namecast_names::{Keypair, PublicKey};
 
 use super::action::WriteId;
+use super::checked::CheckedWrite;
 use super::definition::Definition;
 use super::entry::{Body, Entry, EntryKind, Header, Place, RunId, Slot, Stamp};
-use super::error::{CollectionError, check_lengths};
+use super::error::CollectionError;
 use super::quota::Cost;
 use super::record::{Provenance, Record, WireEntry};
 use super::set::{Set, full_life};
 use crate::object::ObjectRef;
+use crate::payload::Extensible;
 
 /// One change that an author makes.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -39,6 +41,8 @@ pub enum Write {
     /// As the owner, lets a key write.
     Grant(PublicKey),
     /// As the owner, removes a writer and its entries, or an invite and all who accepted it.
+    ///
+    /// In a private collection it also removes a reader, retires the invites and starts an epoch.
     Revoke(PublicKey),
 }
 
@@ -77,13 +81,6 @@ pub(super) struct DraftInfo {
     pub(super) mark: Option<u64>,
 }
 
-/// A write that has been checked but not numbered. A line does not yet name the line before it.
-pub(super) struct CheckedWrite {
-    path: String,
-    kind: EntryKind,
-    body: Body,
-}
-
 impl Write {
     /// Sets the author's value at `path`.
     pub fn put(path: impl Into<String>, value: impl Into<Bytes>) -> Self {
@@ -113,12 +110,13 @@ impl Draft {
         let sequence = set.clock + 1;
         let mut drafted = BTreeMap::<Slot, (Header, Body)>::new();
         let mut log_ends = BTreeMap::<String, Stamp>::new();
-        for CheckedWrite { path, mut kind, body } in checked {
+        for CheckedWrite { path, mut kind, body, extensions, stamp: copied } in checked {
             set.clock += 1;
-            let mut stamp = Stamp { sequence: set.clock, run };
+            let mut stamp = copied.unwrap_or(Stamp { sequence: set.clock, run });
             if let EntryKind::Line(previous) = &mut kind {
                 let in_batch = log_ends.insert(path.clone(), stamp);
-                *previous = in_batch.or_else(|| log_end(set, run, author, &path));
+                *previous = in_batch
+                    .or_else(|| log_end(set, run, author, &path).filter(|_| copied.is_none()));
             } else {
                 // The clock stops at `MAX_CLOCK`, but a write must still beat any entry here.
                 let place =
@@ -126,7 +124,8 @@ impl Draft {
                 let above = set.at(&path, place).map(|rival| rival.sequence().saturating_add(1));
                 stamp.sequence = above.fold(stamp.sequence, u64::max);
             }
-            let mut header = Header { author, path, kind, stamp, renewal: 0, after: None.into() };
+            let after = Extensible { value: None, extensions };
+            let mut header = Header { author, path, kind, stamp, renewal: 0, after };
             let slot = header.slot();
             if let Some(old) = set.entry(&slot).map(Entry::header) {
                 header.after.value = old.seen_by(run);
@@ -140,14 +139,15 @@ impl Draft {
             sum.plus(Cost::new(header, body).replacing(set.entry(slot)))
         });
         // A full collection must not keep its owner from revoking whoever filled it.
-        if drafted.keys().any(|slot| !slot.path.is_empty()) {
+        if drafted.values().any(|(header, _)| !header.governs()) {
             set.usage.check(&set.limits, author, cost)?;
         }
         let id = WriteId { author, sequence, len: drafted.len() };
         let mark = set.provisional.mark_for(sequence);
         let info = DraftInfo { id, definition: set.definition.clone(), serial: set.serial, mark };
         let mut entries: Vec<_> = drafted.into_values().collect();
-        entries.sort_by_key(|(header, _)| header.stamp);
+        // A grant is taken only after the list that it names.
+        entries.sort_by_key(|(header, _)| (!header.is_control(), header.stamp));
         Ok(Self { info, entries })
     }
 
@@ -172,38 +172,6 @@ impl Batch {
             Record::keep(&wire, Provenance::Local, 0)
         });
         entries.chain(self.info.mark.map(|from| Record::mark(Some(from), 0)))
-    }
-}
-
-impl CheckedWrite {
-    /// Checks that `author` may make `write`.
-    pub(super) fn new(set: &Set, author: PublicKey, write: Write) -> Result<Self, CollectionError> {
-        let (path, kind, body) = match write {
-            Write::Put { path, value } => (path, EntryKind::Value, value.into()),
-            Write::Append { path, value } => (path, EntryKind::Line(None), value.into()),
-            Write::Remove { path } => (path, EntryKind::Value, Body::Removed),
-            Write::Grant(key) => return Self::by_owner(set, author, key, Body::Writer),
-            Write::Revoke(key) => return Self::by_owner(set, author, key, Body::Removed),
-        };
-        check_lengths(path.len(), body.inline_len())?;
-        if !set.may_write(author) {
-            return Err(CollectionError::NotAWriter(author));
-        }
-        Ok(Self { path, kind, body })
-    }
-
-    pub(super) fn by_owner(
-        set: &Set,
-        author: PublicKey,
-        key: PublicKey,
-        body: Body,
-    ) -> Result<Self, CollectionError> {
-        let is_owner = set.definition.owner() == Some(author);
-        is_owner.then(|| Self::grant(key, body)).ok_or(CollectionError::NotTheOwner(author))
-    }
-
-    pub(super) fn grant(key: PublicKey, body: Body) -> Self {
-        Self { path: String::new(), kind: EntryKind::Grant(key), body }
     }
 }
 

@@ -1,13 +1,16 @@
 //! Signed entries, and the slots that they compete for.
 
-use std::sync::Arc;
+use std::fmt::{self, Debug, Formatter};
+use std::sync::{Arc, OnceLock};
 
 use bytes::Bytes;
 use namecast_names::{Keypair, PublicKey, Signature, Verifier};
 use serde::{Deserialize, Serialize};
 
-use super::error::{MAX_VALUE, check_lengths};
+use super::error::MAX_PATH;
 use super::hash::SliceHash;
+use super::private::{Content, Opened};
+use crate::cipher::ObjectKey;
 use crate::object::ObjectRef;
 use crate::payload::{self, Extensible, Extensions};
 use crate::trie::Hash;
@@ -16,8 +19,15 @@ const AUTHOR_ROLE: &str = "namecast entry";
 const WITNESS_ROLE: &str = "namecast witness";
 
 /// One author's value at one path, or one line of its log there. Cloning one shares it.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Entry(Arc<(Hash, Signed)>);
+#[derive(Clone)]
+pub struct Entry(Arc<Shared>);
+
+struct Shared {
+    id: Hash,
+    signed: Signed,
+    /// In a private collection, its real path and value, once the replica has their key.
+    opened: OnceLock<Box<Opened>>,
+}
 
 /// An entry as it is encoded, without its hash.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -108,7 +118,7 @@ impl Entry {
 
     /// Where it is.
     pub fn path(&self) -> &str {
-        &self.header().path
+        self.opened().map_or(&self.header().path, |opened| &opened.path)
     }
 
     /// Its Lamport time: above that of every entry that its author had seen.
@@ -118,10 +128,14 @@ impl Entry {
 
     /// Its bytes, unless it refers to an [`object`](Self::object).
     pub fn value(&self) -> Option<&Bytes> {
-        if let Body::Inline(value) = self.body() { Some(value) } else { None }
+        match (self.opened().map(|opened| &opened.content), self.body()) {
+            (Some(Content::Inline(value)), _) | (None, Body::Inline(value)) => Some(value),
+            _ => None,
+        }
     }
 
-    /// The object that holds its bytes, if they are not inline.
+    /// The object that holds its bytes, if they are not inline. In a private collection that is
+    /// the sealed object, which is 0.2% longer than the value.
     pub fn object(&self) -> Option<ObjectRef> {
         self.body().object()
     }
@@ -129,6 +143,11 @@ impl Entry {
     /// Whether it was appended to a log.
     pub fn is_line(&self) -> bool {
         matches!(self.header().kind, EntryKind::Line(_))
+    }
+
+    /// The key of its object, if that is sealed.
+    pub(crate) fn object_key(&self) -> Option<ObjectKey> {
+        if let Content::Object(_, key) = self.opened()?.content { Some(key) } else { None }
     }
 
     pub(super) fn sign(slice: SliceHash, key: &Keypair, header: Header, body: Body) -> Self {
@@ -139,7 +158,7 @@ impl Entry {
     /// Computes the id of `signed`. That does not [`verify`](Self::verify) it.
     pub(super) fn new(slice: SliceHash, signed: Signed) -> Self {
         let hash = blake3::keyed_hash(slice.as_bytes(), &payload::encode(&signed));
-        Self(Arc::new((hash.into(), signed)))
+        Self(Arc::new(Shared { id: hash.into(), signed, opened: OnceLock::new() }))
     }
 
     /// The tombstone by which `key` says that this entry's author has vanished.
@@ -151,9 +170,10 @@ impl Entry {
     }
 
     /// Whether its parts belong together and are within their limits.
-    pub(super) fn is_well_formed(&self) -> bool {
-        let content = self.header().content_len(self.body());
-        let sized = check_lengths(self.path().len(), content).is_ok();
+    pub(super) fn is_well_formed(&self, max_content: usize) -> bool {
+        let (path, fits) =
+            (&self.header().path, self.header().content_len(self.body()) <= max_content);
+        let sized = fits && (1..=MAX_PATH).contains(&path.len());
         match (self.header().kind, self.body()) {
             (EntryKind::Value | EntryKind::Line(_), Body::Inline(_) | Body::Object(_)) => sized,
             (EntryKind::Value, Body::Removed) => sized,
@@ -162,7 +182,7 @@ impl Entry {
                 sized && proof.target != Body::Removed.digest()
             }
             (EntryKind::Grant(_), Body::Writer | Body::Ticket | Body::Removed) => {
-                self.path().is_empty() && content <= MAX_VALUE
+                fits && path.is_empty()
             }
             _ => false,
         }
@@ -182,17 +202,25 @@ impl Entry {
     pub(super) fn beats(&self, other: &Self) -> bool {
         let rank = |entry: &Self| {
             let Header { stamp, renewal, .. } = entry.header();
-            (stamp.sequence, *renewal, entry.witness().is_some(), entry.id())
+            (entry.standing(), stamp.sequence, *renewal, entry.witness().is_some(), entry.id())
         };
         rank(self) > rank(other)
     }
 
     pub(super) fn id(&self) -> Hash {
-        self.0.0
+        self.0.id
     }
 
     pub(super) fn signed(&self) -> &Signed {
-        &self.0.1
+        &self.0.signed
+    }
+
+    pub(super) fn opened(&self) -> Option<&Opened> {
+        self.0.opened.get().map(Box::as_ref)
+    }
+
+    pub(super) fn set_opened(&self, opened: Opened) {
+        self.0.opened.get_or_init(|| opened.into());
     }
 
     pub(super) fn header(&self) -> &Header {
@@ -225,7 +253,27 @@ impl Entry {
     }
 }
 
+impl PartialEq for Entry {
+    fn eq(&self, other: &Self) -> bool {
+        self.id() == other.id()
+    }
+}
+
+impl Eq for Entry {}
+
+/// Shows a private entry as a relay sees it.
+impl Debug for Entry {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Entry").field(self.signed()).finish()
+    }
+}
+
 impl Header {
+    /// Whether it says who may do what. Such an entry never expires, and readers do not see it.
+    pub(super) fn governs(&self) -> bool {
+        matches!(self.kind, EntryKind::Grant(_)) || self.is_control()
+    }
+
     pub(super) fn slot(&self) -> Slot {
         Slot { path: self.path.clone(), place: self.place(), author: self.author }
     }

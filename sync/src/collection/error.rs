@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use namecast_names::PublicKey;
 
+use super::private::MAX_UNSEALED;
 use crate::payload::NeedsNewer;
 
 /// The most bytes in a collection's name.
@@ -66,6 +67,42 @@ pub enum CollectionError {
     /// The definition or the invite has a critical part from a later version.
     #[error(transparent)]
     NeedsNewer(#[from] NeedsNewer),
+    /// The definition is private, and has no owner.
+    #[error("a private collection needs an owner")]
+    NoOwner,
+    /// This key is not a reader or a writer, or the replica has yet to learn that it is.
+    #[error(
+        "this collection is private, and key {0} may not read it; join it with an invite from \
+         its owner, or ask for a grant"
+    )]
+    Private(PublicKey),
+    /// A member has no key yet, or a writer lacks that of the present epoch.
+    #[error(
+        "this collection is private, and its present key has not arrived; check that this node \
+         is connected, and that the owner has synced since it last removed a member"
+    )]
+    NoKey,
+    /// Only a private collection has readers, blind members and topics.
+    #[error(
+        "anyone can read this collection; only a private one has readers, blind members and topics"
+    )]
+    NotPrivate,
+    /// No secret can be wrapped for these bytes.
+    #[error("{0} is not a key that anyone can hold; copy it again from `namecast key show`")]
+    BadKey(PublicKey),
+    /// A value and its path, which have this many bytes, are too large to be sealed inline.
+    #[error(
+        "a private value and its path may have {MAX_UNSEALED} bytes, not {0}; store it as an object"
+    )]
+    SealedTooLarge(usize),
+    /// A write that does not go through the node's store cannot seal an object.
+    #[error("an object has to be sealed for a private collection; write it with `commit`")]
+    UnsealedObject,
+    /// Values in the same batch as a revocation would be sealed with a key that it gives up.
+    #[error(
+        "a private collection takes no values in one batch with a revocation; write them after"
+    )]
+    MixedRevocation,
 }
 
 /// Checks the lengths that an entry may have.

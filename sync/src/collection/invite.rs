@@ -29,7 +29,7 @@ const VERSIONED: u8 = 0;
 const EXTENDED: u8 = 2;
 
 /// A collection's definition, addresses at which to find it and, if it has an owner, perhaps a
-/// grant. Whoever reads an invite with a grant can write, so treat it as a secret.
+/// grant. Whoever reads an invite with a grant can use it, so treat it as a secret.
 #[derive(Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Invite {
     definition: Definition,
@@ -100,7 +100,8 @@ impl Invite {
         }
     }
 
-    /// An invite without a grant: enough to read any collection, and to write to an open one.
+    /// An invite without a grant: enough to read any collection that is not private, and to
+    /// write to an open one.
     pub fn new(definition: Definition, addresses: Vec<String>) -> Self {
         Self { definition, addresses, ticket: None.into() }
     }
@@ -130,7 +131,8 @@ impl Invite {
     /// Checks that this version can use it.
     pub(crate) fn check(&self) -> Result<(), CollectionError> {
         self.ticket.extensions.check(&[])?;
-        self.grant().map_or(Ok(()), |(_, grant)| grant.header().extensions().check(&[]))?;
+        let known = self.definition.entry_extensions();
+        self.grant().map_or(Ok(()), |(_, grant)| grant.header().extensions().check(known))?;
         self.definition.check()
     }
 
@@ -211,7 +213,7 @@ impl Pass {
     /// The collection whose owner invited `node`, if the pass is genuine and is that node's.
     pub fn check(&self, verifier: &Verifier, node: PublicKey) -> Option<&Definition> {
         verifier.check(&self.ticket()?, PASS_ROLE, node.as_bytes(), &self.signature).ok()?;
-        self.grant.header.extensions().check(&[]).ok()?;
+        self.grant.header.extensions().check(self.definition.entry_extensions()).ok()?;
         let slice = self.definition.slice();
         let grant = Entry::new(slice, self.grant.clone());
         let by_owner = self.definition.owner() == Some(grant.author());

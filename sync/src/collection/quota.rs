@@ -11,6 +11,9 @@ use super::error::CollectionError;
 /// What an entry counts for beside its path and value: its keys, signature and indexes.
 const OVERHEAD: usize = 512;
 
+/// The most bytes that the type and the length of an extension take.
+const EXTENSION_FRAMING: usize = 4;
+
 /// A replica's quotas, in bytes. An entry counts for its path, its inline value and 512 more.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -94,7 +97,10 @@ impl Usage {
 impl Cost {
     pub(super) fn new(header: &Header, body: &Body) -> Self {
         let objects = body.object().map_or(0, |object| object.len.into());
-        Self { bytes: (OVERHEAD + header.path.len() + header.content_len(body)) as i128, objects }
+        // A sealed tombstone must cost no more than the empty value that it may replace.
+        let framing = if *body == Body::Removed { EXTENSION_FRAMING } else { 0 };
+        let content = header.content_len(body).saturating_sub(framing);
+        Self { bytes: (OVERHEAD + header.path.len() + content) as i128, objects }
     }
 
     pub(super) fn of(entry: &Entry) -> Self {

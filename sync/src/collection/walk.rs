@@ -36,8 +36,8 @@ const MAX_TIMEOUT: Duration = Duration::from_secs(4);
 pub(super) struct Walk {
     pub(super) advert: Advert,
     pub(super) channel: Channel,
-    /// The set's epoch when the walk began.
-    pub(super) epoch: u64,
+    /// The set's access version when the walk began.
+    pub(super) access_version: u64,
     /// When it began, or last brought an entry.
     pub(super) useful_at: Instant,
     /// How many of its fetches went unanswered.
@@ -88,13 +88,13 @@ impl Walk {
         (channel, advert): (Channel, Advert),
         prefix: Name,
         ours: &Trie<Lease>,
-        epoch: u64,
+        access_version: u64,
         most: u64,
     ) -> Self {
         Self {
             advert,
             channel,
-            epoch,
+            access_version,
             useful_at: now,
             losses: 0,
             prefix,

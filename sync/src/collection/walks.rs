@@ -38,7 +38,7 @@ pub(super) struct Walks {
     active: Vec<Walk>,
     /// The latest advert of each holder that is being walked, to be looked at afterwards.
     queued: Vec<(Channel, Advert)>,
-    /// Roots that had nothing new, each with the set's epoch and the time.
+    /// Roots that had nothing new, each with the set's access version and the time.
     walked: VecDeque<(RootHash, u64, Instant)>,
     banned: VecDeque<(PublicKey, Instant)>,
     ended: VecDeque<Ended>,
@@ -69,12 +69,13 @@ impl Walks {
     pub(super) fn has_walked(&self, now: Instant, root: RootHash, set: &Set) -> bool {
         let lapse = set.definition.retention().map_or(Duration::MAX, |retention| retention / 4);
         let mut walked = self.walked.iter();
-        walked.any(|&(known, epoch, at)| (known, epoch) == (root, set.epoch()) && now - at < lapse)
+        let wanted = (root, set.access_version());
+        walked.any(|&(known, version, at)| (known, version) == wanted && now - at < lapse)
     }
 
-    pub(super) fn note_walked(&mut self, now: Instant, root: RootHash, epoch: u64) {
+    pub(super) fn note_walked(&mut self, now: Instant, root: RootHash, access_version: u64) {
         self.walked.retain(|&(known, ..)| known != root);
-        self.walked.push_front((root, epoch, now));
+        self.walked.push_front((root, access_version, now));
         self.walked.truncate(MAX_REMEMBERED);
     }
 
@@ -111,7 +112,14 @@ impl Walks {
         }
         let prefix = served_prefix(&self.base, advert.holder, advert.slice);
         let most = set.limits.most_entries() + SPARE_ENTRIES;
-        self.active.push(Walk::new(now, (channel, advert), prefix, set.trie(), set.epoch(), most));
+        self.active.push(Walk::new(
+            now,
+            (channel, advert),
+            prefix,
+            set.trie(),
+            set.access_version(),
+            most,
+        ));
     }
 
     pub(super) fn awaiting(&mut self, name: &Name) -> Option<&mut Walk> {
@@ -195,9 +203,9 @@ impl Walks {
 
     fn end(&mut self, now: Instant, which: impl Fn(&Walk) -> bool, complete: bool) {
         let over: Vec<Walk> = self.active.extract_if(.., |walk| which(walk)).collect();
-        for Walk { channel, advert, epoch, .. } in over {
+        for Walk { channel, advert, access_version, .. } in over {
             if complete {
-                self.note_walked(now, advert.root, epoch);
+                self.note_walked(now, advert.root, access_version);
             }
             self.ended.push_back(Ended { channel, advert, complete });
         }

@@ -4,7 +4,7 @@ use std::panic::{RefUnwindSafe, UnwindSafe};
 use std::sync::Arc;
 
 use bytes::Bytes;
-use namecast_names::{Data, FeedName, Interest, NackReason, Name};
+use namecast_names::{Data, FeedName, Interest, NackReason, Name, PublicKey};
 
 use crate::collection::{Change, Definition, Record, SliceHash, WriteId};
 use crate::error::Error;
@@ -84,6 +84,17 @@ pub enum Event {
     /// A change to put on disk, for the library's own store.
     #[doc(hidden)]
     Store { slice: SliceHash, record: Record },
+    /// An author's objects at a slot's path have changed, for the library's own store.
+    #[doc(hidden)]
+    #[non_exhaustive]
+    ObjectsChanged { slice: SliceHash, author: PublicKey, path: String },
+    /// The members of a joined private collection may have changed, or the keys that this node
+    /// has to it. Look again at [`is_readable`](crate::collection::Replica::is_readable).
+    #[non_exhaustive]
+    MembersChanged {
+        /// The collection.
+        slice: SliceHash,
+    },
     /// An operation on the node's store has ended, after any changes that it made were reported.
     #[non_exhaustive]
     Completed {

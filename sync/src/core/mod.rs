@@ -33,7 +33,9 @@ pub(crate) use self::job::{Completion, Job};
 pub(crate) use self::network::Network;
 pub use self::overview::{CollectionInfo, Overview};
 use self::replicas::Replicas;
-pub(crate) use self::store::{Committed, Holders, Objects, Replay, Reply, Store, Transfer};
+pub(crate) use self::store::{
+    Committed, Holders, Objects, Replay, Reply, SealingUpload, Store, Transfer,
+};
 use crate::collection::Limits;
 use crate::error::Error;
 use crate::feed::Update;

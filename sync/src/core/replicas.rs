@@ -11,9 +11,11 @@ use tracing::{debug, warn};
 use super::Event;
 use super::clients::{ClientId, Clients};
 use super::network::Network;
+use crate::cipher::ObjectKey;
 use crate::collection::{
     Action, Advert, Channel, Definition, Limits, Replica, SliceHash, slice_of,
 };
+use crate::object::ObjectId;
 use crate::routing::NodeIdentity;
 
 /// A replica has one channel: its collection's tree.
@@ -42,6 +44,8 @@ struct SharedReplica {
     greeted: bool,
     /// What routing was last told.
     has_entries: bool,
+    /// What its members were last told of.
+    members_version: u64,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -58,6 +62,11 @@ impl Replicas {
 
     pub(super) fn get(&self, slice: SliceHash) -> Option<&Replica> {
         self.by_slice.get(&slice).map(|shared| &shared.replica)
+    }
+
+    /// The key of a sealed object, if any replica can read an entry that refers to it.
+    pub(super) fn object_key(&self, id: ObjectId) -> Option<ObjectKey> {
+        self.by_slice.values().find_map(|shared| shared.replica.object_key(id))
     }
 
     /// Whatever the caller makes it do is carried out at the next [`advance`](Self::advance).
@@ -94,8 +103,14 @@ impl Replicas {
             Err(error) => warn!("cannot sync {slice}: {error}"),
         }
         let (members, greeted) = (BTreeMap::new(), network.routing().has_uplink());
-        let shared =
-            SharedReplica { replica, members, answered: None, greeted, has_entries: false };
+        let shared = SharedReplica {
+            replica,
+            members,
+            answered: None,
+            greeted,
+            has_entries: false,
+            members_version: 0,
+        };
         self.by_slice.insert(slice, shared);
     }
 
@@ -237,6 +252,16 @@ impl Replicas {
                 Action::Full => Event::Full { slice },
             };
             shared.members.keys().for_each(|&member| clients.notify(member, event.clone()));
+        }
+        while let Some((store, (author, path))) = clients.store.zip(shared.replica.poll_objects()) {
+            clients.notify(store, Event::ObjectsChanged { slice, author, path });
+        }
+        let version = shared.replica.members_version();
+        if mem::replace(&mut shared.members_version, version) != version {
+            shared
+                .members
+                .keys()
+                .for_each(|&it| clients.notify(it, Event::MembersChanged { slice }));
         }
         self.timers.set(ReplicaTimer::Deadline(slice), shared.replica.next_deadline());
         let has_entries = shared.replica.slots() > 0;

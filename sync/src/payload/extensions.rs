@@ -3,7 +3,7 @@
 use std::fmt::{self, Debug, Formatter};
 
 use bytes::Bytes;
-use namecast_names::tlv::{Element, Reader};
+use namecast_names::tlv::{Element, Reader, Writer};
 use serde::de::{Deserializer, Error};
 use serde::{Deserialize, Serialize, Serializer};
 
@@ -45,6 +45,17 @@ impl Extensions {
     pub fn check(&self, knows: &[u64]) -> Result<(), NeedsNewer> {
         let unknown = |part: Element| part.is_critical() && !knows.contains(&part.kind);
         if self.parts().any(unknown) { Err(NeedsNewer) } else { Ok(()) }
+    }
+
+    /// The value of the first part of this type.
+    pub fn get(&self, kind: u64) -> Option<&[u8]> {
+        self.parts().find(|part| part.kind == kind).map(|part| part.value)
+    }
+
+    /// These parts, and then one more.
+    #[must_use]
+    pub fn with(&self, kind: u64, value: &[u8]) -> Self {
+        Self(Writer::default().raw(&self.0).element(kind, value).as_bytes().into())
     }
 
     fn parts(&self) -> impl Iterator<Item = Element<'_>> {

@@ -5,6 +5,7 @@ mod devices;
 mod model;
 mod network;
 mod owners;
+mod private;
 mod protocol;
 mod swarm;
 mod views;

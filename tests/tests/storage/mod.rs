@@ -11,5 +11,6 @@ mod examples;
 mod fixture;
 mod keeping;
 mod objects;
+mod private;
 mod support;
 mod watches;

@@ -10,6 +10,7 @@ use tokio::sync::Notify;
 use self::backlog::Backlog;
 use super::app::AppHandle;
 use super::node::Node;
+use crate::collection::CollectionError;
 use crate::core::{App, Context, Event, TopicId};
 use crate::driver::platform::{sleep, timeout};
 use crate::error::Error;
@@ -49,7 +50,11 @@ impl Topic {
 
     /// Makes `value` this member's latest. Others may never see one that is soon replaced.
     pub fn set(&self, value: impl AsRef<[u8]>) -> Result<(), Error> {
-        self.reader.with(|_, cx| cx.set_topic(self.id, value.as_ref()).map(drop))
+        match self.reader.with(|_, cx| cx.set_topic(self.id, value.as_ref())) {
+            // It goes out when the key comes.
+            Err(Error::Collection(CollectionError::NoKey)) => Ok(()),
+            published => published.map(drop),
+        }
     }
 
     /// The next event, or `None` if the node is shut down. Safe to cancel.

@@ -51,7 +51,8 @@ impl Replica {
             return Ok(refuse(&entry, "it has no current grant"));
         }
         // The owner's grants are free, so that a full replica still takes revocations.
-        let by_owner = entry.is_grant() && Some(entry.author()) == self.definition().owner();
+        let by_owner =
+            entry.header().governs() && Some(entry.author()) == self.definition().owner();
         let cost = if by_owner { Cost::default() } else { Cost::of(&entry).replacing(old) };
         let room = self.set.usage.check(&self.set.limits, entry.author(), cost);
         // An author over its own quota costs no signature checks. Only a genuine entry can make
@@ -85,6 +86,7 @@ impl Replica {
         let held =
             self.set.held(&rival.slot()).filter(|held| held.provenance != Provenance::Remote);
         let held = held.filter(|held| self.authors.contains_key(&held.lease.entry.author()));
+        let held = held.filter(|held| !self.set.yields(&held.lease.entry));
         let Some(held) = held.cloned() else { return false };
         let (own, theirs) = (&held.lease.entry, rival.header());
         let ours = own.header().stamp;
@@ -98,7 +100,7 @@ impl Replica {
         let successor = theirs.stamp.run == ours.run || theirs.after.value == Some(ours.run);
         let reasserted = theirs.stamp == ours || (self.set.provisional.covers(&held) && !successor);
         if reasserted {
-            debug!("writing {:?} again, above an entry from elsewhere", own.path());
+            debug!("writing {:?} again, above an entry from elsewhere", own.header().path);
             self.write_above(now, own, rival);
         }
         reasserted

@@ -3,8 +3,13 @@
 mod admit;
 #[cfg(test)]
 mod hostile;
+mod members;
+#[cfg(test)]
+mod privacy;
 mod read;
+mod rekey;
 mod restore;
+mod secrets;
 mod sync;
 mod write;
 
@@ -16,6 +21,7 @@ use namecast_forwarder::Instant;
 use namecast_names::{Keypair, Name, PublicKey, Verifier};
 use tracing::debug;
 
+use self::rekey::RekeyTimer;
 use super::action::{Action, Channel};
 use super::advertiser::Advertiser;
 use super::definition::Definition;
@@ -51,6 +57,7 @@ pub struct Replica {
     authors: BTreeMap<PublicKey, Keypair>,
     /// When to renew each of their entries, by id. An id that has left the set is skipped.
     renewals: BTreeSet<(Instant, Hash)>,
+    rekey: RekeyTimer,
     channels: BTreeMap<Channel, Advertiser>,
     snapshots: Snapshots,
     walks: Walks,
@@ -100,6 +107,7 @@ impl Replica {
             rng,
             authors: BTreeMap::new(),
             renewals: BTreeSet::new(),
+            rekey: RekeyTimer::default(),
             channels: BTreeMap::new(),
             snapshots: Snapshots::default(),
             receipts: Receipts::default(),
@@ -153,7 +161,8 @@ impl Replica {
             SyncState::Alone | SyncState::CaughtUp => None,
         };
         let renewal = self.renewals.first().map(|(at, _)| *at);
-        let timers = [alone, renewal, self.set.next_expiry(), self.walks.deadline()];
+        let timers =
+            [alone, renewal, self.rekey.due, self.set.next_expiry(), self.walks.deadline()];
         timers.into_iter().flatten().chain(self.channels.values().map(Advertiser::deadline)).min()
     }
 
@@ -172,6 +181,7 @@ impl Replica {
                 self.set.actions.push_back(Action::Synced { answered: false });
             }
         }
+        self.rekey_if_due(now);
     }
 
     /// The next thing for the node to do.

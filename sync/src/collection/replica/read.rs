@@ -5,9 +5,12 @@ use std::collections::BTreeSet;
 use namecast_names::PublicKey;
 
 use super::{Replica, SyncState};
+use crate::cipher::ObjectKey;
 use crate::collection::definition::Definition;
 use crate::collection::entry::{Entry, Place, Slot};
+use crate::collection::error::CollectionError;
 use crate::collection::hash::{RootHash, SliceHash};
+use crate::object::{ObjectId, ObjectRef};
 
 impl Replica {
     /// The collection's name and rules.
@@ -35,6 +38,12 @@ impl Replica {
         self.set.len()
     }
 
+    /// How many values and lines of a private collection it holds and cannot open.
+    pub fn sealed_len(&self) -> usize {
+        let is_data = |entry: &&Entry| entry.is_live() && !entry.header().governs();
+        self.set.all().filter(is_data).filter(|entry| !self.set.can_read(entry)).count()
+    }
+
     /// How many entries it holds with tombstones and grants.
     pub(crate) fn slots(&self) -> usize {
         self.set.trie().len()
@@ -47,7 +56,8 @@ impl Replica {
 
     /// One author's value at `path`.
     pub fn get(&self, author: PublicKey, path: &str) -> Option<&Entry> {
-        self.set.entry(&Slot::new(path, Place::Value, author)).filter(|entry| entry.is_live())
+        let entry = self.set.entry(&Slot::new(&self.set.locate(path), Place::Value, author));
+        entry.filter(|entry| entry.is_live() && self.set.can_read(entry))
     }
 
     /// Whether another replica, knowing what this one wrote at `path`, replaced it under the same
@@ -59,20 +69,22 @@ impl Replica {
 
     /// The latest value at `path` from any author, unless one removed it later.
     pub fn merged(&self, path: &str) -> Option<&Entry> {
-        self.set.merged(path)
+        self.set.merged(&self.set.locate(path))
     }
 
     /// The [`merged`](Self::merged) value of every path, in order.
     pub fn merged_entries(&self) -> impl Iterator<Item = &Entry> {
         let mut last = None;
-        let paths = self.entries().map(Entry::path);
-        paths.filter(move |&path| last.replace(path) != Some(path)).filter_map(|p| self.merged(p))
+        let paths = self.entries().map(|entry| &entry.header().path);
+        paths
+            .filter(move |&path| last.replace(path) != Some(path))
+            .filter_map(|p| self.set.merged(p))
     }
 
     /// The lines appended at `path`, in the same order on every replica. Each author's are in
     /// the order written, and stop short of any that has not arrived.
     pub fn log(&self, path: &str) -> impl DoubleEndedIterator<Item = &Entry> + use<'_> {
-        self.set.log(path)
+        self.set.log(&self.set.locate(path))
     }
 
     /// Whether `key` may write, as far as this replica knows.
@@ -80,9 +92,48 @@ impl Replica {
         self.set.may_write(key)
     }
 
-    /// The keys that hold a current grant.
+    /// The keys that hold a current grant to write.
     pub fn writers(&self) -> Vec<PublicKey> {
-        self.set.writers().into_iter().collect()
+        self.set.members().map(|member| member.key).filter(|&key| self.may_write(key)).collect()
+    }
+
+    /// Whether readers are shown what is written. A private collection's are not, unless a key
+    /// that was [adopted](Self::adopt) is the owner's or a current member's. Until then it looks
+    /// empty, and after a revocation it shows only what came before.
+    pub fn is_readable(&self) -> bool {
+        self.set.is_readable()
+    }
+
+    /// Says why it is not [readable](Self::is_readable), if it is not, as `key` should be told.
+    pub fn check_readable(&self, key: PublicKey) -> Result<(), CollectionError> {
+        match (self.is_readable(), self.set.may_read(key)) {
+            (true, _) => Ok(()),
+            (false, true) => Err(CollectionError::NoKey),
+            (false, false) => Err(CollectionError::Private(key)),
+        }
+    }
+
+    /// The key of a sealed object that one of the [`entries`](Self::entries) refers to.
+    pub(crate) fn object_key(&self, id: ObjectId) -> Option<ObjectKey> {
+        self.set.privacy.index.object_key(id)
+    }
+
+    /// From now on, notes where objects come and go, beginning with those that it has.
+    pub(crate) fn watch_objects(&mut self) {
+        self.set.moved_objects.get_or_insert_default();
+        let with_objects = self.set.all().filter(|entry| entry.object().is_some());
+        for entry in with_objects.cloned().collect::<Vec<_>>() {
+            self.set.note_object(&entry);
+        }
+    }
+
+    /// An author and a slot's path, whose [objects](Self::objects_at) may have changed.
+    pub(crate) fn poll_objects(&mut self) -> Option<(PublicKey, String)> {
+        self.set.moved_objects.as_mut()?.pop_first()
+    }
+
+    pub(crate) fn objects_at(&self, author: PublicKey, slot_path: &str) -> Vec<ObjectRef> {
+        self.set.objects_at(author, slot_path)
     }
 
     /// The node keys of replicas that have advertised lately, on each channel the latest first.

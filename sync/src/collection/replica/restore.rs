@@ -28,7 +28,7 @@ impl Replica {
                 StoredValue::Mark(from) => mark = Some(from),
                 StoredValue::Entry(wire, provenance) => {
                     let (entry, life) = wire.open(self.slice());
-                    entry.header().extensions().check(&[])?;
+                    entry.header().extensions().check(self.definition().entry_extensions())?;
                     if !self.set.allows(&entry) {
                         return Err(CollectionError::Damaged);
                     }
@@ -65,10 +65,10 @@ impl Replica {
 
     /// Returns the slots whose stored entries no longer belong in the set.
     fn insert_stored(&mut self, now: Instant, mut entries: Vec<(Lease, Provenance)>) -> Vec<Slot> {
-        // The owner's grants come first, and then the entries that depend on them.
+        // Each entry comes after those that it depends on.
         let owner = self.definition().owner();
         entries.sort_by_key(|(Lease { entry, .. }, _)| {
-            (!entry.is_grant(), Some(entry.author()) != owner)
+            (!entry.header().is_control(), !entry.is_grant(), Some(entry.author()) != owner)
         });
         let mut stale = Vec::new();
         for (lease, provenance) in entries {

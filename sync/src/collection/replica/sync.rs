@@ -63,7 +63,7 @@ impl Replica {
         } else {
             advertiser.group.other_was_last = true;
         }
-        self.walks.note_walked(now, self.root(), self.set.epoch());
+        self.walks.note_walked(now, self.root(), self.set.access_version());
 
         let trigger = if parameters.entries.is_empty() {
             Trigger::WithoutEntries
@@ -152,6 +152,7 @@ impl Replica {
         if self.walks.is_idle() {
             self.set.on_idle();
         }
+        self.plan_rekey(now);
         self.advertise(now);
     }
 
@@ -277,7 +278,7 @@ impl Replica {
             return;
         }
         self.snapshots.keep(now, self.set.trie());
-        self.walks.note_walked(now, self.root(), self.set.epoch());
+        self.walks.note_walked(now, self.root(), self.set.access_version());
         let (asks, receipts) = (self.receipts.asks(&self.set), self.receipts.take_due(&self.set));
         for (channel, (hello, entries)) in due {
             let advert =

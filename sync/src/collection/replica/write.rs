@@ -8,10 +8,10 @@ use namecast_names::{Keypair, PublicKey};
 
 use super::Replica;
 use crate::collection::action::{Action, WriteId};
-use crate::collection::draft::{Batch, CheckedWrite, Draft, Write};
-use crate::collection::entry::{Body, Entry, Header, Place, Slot};
+use crate::collection::checked::{Checker, ObjectKeys};
+use crate::collection::draft::{Batch, Draft, Write};
+use crate::collection::entry::{Entry, Header};
 use crate::collection::error::CollectionError;
-use crate::collection::invite::Invite;
 use crate::collection::record::{Lease, Provenance};
 use crate::collection::trickle::{MIN_INTERVAL, between};
 
@@ -36,15 +36,27 @@ impl Replica {
 
     /// Makes all of `writes`, or none.
     pub fn write(&mut self, now: Instant, key: &Keypair, writes: Vec<Write>) -> Result<WriteId> {
+        self.prepare(now, key);
         let batch = self.draft(key.public(), writes)?.sign(key);
-        Ok(self.apply(now, key, batch, false))
+        Ok(self.apply_and_rekey(now, key, batch, false))
     }
 
     /// Checks and numbers `writes` without making them, so that they can be stored first.
     /// Commit or drop one author's draft before making its next.
     pub fn draft(&mut self, author: PublicKey, writes: Vec<Write>) -> Result<Draft> {
-        let checked = writes.into_iter().map(|write| CheckedWrite::new(&self.set, author, write));
-        let checked = checked.collect::<Result<_>>()?;
+        self.draft_with_objects(author, writes, &ObjectKeys::new())
+    }
+
+    /// As [`draft`](Self::draft), for writes that may refer to the sealed objects in `keys`.
+    pub(crate) fn draft_with_objects(
+        &mut self,
+        author: PublicKey,
+        writes: Vec<Write>,
+        keys: &ObjectKeys,
+    ) -> Result<Draft> {
+        let mut checker = Checker::new(&self.set, author);
+        checker.write_all(writes, keys, &mut self.rng)?;
+        let checked = checker.checked;
         Draft::new(&mut self.set, self.run, author, checked)
     }
 
@@ -54,7 +66,7 @@ impl Replica {
     /// are then given out again. The write is durable once these are.
     pub fn commit(&mut self, now: Instant, key: &Keypair, batch: Batch) -> WriteId {
         let stored = batch.info.serial == self.set.serial;
-        self.apply(now, key, batch, stored)
+        self.apply_and_rekey(now, key, batch, stored)
     }
 
     /// Says that `author` has vanished, and removes its value at `path`. If the author is alive,
@@ -82,60 +94,21 @@ impl Replica {
         Ok(id)
     }
 
-    /// As the owner, makes an invite that lets its bearers write.
-    pub fn invite(
-        &mut self,
-        now: Instant,
-        owner: &Keypair,
-        addresses: Vec<String>,
-    ) -> Result<(Invite, WriteId)> {
-        // The replica's generator is predictable, so the secret is derived from the owner's key.
-        let nonce = self.rng.u128(..).to_be_bytes();
-        let seed = [&owner.secret()[..], self.set.slice.as_bytes(), &nonce].concat();
-        let ticket = Keypair::from_secret(blake3::derive_key("namecast ticket", &seed));
-        let write =
-            CheckedWrite::by_owner(&self.set, owner.public(), ticket.public(), Body::Ticket)?;
-        let batch = Draft::new(&mut self.set, self.run, owner.public(), vec![write])?.sign(owner);
-        let invite = Invite::new(self.definition().clone(), addresses);
-        let invite = invite.with_grant(&ticket, &batch.entries[0]);
-        Ok((invite, self.apply(now, owner, batch, false)))
-    }
-
-    /// Uses an invite's grant to let `key` write. The owner need not be online.
-    pub fn accept(&mut self, now: Instant, key: &Keypair, invite: &Invite) -> Result<WriteId> {
-        let grant = invite.grant().filter(|_| invite.definition() == self.definition());
-        let (ticket, grant) = grant.ok_or(CollectionError::NoGrant)?;
-        invite.check()?;
-        let (author, id) = (ticket.public(), grant.id());
-        if self.admit(now, grant, None).map_err(|_| CollectionError::NoGrant)? {
-            self.propagate(now, id, None, MIN_INTERVAL);
-        }
-        if !self.set.is_ticket(author) {
-            return Err(CollectionError::NoGrant);
-        }
-        let mut write = WriteId { author, sequence: 0, len: 1 };
-        if self.set.entry(&Slot::new("", Place::Grant(key.public()), author)).is_none() {
-            let checked = vec![CheckedWrite::grant(key.public(), Body::Writer)];
-            let batch = Draft::new(&mut self.set, self.run, author, checked)?.sign(&ticket);
-            write = self.apply(now, &ticket, batch, false);
-            self.release(author);
-        }
-        let accepted = self.may_write(key.public());
-        accepted.then_some(write).ok_or(CollectionError::NotAWriter(key.public()))
-    }
-
     /// Keeps alive the entries that `key` wrote on this replica, restored ones too: it renews them,
-    /// and writes them again if a witness removes them.
-    /// Writing with a key adopts it.
+    /// and writes them again if a witness removes them. A private collection is read with the
+    /// keys that were adopted. Writing with a key adopts it.
     pub fn adopt(&mut self, now: Instant, key: &Keypair) {
         if self.authors.insert(key.public(), key.clone()).is_none() {
             self.plan_renewals(now, |author| author == key.public());
+            self.set.add_identity(key);
+            self.plan_rekey(now);
         }
     }
 
     /// Forgets an author's key. Under a retention, its entries then expire.
     pub fn release(&mut self, author: PublicKey) {
         self.authors.remove(&author);
+        self.set.privacy.identities.remove(&author);
     }
 
     /// Asks other replicas to say when they have stored `write`, which
@@ -195,7 +168,13 @@ impl Replica {
         }
     }
 
-    fn apply(&mut self, now: Instant, key: &Keypair, batch: Batch, stored: bool) -> WriteId {
+    pub(super) fn apply(
+        &mut self,
+        now: Instant,
+        key: &Keypair,
+        batch: Batch,
+        stored: bool,
+    ) -> WriteId {
         self.adopt(now, key);
         // The replica may have caught up, or been disconnected, since the draft.
         let mark = self.set.provisional.mark_for(batch.info.id.sequence);
@@ -210,6 +189,7 @@ impl Replica {
             // Since the draft, a grant may have been revoked or an older entry have turned up.
             match self.set.entry(&slot).filter(|rival| rival.beats(&entry)).cloned() {
                 _ if !self.set.authorises(&entry) => self.set.store_again(now, &slot),
+                Some(_) if self.set.yields(&entry) => self.set.store_again(now, &slot),
                 Some(rival) => self.write_above(now, &entry, &rival),
                 None => self.publish(now, entry, Provenance::Local, MIN_INTERVAL),
             }

@@ -3,6 +3,7 @@
 //! The set reports each change to readers and to the store. What may enter is its caller's choice.
 
 mod access;
+mod keys;
 mod provisional;
 mod slots;
 mod view;
@@ -11,6 +12,7 @@ use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::time::Duration;
 
 use namecast_forwarder::Instant;
+use namecast_names::PublicKey;
 
 use self::provisional::Provisional;
 use self::slots::Slots;
@@ -18,6 +20,7 @@ use super::action::{Action, Cause, Change};
 use super::definition::Definition;
 use super::entry::{Body, Entry, Slot};
 use super::hash::SliceHash;
+use super::private::Privacy;
 use super::quota::{Cost, Limits, Usage};
 use super::record::{Lease, Provenance, Record};
 use crate::trie::Trie;
@@ -37,6 +40,10 @@ pub(super) struct Set {
     pub(super) serial: Option<u64>,
     pub(super) provisional: Provisional,
     pub(super) actions: VecDeque<Action>,
+    pub(super) privacy: Privacy,
+    /// The authors and paths whose objects have changed, if anyone copies objects. These are the
+    /// paths of slots, so that a replica with no key knows them too.
+    pub(super) moved_objects: Option<BTreeSet<(PublicKey, String)>>,
     slots: Slots,
     trie: Trie<Lease>,
     expiries: BTreeSet<(Instant, Slot)>,
@@ -45,7 +52,7 @@ pub(super) struct Set {
     /// How many entries readers see.
     visible: usize,
     /// Counts changes to the grants. After one, a trie that had nothing new may have something.
-    epoch: u64,
+    access_version: u64,
 }
 
 #[derive(Clone, Debug)]
@@ -68,12 +75,14 @@ impl Set {
             serial: None,
             provisional: Provisional::default(),
             actions: VecDeque::new(),
+            privacy: Privacy::default(),
+            moved_objects: None,
             slots: Slots::default(),
             trie: Trie::default(),
             expiries: BTreeSet::new(),
             waiting: BTreeMap::new(),
             visible: 0,
-            epoch: 0,
+            access_version: 0,
         }
     }
 
@@ -81,8 +90,8 @@ impl Set {
         &self.trie
     }
 
-    pub(super) fn epoch(&self) -> u64 {
-        self.epoch
+    pub(super) fn access_version(&self) -> u64 {
+        self.access_version
     }
 
     pub(super) fn held(&self, slot: &Slot) -> Option<&SlotState> {
@@ -119,19 +128,15 @@ impl Set {
         self.trie.insert(entry.id(), lease.clone());
         self.slots.insert(SlotState { lease, provenance, serial, visible: false });
 
-        let was_visible = old.as_ref().is_some_and(|old| old.visible);
-        let renewed = old.is_some_and(|old| old.lease.entry.header().stamp == entry.header().stamp);
-        match entry.body() {
-            _ if entry.is_grant() => self.enforce_grant(&entry),
-            Body::Removed => self.report(&entry, Cause::Removed),
-            Body::Witnessed(_) if was_visible => self.report(&entry, Cause::Witnessed),
-            Body::Witnessed(_) => {}
-            _ => match entry.header().previous() {
-                Some(previous) if !was_visible && !self.is_visible(&previous) => {
-                    self.waiting.entry(previous).or_default().insert(slot);
-                }
-                _ => self.reveal(slot, was_visible && renewed),
-            },
+        self.note_object(&entry);
+
+        let seen = old.filter(|old| old.visible).map(|old| old.lease.entry);
+        if entry.header().governs() {
+            self.govern(&entry);
+        } else if entry.witness().is_none() && self.open(&entry) {
+            self.present(&entry, seen.as_ref());
+        } else if let Some(seen) = seen {
+            self.report(&seen, entry.witness().map_or(Cause::Sealed, |_| Cause::Witnessed));
         }
     }
 
@@ -159,6 +164,31 @@ impl Set {
         full_life(&self.definition, entry)
     }
 
+    /// Notes that `entry` has come or gone, for whoever copies objects.
+    pub(super) fn note_object(&mut self, entry: &Entry) {
+        if let (Some(moved), Some(_)) = (&mut self.moved_objects, entry.object()) {
+            moved.insert((entry.author(), entry.header().path.clone()));
+        }
+    }
+
+    pub(super) fn is_visible(&self, slot: &Slot) -> bool {
+        self.held(slot).is_some_and(|held| held.visible)
+    }
+
+    /// Tells readers of a value, a line or a removal, which replaces the entry that they have `seen`.
+    fn present(&mut self, entry: &Entry, seen: Option<&Entry>) {
+        match entry.header().previous() {
+            _ if entry.is_tombstone() => self.report(entry, Cause::Removed),
+            Some(previous) if seen.is_none() && !self.is_visible(&previous) => {
+                self.waiting.entry(previous).or_default().insert(entry.slot());
+            }
+            _ => {
+                let is_renewal = seen.is_some_and(|it| it.header().stamp == entry.header().stamp);
+                self.reveal(entry.slot(), is_renewal);
+            }
+        }
+    }
+
     /// Shows an entry to readers, and then every line that waited for it. If it is `known`, as a
     /// renewal is, readers get no change for the entry itself.
     fn reveal(&mut self, slot: Slot, mut known: bool) {
@@ -167,6 +197,7 @@ impl Set {
             let Some(held) = self.slots.get_mut(&slot) else { continue };
             held.visible = true;
             self.visible += 1;
+            self.privacy.index.add(&held.lease.entry);
             if !std::mem::take(&mut known) {
                 let change = Change::new(&held.lease.entry, Cause::Written);
                 self.actions.push_back(Action::Changed(change));
@@ -182,7 +213,8 @@ impl Set {
         };
         self.record(|serial| Record::delete(slot, serial));
         // Without its tombstone, another author's older value is back in the merged view.
-        let uncovers = *entry.body() == Body::Removed && self.merged(&slot.path).is_some();
+        let hid = *entry.body() == Body::Removed && self.can_read(&entry);
+        let uncovers = hid && self.merged(&slot.path).is_some();
         if visible || uncovers {
             self.report(&entry, cause);
         }
@@ -193,7 +225,11 @@ impl Set {
         let entry = &held.lease.entry;
         self.trie.remove(entry.id());
         self.usage.add(entry.author(), Cost::of(entry).freed());
-        self.visible -= usize::from(held.visible);
+        self.note_object(entry);
+        if held.visible {
+            self.visible -= 1;
+            self.privacy.index.remove(entry);
+        }
         if let Some(at) = held.lease.expires {
             self.expiries.remove(&(at, slot.clone()));
         }
@@ -205,10 +241,6 @@ impl Set {
             self.waiting.remove(&previous);
         }
         Some(held)
-    }
-
-    fn is_visible(&self, slot: &Slot) -> bool {
-        self.held(slot).is_some_and(|held| held.visible)
     }
 
     fn report(&mut self, entry: &Entry, cause: Cause) {
@@ -227,6 +259,6 @@ impl Set {
 /// Grants never expire, so that writers do not depend on the owner staying online. A tombstone
 /// gets a quarter more than the retention, to outlive every copy of its target.
 pub(super) fn full_life(definition: &Definition, entry: &Entry) -> Option<Duration> {
-    let retention = definition.retention().filter(|_| !entry.is_grant())?;
+    let retention = definition.retention().filter(|_| !entry.header().governs())?;
     Some(if entry.is_tombstone() { retention + retention / 4 } else { retention })
 }

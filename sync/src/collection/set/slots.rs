@@ -65,7 +65,7 @@ impl Position for Slot {
 
 impl Position for Key {
     fn position(&self) -> (&str, Place, PublicKey) {
-        (self.0.path(), self.0.header().place(), self.0.author())
+        (&self.0.header().path, self.0.header().place(), self.0.author())
     }
 }
 

@@ -1,11 +1,13 @@
-//! What readers see of a set.
+//! What readers see of a set. A path here is a slot's, which a private collection hides.
 
+use std::borrow::Cow;
 use std::ops::Bound;
 
 use namecast_names::PublicKey;
 
-use super::Set;
+use super::{Set, SlotState};
 use crate::collection::entry::{Entry, Place, Slot, Stamp};
+use crate::object::ObjectRef;
 
 impl Set {
     pub(in crate::collection) fn len(&self) -> usize {
@@ -13,7 +15,30 @@ impl Set {
     }
 
     pub(in crate::collection) fn entries(&self) -> impl Iterator<Item = &Entry> {
-        self.slots.values().filter(|held| held.visible).map(|held| &held.lease.entry)
+        let public = (!self.definition.is_private()).then(|| self.slots.values());
+        let private =
+            self.privacy.index.hidden_paths().flat_map(|it| self.at_path(it, Place::Value));
+        let all = public.into_iter().flatten().chain(private);
+        all.filter(|held| held.visible).map(|held| &held.lease.entry)
+    }
+
+    /// The path of the slots that hold what readers know by `path`.
+    pub(in crate::collection) fn locate<'a>(&self, path: &'a str) -> Cow<'a, str> {
+        if !self.definition.is_private() {
+            return path.into();
+        }
+        // Without a key, it is the empty path, which has no value or line.
+        self.privacy.keyring.hide_path(path).unwrap_or_default().into()
+    }
+
+    /// The objects of one author's value and lines at `path`, whether or not readers see them.
+    pub(in crate::collection) fn objects_at(
+        &self,
+        author: PublicKey,
+        path: &str,
+    ) -> Vec<ObjectRef> {
+        let entries = self.at_path(path, Place::Value).map(|held| &held.lease.entry);
+        entries.filter(|entry| entry.author() == author).filter_map(Entry::object).collect()
     }
 
     /// Every author's entry at one place, tombstones included.
@@ -28,19 +53,32 @@ impl Set {
             .map(|held| &held.lease.entry)
     }
 
-    /// A witness's tombstone concerns only one author, so it hides no other author's value.
     pub(in crate::collection) fn merged(&self, path: &str) -> Option<&Entry> {
-        let written = self.at(path, Place::Value).filter(|entry| entry.witness().is_none());
-        written.max_by_key(|entry| (entry.sequence(), entry.author())).filter(|e| e.is_live())
+        self.winner(path).filter(|entry| entry.is_live())
+    }
+
+    /// The latest value or removal. A witness's tombstone concerns only one author, so it hides
+    /// no other author's value.
+    pub(in crate::collection) fn winner(&self, path: &str) -> Option<&Entry> {
+        let counts = |entry: &&Entry| entry.witness().is_none() && self.can_read(entry);
+        self.at(path, Place::Value).filter(counts).max_by_key(|it| (it.sequence(), it.author()))
     }
 
     pub(in crate::collection) fn log(
         &self,
         path: &str,
     ) -> impl DoubleEndedIterator<Item = &Entry> + use<'_> {
-        let first = Slot::first(path, Place::Line(Stamp::default()));
-        let end = Slot::first(path, Place::Grant(first.author));
-        let lines = self.slots.range(&first, Bound::Excluded(&end));
+        let lines = self.at_path(path, Place::Line(Stamp::default()));
         lines.filter(|held| held.visible).map(|held| &held.lease.entry)
+    }
+
+    /// The values and lines at `path`, from `place` on.
+    fn at_path(
+        &self,
+        path: &str,
+        place: Place,
+    ) -> impl DoubleEndedIterator<Item = &SlotState> + use<'_> {
+        let first = Slot::first(path, place);
+        self.slots.range(&first, Bound::Excluded(&Slot::first(path, Place::Grant(first.author))))
     }
 }

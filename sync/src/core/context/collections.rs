@@ -6,7 +6,8 @@ use namecast_names::{Keypair, PublicKey};
 
 use super::Context;
 use crate::collection::{
-    Cause, Change, CollectionError, Definition, Invite, Replica, SliceHash, Write, WriteId,
+    Cause, Change, CollectionError, Definition, Invite, Permission, Replica, SliceHash, Write,
+    WriteId,
 };
 use crate::core::store::{Replay, Store};
 use crate::core::{Core, Event};
@@ -82,7 +83,36 @@ impl Context<'_> {
 
     /// As a collection's owner, makes an invite that lets its bearers write. They dial `addresses`.
     pub fn invite(&mut self, slice: SliceHash, addresses: Vec<String>) -> Result<Invite, Error> {
-        self.author(slice, |replica, now, key| Ok(replica.invite(now, key, addresses)?.0))
+        self.invite_with(slice, Permission::Write, addresses)
+    }
+
+    /// As [`invite`](Self::invite). Only a private collection has one for less than writing.
+    pub fn invite_with(
+        &mut self,
+        slice: SliceHash,
+        permission: Permission,
+        addresses: Vec<String>,
+    ) -> Result<Invite, Error> {
+        self.author(slice, |it, now, key| Ok(it.invite_with(now, key, permission, addresses)?.0))
+    }
+
+    /// As a private collection's owner, lets `reader` read and not write.
+    pub fn grant_read_only(
+        &mut self,
+        slice: SliceHash,
+        reader: PublicKey,
+    ) -> Result<WriteId, Error> {
+        self.author(slice, |replica, now, owner| replica.grant_read_only(now, owner, reader))
+    }
+
+    /// As a collection's owner, [revokes](Replica::revoke_keeping_entries) `key` but keeps what
+    /// this node has seen of its entries.
+    pub fn revoke_keeping_entries(
+        &mut self,
+        slice: SliceHash,
+        key: PublicKey,
+    ) -> Result<WriteId, Error> {
+        self.author(slice, |replica, now, owner| replica.revoke_keeping_entries(now, owner, key))
     }
 
     /// Joins the collection of an invite, and uses its grant if it has one.
@@ -118,6 +148,11 @@ impl Context<'_> {
         self.client_mut().watches_joins = true;
     }
 
+    /// As [`join`](Self::join), without being told of the entries that are there.
+    pub(crate) fn join_quietly(&mut self, definition: Definition) -> SliceHash {
+        self.enter(definition, Replay::Nothing)
+    }
+
     pub(in crate::core) fn enter(&mut self, definition: Definition, replay: Replay) -> SliceHash {
         let (id, key, slice) = (self.id, self.key().clone(), definition.slice());
         if !self.client_mut().collections.insert(slice) {
@@ -125,11 +160,11 @@ impl Context<'_> {
         }
         let Core { now, rng, network, replicas, clients, .. } = &mut *self.core;
         replicas.open(*now, definition, network, rng);
+        replicas.get_mut(slice).expect("it was just opened").adopt(*now, &key);
         // What the replica has yet to say is for the earlier members; this one gets the outcome.
         replicas.take_actions(slice, network, clients);
         let answered = replicas.add_member(slice, id, key.public());
-        let replica = replicas.get_mut(slice).expect("it was just opened");
-        replica.adopt(*now, &key);
+        let replica = replicas.get(slice).expect("it was just opened");
         for entry in replica.entries().take_while(|_| replay == Replay::Entries) {
             clients
                 .notify(id, Event::Changed { slice, change: Change::new(entry, Cause::Written) });

@@ -18,11 +18,17 @@ impl Context<'_> {
 
     /// Signs `value` as the feed's next version, and sends it to whoever follows.
     pub fn publish(&mut self, feed: &FeedName, value: impl AsRef<[u8]>) -> Result<Update, Error> {
+        feed::check_len(value.as_ref())?;
+        self.publish_any(feed, value.as_ref())
+    }
+
+    /// As [`publish`](Self::publish), for any value that fits a packet, as a sealed one does.
+    pub(super) fn publish_any(&mut self, feed: &FeedName, value: &[u8]) -> Result<Update, Error> {
         let core = &mut *self.core;
         let key = &core.clients.get(self.id).expect("an application exists while it runs").key;
         let open = core.feeds.get_mut(feed).filter(|(writer, _)| *writer == self.id);
         let (_, version) = open.ok_or_else(|| Error::NotOpen(feed.clone()))?;
-        let data = feed::sign(key, feed, *version + 1, value.as_ref())?;
+        let data = feed::sign(key, feed, *version + 1, value)?;
         *version += 1;
         let update = Update::new(feed.clone(), *version, &data);
         core.network.forwarder.publish(core.now, data);

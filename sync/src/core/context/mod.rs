@@ -2,6 +2,7 @@
 
 mod collections;
 mod feeds;
+mod private_topic;
 mod requests;
 mod store;
 mod topics;
@@ -119,9 +120,9 @@ impl Context<'_> {
     pub(super) fn wants(&self, event: &Event) -> bool {
         match event {
             Event::Update(update) => self.client().follows.contains(&update.feed),
-            Event::Changed { slice, .. } | Event::Synced { slice, .. } => {
-                self.client().collections.contains(slice)
-            }
+            Event::Changed { slice, .. }
+            | Event::Synced { slice, .. }
+            | Event::MembersChanged { slice } => self.client().collections.contains(slice),
             Event::Topic { topic, .. } => self.client().topics.contains(topic),
             _ => true,
         }

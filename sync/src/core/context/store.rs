@@ -65,7 +65,8 @@ impl Context<'_> {
     }
 
     /// Fetches an object into memory, so look at its length first. The node asks its holder, the
-    /// members of a collection that refers to it, and its neighbours.
+    /// members of a collection that refers to it, and its neighbours. The object of an entry
+    /// that this node can read in a private collection comes opened.
     pub fn get_object(&mut self, object: &ObjectRef) -> OperationId {
         let object = *object;
         self.begin(Outcome::Fetched, move |store, cx, reply| store.get_object(cx, &object, reply))

@@ -4,27 +4,49 @@
 //! what happens on to the one that joined.
 
 use namecast_forwarder::Pace;
-use namecast_names::FeedName;
+use namecast_names::{FeedName, PublicKey};
 
-use crate::collection::{Cause, SliceHash};
+use super::private_topic::PrivateTopic;
+use crate::collection::{Cause, CollectionError, SliceHash};
 use crate::core::{App, ClientId, Context, Event, TopicId};
 use crate::error::Error;
-use crate::feed::Update;
-use crate::topic::{Listing, Naming, TopicAction, TopicState};
+use crate::feed::{self, Update};
+use crate::topic::{Listing, Naming, TopicAction, TopicEvent, TopicState};
 
 impl Context<'_> {
     /// Becomes a member of the topic `name`. [`Event::Topic`] tells of the other members.
     pub fn join_topic(&mut self, name: &str) -> Result<TopicId, Error> {
         let run = self.rng().u32(..);
-        self.enter_topic(name, Some(run))
+        self.enter_topic(name, Some(run), None)
     }
 
     /// Hears the members of the topic `name`, without being one.
     pub fn listen_topic(&mut self, name: &str) -> Result<TopicId, Error> {
-        self.enter_topic(name, None)
+        self.enter_topic(name, None, None)
+    }
+
+    /// As [`join_topic`](Self::join_topic), for the topic `name` of the private collection `keys`,
+    /// which this application has joined, can read and may write to.
+    pub fn join_private_topic(&mut self, keys: SliceHash, name: &str) -> Result<TopicId, Error> {
+        let (hidden, private) = PrivateTopic::new(self, keys, name)?;
+        let (author, run) = (self.key().public(), self.rng().u32(..));
+        if !private.admits(self, author) {
+            return Err(CollectionError::NotAWriter(author).into());
+        }
+        self.enter_topic(&hidden, Some(run), Some(private))
+    }
+
+    /// As [`listen_topic`](Self::listen_topic), for the topic `name` of the private collection
+    /// `keys`, which this application has joined and can read.
+    pub fn listen_private_topic(&mut self, keys: SliceHash, name: &str) -> Result<TopicId, Error> {
+        let (hidden, private) = PrivateTopic::new(self, keys, name)?;
+        self.enter_topic(&hidden, None, Some(private))
     }
 
     /// Makes `value` this member's latest.
+    ///
+    /// While a private topic waits for a new key, this fails with
+    /// [`NoKey`](CollectionError::NoKey), and the last such value goes out when the key comes.
     pub fn set_topic(&mut self, topic: TopicId, value: impl AsRef<[u8]>) -> Result<Update, Error> {
         self.with_topic(topic, |app, cx| app.set(cx, value.as_ref())).ok_or(Error::NotAMember)?
     }
@@ -37,12 +59,19 @@ impl Context<'_> {
         }
     }
 
-    fn enter_topic(&mut self, name: &str, run: Option<u32>) -> Result<TopicId, Error> {
+    fn enter_topic(
+        &mut self,
+        name: &str,
+        run: Option<u32>,
+        private: Option<PrivateTopic>,
+    ) -> Result<TopicId, Error> {
         let (now, key) = (self.now(), self.key().clone());
         let (author, naming) = (key.public(), Naming::new(self.root(), name));
         let definition = Naming::definition(name);
         definition.check()?;
+        let keys = private.as_ref().map(|private| private.definition.clone());
         let app = TopicApp {
+            private,
             joiner: self.id,
             slice: definition.slice(),
             own: run.map(|run| [naming.values(&author, run), naming.pulse(&author, run)]),
@@ -51,6 +80,7 @@ impl Context<'_> {
         let topic = TopicId(self.core.add_app(now, key, Box::new(app))?.0);
         self.client_mut().topics.insert(topic);
         let started = self.with_topic(topic, |app, cx| {
+            keys.map(|keys| cx.join_quietly(keys));
             cx.join(definition);
             app.start(cx)
         });
@@ -73,6 +103,7 @@ struct TopicApp {
     /// A member's feeds: its values and its pulse.
     own: Option<[FeedName; 2]>,
     topic: TopicState,
+    private: Option<PrivateTopic>,
 }
 
 impl App for TopicApp {
@@ -80,10 +111,13 @@ impl App for TopicApp {
         match event {
             Event::Timer => self.topic.handle_timeout(cx.now()),
             Event::Update(update) => self.topic.on_update(cx.now(), update),
-            Event::Synced { answered, .. } => self.topic.on_listed(answered),
-            Event::Changed { change, .. } => {
-                self.topic.on_listing(cx.now(), change.author, &change.path, listing(change.cause));
+            Event::Synced { slice, answered } if slice == self.slice => {
+                self.topic.on_listed(answered)
             }
+            Event::Changed { slice, change } if slice == self.slice => {
+                self.on_listing(cx, change.author, &change.path, listing(change.cause));
+            }
+            Event::MembersChanged { .. } => self.on_members_changed(cx),
             Event::Followed { feed, followed } if self.pulse() == Some(&feed) => {
                 self.topic.on_followed(followed);
             }
@@ -117,10 +151,43 @@ impl TopicApp {
 
     fn set(&mut self, cx: &mut Context<'_>, value: &[u8]) -> Result<Update, Error> {
         let [values, _] = self.own.as_ref().ok_or(Error::NotAMember)?;
-        let update = cx.publish(values, value)?;
+        feed::check_len(value)?;
+        let update = match &mut self.private {
+            Some(private) => private.publish(cx, values, value)?,
+            None => cx.publish_any(values, value)?,
+        };
         self.topic.on_published(cx.now());
         self.take_actions(cx);
         Ok(update)
+    }
+
+    /// Anyone can write to a topic's own collection, but a private topic has only writers.
+    fn on_listing(&mut self, cx: &Context<'_>, author: PublicKey, path: &str, listing: Listing) {
+        let is_admitted = self.private.as_ref().is_none_or(|private| private.admits(cx, author));
+        let listing = if is_admitted { listing } else { Listing::Withdrawn };
+        self.topic.on_listing(cx.now(), author, path, listing);
+    }
+
+    fn on_members_changed(&mut self, cx: &mut Context<'_>) {
+        for entry in cx.collection(self.slice).into_iter().flat_map(|it| it.entries()) {
+            self.on_listing(cx, entry.author(), entry.path(), Listing::Listed);
+        }
+        let Some(private) = &mut self.private else { return };
+        let (unread, unsent) = private.take_waiting();
+        unread.for_each(|update| self.report(cx, TopicEvent::Update(update)));
+        if let Some(Err(error)) = unsent.map(|value| self.set(cx, &value)) {
+            tracing::debug!("a private topic's value has not gone out: {error}");
+        }
+    }
+
+    fn report(&mut self, cx: &mut Context<'_>, event: TopicEvent) {
+        let event = match &mut self.private {
+            Some(private) => private.open(cx, event),
+            None => Some(event),
+        };
+        if let Some(event) = event {
+            cx.core.clients.notify(self.joiner, Event::Topic { topic: TopicId(cx.id.0), event });
+        }
     }
 
     fn pulse(&self) -> Option<&FeedName> {
@@ -138,7 +205,7 @@ impl TopicApp {
         }
     }
 
-    fn take_action(&self, cx: &mut Context<'_>, action: TopicAction) -> Result<(), Error> {
+    fn take_action(&mut self, cx: &mut Context<'_>, action: TopicAction) -> Result<(), Error> {
         match action {
             TopicAction::Follow(feed) => cx.follow(&feed, 0, Pace::Full),
             TopicAction::Unfollow(feed) => cx.unfollow(&feed),
@@ -146,10 +213,7 @@ impl TopicApp {
                 drop(cx.publish(self.pulse().ok_or(Error::NotAMember)?, beat)?)
             }
             TopicAction::Witness { author, path } => _ = cx.witness(self.slice, author, &path)?,
-            TopicAction::Report(event) => {
-                let topic = TopicId(cx.id.0);
-                cx.core.clients.notify(self.joiner, Event::Topic { topic, event });
-            }
+            TopicAction::Report(event) => self.report(cx, event),
         }
         Ok(())
     }
@@ -159,6 +223,6 @@ fn listing(cause: Cause) -> Listing {
     match cause {
         Cause::Written => Listing::Listed,
         Cause::Removed | Cause::Revoked => Listing::Withdrawn,
-        Cause::Witnessed | Cause::Expired => Listing::Unconfirmed,
+        Cause::Witnessed | Cause::Expired | Cause::Sealed => Listing::Unconfirmed,
     }
 }

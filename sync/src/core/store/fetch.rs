@@ -24,13 +24,7 @@ enum Sink {
 }
 
 impl Fetch {
-    pub(super) fn into_memory(
-        cx: &mut Context<'_>,
-        id: ObjectId,
-        holders: Holders,
-        reply: Reply<Bytes>,
-    ) {
-        let transfer = Transfer::new(cx, id, 0, holders);
+    pub(super) fn into_memory(cx: &mut Context<'_>, transfer: Transfer, reply: Reply<Bytes>) {
         Self::start(cx, transfer, Sink::Memory(Vec::new(), reply));
     }
 

@@ -11,7 +11,7 @@ use super::fetch::Fetch;
 use super::objects::Objects;
 use super::transfer::Holders;
 use super::{Reply, Store};
-use crate::collection::{Change, Entry, SliceHash};
+use crate::collection::SliceHash;
 use crate::core::{ClientId, Context};
 use crate::error::Error;
 use crate::object::{DownloadError, HashTree, ObjectId, ObjectRef, SEGMENT};
@@ -89,24 +89,14 @@ impl Mirror {
         cx: &mut Context<'_>,
         objects: &mut Objects,
         slice: SliceHash,
-        Change { author, path, entry, .. }: &Change,
+        place: (PublicKey, String),
     ) {
-        let brings_one = entry.as_ref().is_some_and(|entry| entry.object().is_some());
-        let is_plain_line = !brings_one && entry.as_ref().is_some_and(Entry::is_line);
-        let place = || (*author, path.clone());
-        let had_one =
-            || self.collections.get(&slice).is_some_and(|it| it.by_place.contains_key(&place()));
-        if is_plain_line || !(brings_one || had_one()) {
-            return;
-        }
         let Some(replica) = cx.collection(slice) else { return };
-        let lines = replica.log(path).filter(|line| line.author() == *author);
-        let now: Vec<_> =
-            lines.chain(replica.get(*author, path)).filter_map(Entry::object).collect();
+        let now = replica.objects_at(place.0, &place.1);
         now.iter().for_each(|object| self.add_use(objects, slice, object));
         let by_place = &mut self.collections.entry(slice).or_default().by_place;
         let before =
-            if now.is_empty() { by_place.remove(&place()) } else { by_place.insert(place(), now) };
+            if now.is_empty() { by_place.remove(&place) } else { by_place.insert(place, now) };
         before
             .into_iter()
             .flatten()

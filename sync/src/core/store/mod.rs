@@ -4,9 +4,11 @@
 //! node's [`Storage`](crate::storage::Storage). So the async handles, applications and the
 //! simulator all take the same path.
 
+mod commit;
 mod fetch;
 mod mirror;
 mod objects;
+mod sealing;
 mod server;
 mod transfer;
 mod writer;
@@ -20,13 +22,15 @@ use namecast_forwarder::Instant;
 use namecast_names::Keypair;
 use tracing::{debug, info, warn};
 
+use self::commit::Commit;
+pub(crate) use self::commit::Committed;
 use self::fetch::Fetch;
 use self::mirror::Mirror;
 pub(crate) use self::objects::Objects;
+pub(crate) use self::sealing::SealingUpload;
 use self::server::ObjectServer;
 pub(crate) use self::transfer::{Holders, Transfer};
-pub(crate) use self::writer::Committed;
-use self::writer::{Commit, Effect, Task, Writer};
+use self::writer::{Effect, Task, Writer};
 use super::{App, ClientId, Context, Event};
 use crate::collection::{Definition, Invite, Replica, SliceHash, Write};
 use crate::error::Error;
@@ -169,8 +173,11 @@ impl Store {
         reply: Reply<Committed>,
     ) {
         let Some(reply) = self.check_user(cx, by, reply) else { return };
-        let commit = Commit::new(author, writes, reply);
-        commit.objects().iter().for_each(|&id| self.objects.hold(id));
+        let mut commit = Commit::new(author, writes, reply);
+        for &id in &commit.objects {
+            self.objects.hold(id);
+            commit.keys.extend(self.object_key(cx, id).map(|key| (id, key)));
+        }
         self.enqueue(cx, by.0, Task::Commit(commit));
     }
 
@@ -237,7 +244,9 @@ impl Store {
         object: &ObjectRef,
         reply: Reply<Bytes>,
     ) {
-        Fetch::into_memory(cx, object.id(), self.holders(cx, object), reply);
+        let (id, holders) = (object.id(), self.holders(cx, object));
+        let transfer = Transfer::new(cx, id, 0, holders).opening(id, self.object_key(cx, id));
+        Fetch::into_memory(cx, transfer, reply);
     }
 
     /// Whom to ask for `object`: this node if it can, its holder, and a collection that has it.
@@ -385,8 +394,14 @@ impl Store {
                 reply(cx, Ok(()));
             }
             Effect::StoreValue(bytes) => Objects::add_bytes(cx, bytes, move |store, cx, added| {
+                let added = added.map(|id| (id, None)).map_err(Error::from);
                 store.with_writer(cx, slice, |writer, cx| writer.on_value_stored(cx, added));
             }),
+            Effect::SealValue(value, author) => {
+                Self::add_sealed(cx, value, author, move |store, cx, added| {
+                    store.with_writer(cx, slice, |writer, cx| writer.on_value_stored(cx, added));
+                })
+            }
             Effect::Release(objects) => {
                 objects.into_iter().for_each(|id| self.objects.release(cx, id))
             }
@@ -473,8 +488,8 @@ impl App for Store {
                     self.set_alarm(cx);
                 }
             }
-            Event::Changed { slice, change } => {
-                self.mirror.on_change(cx, &mut self.objects, slice, &change);
+            Event::ObjectsChanged { slice, author, path } => {
+                self.mirror.on_change(cx, &mut self.objects, slice, (author, path));
             }
             Event::Interest(interest) => self.server.on_interest(cx, &self.objects, &interest),
             Event::Offered(definition) if self.keep.cover(&definition) => {

@@ -7,6 +7,7 @@ use bytes::Bytes;
 use tracing::{debug, warn};
 
 use super::{Reply, Store};
+use crate::cipher::ObjectKey;
 use crate::core::job::JobResult;
 use crate::core::{Context, Job};
 use crate::object::ObjectId;
@@ -18,6 +19,8 @@ pub(crate) struct Objects {
     whole: BTreeSet<ObjectId>,
     pinned: BTreeSet<ObjectId>,
     holds: BTreeMap<ObjectId, usize>,
+    /// The keys of held objects that were sealed before any entry referred to them.
+    keys: BTreeMap<ObjectId, ObjectKey>,
     /// Those that may be needed no longer.
     released: BTreeSet<ObjectId>,
     may_delete: bool,
@@ -46,10 +49,20 @@ impl Objects {
             return;
         }
         self.holds.remove(&id);
+        self.keys.remove(&id);
         if self.may_delete && self.released.is_empty() {
             Self::delete_soon(cx);
         }
         self.released.insert(id);
+    }
+
+    /// Remembers the key of a held object, for as long as it is held.
+    pub(crate) fn set_key(&mut self, id: ObjectId, key: ObjectKey) {
+        self.keys.insert(id, key);
+    }
+
+    pub(super) fn key(&self, id: ObjectId) -> Option<ObjectKey> {
+        self.keys.get(&id).copied()
     }
 
     pub(super) fn start_deleting(&mut self, cx: &mut Context<'_>) {

@@ -8,6 +8,7 @@ use bytes::Bytes;
 use namecast_forwarder::Instant;
 use namecast_names::{NackReason, PublicKey};
 
+use crate::cipher::{ObjectKey, ObjectOpener};
 use crate::collection::SliceHash;
 use crate::core::{Context, Event, Failure};
 use crate::object::{Download, DownloadError, ObjectId};
@@ -27,13 +28,24 @@ pub(crate) struct Transfer {
     download: Download,
     holders: Holders,
     search_at: Instant,
+    opener: Option<ObjectOpener>,
 }
 
 impl Transfer {
     /// Starts at the segment `first`, with the first event or call.
     pub(crate) fn new(cx: &mut Context<'_>, id: ObjectId, first: u64, holders: Holders) -> Self {
         let (root, seed) = (cx.root().clone(), cx.rng().u64(..));
-        Self { download: Download::new(root, id, first, seed), holders, search_at: Instant::ZERO }
+        Self {
+            download: Download::new(root, id, first, seed),
+            holders,
+            search_at: Instant::ZERO,
+            opener: None,
+        }
+    }
+
+    /// With a `key`, it gives the value of the sealed object `id`. It has to start at segment 0.
+    pub(crate) fn opening(self, id: ObjectId, key: Option<ObjectKey>) -> Self {
+        Self { opener: key.map(|key| ObjectOpener::new(key, id.len)), ..self }
     }
 
     /// Returns whether [`take`](Self::take) has anything now.
@@ -58,10 +70,18 @@ impl Transfer {
         let segments: Vec<_> = iter::from_fn(|| self.download.poll_segment()).collect();
         self.advance(cx);
         match self.download.outcome() {
-            _ if !segments.is_empty() => Poll::Ready(Ok(Some(segments))),
+            _ if !segments.is_empty() => Poll::Ready(self.open(segments).map(Some)),
             Some(outcome) => Poll::Ready(outcome.map(|()| None)),
             None => Poll::Pending,
         }
+    }
+
+    fn open(&mut self, segments: Vec<Bytes>) -> Result<Vec<Bytes>, DownloadError> {
+        let Some(opener) = &mut self.opener else { return Ok(segments) };
+        segments
+            .iter()
+            .map(|segment| opener.open(segment).ok_or(DownloadError::Unreadable))
+            .collect()
     }
 
     fn advance(&mut self, cx: &mut Context<'_>) {

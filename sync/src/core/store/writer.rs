@@ -12,10 +12,10 @@ use namecast_forwarder::Instant;
 use namecast_names::Keypair;
 use tracing::{debug, warn};
 
+use super::commit::{Commit, Committed};
+use super::sealing::Added;
 use super::{Replay, Reply, Store};
-use crate::collection::{
-    Batch, Draft, Invite, MAX_VALUE, Record, SliceHash, Value, Write, WriteId,
-};
+use crate::collection::{Batch, Draft, Invite, Record, SliceHash, Value, WriteId};
 use crate::core::job::JobResult;
 use crate::core::{ClientId, Context};
 use crate::error::Error;
@@ -31,6 +31,10 @@ const GATHER: Duration = Duration::from_millis(50);
 /// The wait before trying storage that has failed.
 const RETRY: Duration = Duration::from_secs(2);
 
+/// How long a write to a private collection waits for its key, and how often it looks.
+const KEY_PATIENCE: Duration = Duration::from_secs(10);
+const KEY_RECHECK: Duration = Duration::from_millis(20);
+
 /// Does its tasks in order, with at most one job in flight.
 pub(super) struct Writer {
     slice: SliceHash,
@@ -42,6 +46,8 @@ pub(super) struct Writer {
     is_busy: bool,
     is_failing: bool,
     tasks: VecDeque<Task>,
+    /// Commits that wait for a key, and when to try them again. Other tasks go on meanwhile.
+    postponed: Option<(Instant, Vec<Commit>)>,
     effects: VecDeque<Effect>,
     unsaved: Unsaved,
     save_at: Option<Instant>,
@@ -66,24 +72,10 @@ pub(super) enum Effect {
     Forgotten(Reply<()>),
     /// Make an object of this, and give it to [`Writer::on_value_stored`].
     StoreValue(Bytes),
+    /// The same for a private collection, with the author of the value.
+    SealValue(Value, Keypair),
     /// A commit no longer holds these.
     Release(Vec<ObjectId>),
-}
-
-pub(super) struct Commit {
-    author: Keypair,
-    writes: Vec<Write>,
-    /// The objects that it refers to, which nothing else may hold until it is made.
-    objects: Vec<ObjectId>,
-    /// It has failed in a group, perhaps for another's fault.
-    goes_alone: bool,
-    reply: Reply<Committed>,
-}
-
-#[derive(Debug)]
-pub(crate) struct Committed {
-    pub(crate) write: WriteId,
-    pub(crate) objects: Vec<ObjectId>,
 }
 
 /// What the replica holds and storage does not. A later record replaces an earlier one, so
@@ -105,6 +97,7 @@ impl Writer {
             is_busy: false,
             is_failing: false,
             tasks: VecDeque::new(),
+            postponed: None,
             effects: VecDeque::new(),
             unsaved: Unsaved::default(),
             save_at: None,
@@ -129,7 +122,7 @@ impl Writer {
     }
 
     pub(super) fn is_idle(&self) -> bool {
-        !self.is_busy && self.tasks.is_empty()
+        !self.is_busy && self.tasks.is_empty() && self.postponed.is_none()
     }
 
     pub(super) fn push(&mut self, task: Task) {
@@ -150,7 +143,8 @@ impl Writer {
 
     /// When to [`poll`](Self::poll), if nothing else happens.
     pub(super) fn deadline(&self) -> Option<Instant> {
-        self.save_at.filter(|_| !self.is_busy)
+        let retry_at = self.postponed.as_ref().map(|(at, _)| *at);
+        self.save_at.into_iter().chain(retry_at).min().filter(|_| !self.is_busy)
     }
 
     /// Starts whatever is next, and returns what the store has to do for it.
@@ -158,6 +152,8 @@ impl Writer {
         while self.effects.is_empty() && !self.is_busy {
             if !self.is_loaded {
                 self.load(cx);
+            } else if self.postponed.as_ref().is_some_and(|(at, _)| *at <= cx.now()) {
+                self.resume_postponed();
             } else if let Some(task) = self.tasks.pop_front() {
                 self.start(cx, task);
             } else if self.save_at.is_some_and(|at| at <= cx.now()) {
@@ -169,23 +165,20 @@ impl Writer {
         self.effects.pop_front()
     }
 
-    pub(super) fn on_value_stored(
-        &mut self,
-        cx: &mut Context<'_>,
-        stored: Result<ObjectId, StoreError>,
-    ) {
+    pub(super) fn on_value_stored(&mut self, cx: &mut Context<'_>, stored: Added) {
         self.is_busy = false;
         let Some(Task::Commit(mut commit)) = self.tasks.pop_front() else {
             unreachable!("the writer waits, with the commit first in its queue");
         };
         match stored {
-            Ok(id) => {
-                commit.objects.push(id);
-                *commit.large_value().expect("it was just stored") =
+            Ok((id, key)) => {
+                *commit.unfit_value(&self.membership.definition).expect("it was just stored") =
                     Value::Object(id.at(cx.node()));
+                commit.objects.push(id);
+                commit.keys.extend(key.map(|key| (id, key)));
                 self.tasks.push_front(Task::Commit(commit));
             }
-            Err(error) => self.end(cx, commit, Err(error.into())),
+            Err(error) => self.end(cx, commit, Err(error)),
         }
     }
 
@@ -252,21 +245,35 @@ impl Writer {
             self.fail_tasks(cx, || error.clone().into(), |_| true);
             return Err(error.into());
         }
+        cx.replica_mut(self.slice)?.watch_objects();
         self.is_loaded = true;
         Ok(())
     }
 
     /// Commits `first` together with those behind it that it can share a transaction with.
     fn commit(&mut self, cx: &mut Context<'_>, mut first: Commit) {
-        if let Some(Value::Inline(bytes)) = first.large_value() {
-            self.effects.push_back(Effect::StoreValue(bytes.clone()));
+        if self.lacks_key(cx, &mut first) || self.postponed.is_some() {
+            return self
+                .postponed
+                .get_or_insert((cx.now() + KEY_RECHECK, Vec::new()))
+                .1
+                .push(first);
+        }
+        let definition = &self.membership.definition;
+        if let Some(value) = first.unfit_value(definition).cloned() {
+            self.effects.push_back(match value {
+                Value::Inline(bytes) if !definition.is_private() => Effect::StoreValue(bytes),
+                value => Effect::SealValue(value, first.author.clone()),
+            });
             self.tasks.push_front(Task::Commit(first));
             self.is_busy = true;
             return;
         }
         let mut group = vec![first];
         while group.len() < MAX_GROUP
-            && let Some(Task::Commit(next)) = self.tasks.pop_front_if(|next| group[0].takes(next))
+            && let Some(Task::Commit(next)) = self.tasks.pop_front_if(|next| {
+                if let Task::Commit(next) = next { group[0].takes(next, definition) } else { false }
+            })
         {
             group.push(next);
         }
@@ -275,8 +282,10 @@ impl Writer {
             [only] => mem::take(&mut only.writes),
             several => several.iter().flat_map(|commit| commit.writes.clone()).collect(),
         };
+        let keys = group.iter().flat_map(|commit| commit.keys.clone()).collect();
+        let replica = cx.replica_mut(self.slice);
         let draft =
-            cx.replica_mut(self.slice).and_then(|it| Ok(it.draft(author.public(), writes)?));
+            replica.and_then(|it| Ok(it.draft_with_objects(author.public(), writes, &keys)?));
         match draft {
             Ok(draft) => {
                 self.save(cx, None, Some((draft, author.clone())), move |writer, cx, saved| {
@@ -289,6 +298,28 @@ impl Writer {
                 })
             }
             Err(error) => self.end_group(cx, group, Err(error)),
+        }
+    }
+
+    /// Whether `commit` had better wait. A replica that is catching up may be about to learn of a
+    /// revocation, and its key would then be one that the removed member has.
+    fn lacks_key(&self, cx: &mut Context<'_>, commit: &mut Commit) -> bool {
+        let now = cx.now();
+        let is_patient = now < *commit.first_tried.get_or_insert(now) + KEY_PATIENCE;
+        self.membership.definition.is_private()
+            && cx.replica_mut(self.slice).is_ok_and(|replica| {
+                if is_patient && !replica.is_synced() {
+                    return true;
+                }
+                // A new epoch's records have to come first, so that they are stored with the write.
+                replica.prepare(now, &commit.author)
+                    || (is_patient && replica.awaits_key(commit.author.public()))
+            })
+    }
+
+    fn resume_postponed(&mut self) {
+        for commit in self.postponed.take().into_iter().flat_map(|(_, commits)| commits).rev() {
+            self.tasks.push_front(Task::Commit(commit));
         }
     }
 
@@ -395,6 +426,7 @@ impl Writer {
         error: impl Fn() -> Error,
         which: fn(&Task) -> bool,
     ) {
+        self.resume_postponed();
         for task in mem::take(&mut self.tasks) {
             match task {
                 _ if !which(&task) => self.tasks.push_back(task),
@@ -430,36 +462,4 @@ impl Writer {
             });
         });
     }
-}
-
-impl Commit {
-    pub(super) fn new(author: Keypair, mut writes: Vec<Write>, reply: Reply<Committed>) -> Self {
-        let object =
-            |value: &mut Value| if let Value::Object(it) = value { Some(it.id()) } else { None };
-        let objects = values(&mut writes).filter_map(object).collect();
-        Self { author, writes, objects, goes_alone: false, reply }
-    }
-
-    pub(super) fn objects(&self) -> &[ObjectId] {
-        &self.objects
-    }
-
-    /// The first value that has to become an object.
-    fn large_value(&mut self) -> Option<&mut Value> {
-        values(&mut self.writes)
-            .find(|it| matches!(it, Value::Inline(bytes) if bytes.len() > MAX_VALUE))
-    }
-
-    fn takes(&self, task: &mut Task) -> bool {
-        let Task::Commit(other) = task else { return false };
-        let is_alike = other.author.public() == self.author.public();
-        is_alike && !self.goes_alone && !other.goes_alone && other.large_value().is_none()
-    }
-}
-
-fn values(writes: &mut [Write]) -> impl Iterator<Item = &mut Value> {
-    writes.iter_mut().filter_map(|write| match write {
-        Write::Put { value, .. } | Write::Append { value, .. } => Some(value),
-        _ => None,
-    })
 }

@@ -65,6 +65,9 @@ pub enum DownloadError {
     /// This holder sent false bytes, and no other answered.
     #[error("node {0:.8} sent bytes that are not the object's; try again with another holder")]
     False(PublicKey),
+    /// The bytes are the object's, but its author did not seal them with the key that it gave.
+    #[error("the object does not open with the key in its entry; its author has to write it again")]
+    Unreadable,
 }
 
 impl Download {

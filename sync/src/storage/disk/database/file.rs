@@ -2,6 +2,8 @@
 
 use std::fs::File;
 use std::io;
+#[cfg(unix)]
+use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 
 use redb::{ReadableDatabase, ReadableTable, WriteTransaction};
@@ -24,6 +26,7 @@ pub(super) fn create(
 ) -> Result<(), redb::Error> {
     let draft = TempPath::try_from_path(path.with_extension("new"))?;
     File::create(&draft)?;
+    restrict(&draft);
     let database = builder().create(&draft)?;
     transact(&database, |store| {
         store.open_table(META)?.insert(FORMAT_KEY, FORMAT)?;
@@ -32,6 +35,15 @@ pub(super) fn create(
     })?;
     database.close()?;
     Ok(draft.persist(path).map_err(io::Error::from)?)
+}
+
+/// Closes the store to other users, since the invites in it are secrets.
+pub(super) fn restrict(path: &Path) {
+    #[cfg(unix)]
+    if let Err(error) = std::fs::set_permissions(path, PermissionsExt::from_mode(0o600)) {
+        // Some file systems have no modes, and a read-only one changes none.
+        tracing::info!("{} keeps its permissions: {error}", path.display());
+    }
 }
 
 /// Checks every page of the store, and that this version can read its format.

@@ -64,6 +64,7 @@ impl Database {
             file::create(&path, |_| Ok(())).map_err(|error| StoreError::from_redb(&path, error))?;
         }
         file::check(&path)?;
+        file::restrict(&path);
         let reserve = Reserve::new(home);
         let mut database = Self { path, opener, state: State::Closed, undo: None, reserve, lock };
         match database.reopen() {
