@@ -24,10 +24,15 @@ const ATTEMPTS: u32 = 3;
 /// The least time between attempts. A Nack may only mean that a route is not there yet.
 const SPACING: Duration = Duration::from_millis(100);
 
+/// How long a search waits for a new neighbour's role, and how often it looks.
+const ROLE_PATIENCE: Duration = Duration::from_secs(1);
+const ROLE_RECHECK: Duration = Duration::from_millis(10);
+
 pub(super) async fn find_collections(node: &Node, name: &str) -> Vec<Definition> {
     if name.len() > MAX_NAME {
         return Vec::new();
     }
+    await_roles(node).await;
     let query = name.parse().map_or_else(|_| Query::Name(name.to_owned()), Query::Slice);
     let mut next = node.runtime.driver.with_core(|core, _| {
         let mut found = core.network().find(&query);
@@ -47,6 +52,16 @@ pub(super) async fn find_collections(node: &Node, name: &str) -> Vec<Definition>
     }
     definitions.remove(&Naming::definition(name));
     definitions.into_iter().collect()
+}
+
+/// A search in the first moments of a link would ask nobody, and find nothing.
+async fn await_roles(node: &Node) {
+    let end = Instant::now() + ROLE_PATIENCE;
+    while node.runtime.driver.with_core(|core, _| core.network().routing().awaits_role())
+        && Instant::now() < end
+    {
+        sleep_until(Instant::now() + ROLE_RECHECK).await;
+    }
 }
 
 async fn ask(node: &Node, router: PublicKey, query: &Query) -> Found {

@@ -238,6 +238,11 @@ impl Routing {
         !self.uplinks.is_empty()
     }
 
+    /// Whether a neighbour has yet to say what it is, and so may turn out to be a router.
+    pub(crate) fn awaits_role(&self) -> bool {
+        self.neighbours.iter().any(|(_, it)| it.up && it.relation.is_none())
+    }
+
     /// The collections whose adverts pass through this node.
     pub(crate) fn collections(&self) -> impl Iterator<Item = &Definition> {
         self.trees.definitions()
