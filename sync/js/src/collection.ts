@@ -1,8 +1,11 @@
 import type * as wasm from "../generated/namecast_js.js";
-import { string, strings, toBytes, type Value } from "./arguments.js";
+import { checkProperties, string, strings, toBytes, type Value } from "./arguments.js";
 import type { Definition } from "./definition.js";
 import { type Change, Entry, type RawEntry } from "./entry.js";
+import { Handles } from "./handles.js";
 import { iterate } from "./iterate.js";
+import type { Member, Permission } from "./members.js";
+import { Topic, withFirstValue } from "./topic.js";
 import { wait, type Wait } from "./wait.js";
 
 /** One of the changes that {@link Collection.write} makes together. */
@@ -15,7 +18,10 @@ export interface Receipt {
   replicated(options?: Wait): Promise<void>;
 }
 
-/** This node's replica of a collection. A write that rejects has changed nothing. */
+/**
+ * This node's replica of a collection. A write that rejects has changed nothing. Reading a private
+ * one fails until it is {@link readable}.
+ */
 export class Collection {
   /** Its name and rules. */
   readonly definition: Readonly<Definition>;
@@ -23,6 +29,7 @@ export class Collection {
   readonly id: string;
   readonly #inner: wasm.Collection;
   readonly #onClose: () => void;
+  readonly #topics = new Handles();
 
   /** @internal */
   constructor(inner: wasm.Collection, onClose: () => void) {
@@ -59,11 +66,13 @@ export class Collection {
 
   /** The latest value at `path`, from any author. */
   async get(path: string): Promise<Uint8Array | undefined> {
+    await this.readable();
     return this.entry(path)?.bytes();
   }
 
   /** The same, read as UTF-8. */
   async getText(path: string): Promise<string | undefined> {
+    await this.readable();
     return this.entry(path)?.text();
   }
 
@@ -90,7 +99,13 @@ export class Collection {
 
   /** Replays the {@link entries}, and then reports each change, this node's own too. */
   watch(): AsyncIterableIterator<Change> {
-    return iterate(this.#inner.watch(), ({ entry, ...change }) => ({
+    const watch = this.#inner.watch();
+    let readable: Promise<void> | undefined;
+    const next = async () => {
+      if (this.definition.private) await (readable ??= this.readable());
+      return watch.next();
+    };
+    return iterate({ next, close: () => watch.close() }, ({ entry, ...change }) => ({
       ...change,
       entry: entry && this.#entry(entry),
     }));
@@ -104,22 +119,59 @@ export class Collection {
     return this.#inner.synced();
   }
 
-  /** An invite that leads to `addresses`. The owner's lets its bearers write, so keep it secret. */
-  async invite(addresses: readonly string[]): Promise<string> {
-    return this.#inner.invite(strings(addresses, "the addresses"));
+  /** Waits until a private collection's key is here, and fails if catching up brings none. */
+  readable(): Promise<void> {
+    return this.#inner.readable();
   }
 
-  /** As the owner, lets an author write. */
-  async grant(author: string): Promise<Receipt> {
-    return receipt(await this.#inner.grant(string(author, "an author")));
+  /** Whether this node is shown what is written. */
+  get isReadable(): boolean {
+    return this.#inner.isReadable();
   }
 
-  /** As the owner, removes an author, or an invite and all who accepted it, with their entries. */
-  async revoke(authorOrInvite: string): Promise<Receipt> {
-    return receipt(await this.#inner.revoke(string(authorOrInvite, "an author or an invite")));
+  /** As a writer of a private collection, joins one of its topics, which only members can read. */
+  async join(name: string, value?: Value): Promise<Topic> {
+    const topic = await this.#inner.join(string(name, "a name"));
+    return withFirstValue(this.#topics.keep(Topic, topic), value);
   }
 
-  /** The authors that hold the owner's grant. */
+  /** As a reader or a writer of a private collection, listens to one of its topics. */
+  async listenTo(name: string): Promise<Topic> {
+    return this.#topics.keep(Topic, await this.#inner.listenTo(string(name, "a name")));
+  }
+
+  /** An invite that leads to `addresses`. The owner's lets its bearers in, so keep it secret. */
+  async invite(
+    addresses: readonly string[],
+    options: { permission?: Permission } = {},
+  ): Promise<string> {
+    checkProperties(options, "the options", ["permission"]);
+    const permission = string(options.permission ?? "write", "a permission");
+    return this.#inner.invite(strings(addresses, "the addresses"), permission);
+  }
+
+  /** As the owner, lets an author write, or only read a private collection. */
+  async grant(author: string, options: { readOnly?: boolean } = {}): Promise<Receipt> {
+    checkProperties(options, "the options", ["readOnly"]);
+    return receipt(await this.#inner.grant(string(author, "an author"), Boolean(options.readOnly)));
+  }
+
+  /**
+   * As the owner, removes an author, or an invite and all who accepted it. Their entries go too,
+   * unless `keepEntries` keeps those that this replica holds.
+   */
+  async revoke(authorOrInvite: string, options: { keepEntries?: boolean } = {}): Promise<Receipt> {
+    checkProperties(options, "the options", ["keepEntries"]);
+    const whom = string(authorOrInvite, "an author or an invite");
+    return receipt(await this.#inner.revoke(whom, Boolean(options.keepEntries)));
+  }
+
+  /** The owner, and then each author that holds a grant. */
+  members(): Member[] {
+    return this.#inner.members();
+  }
+
+  /** The authors that hold the owner's grant to write. */
   writers(): string[] {
     return this.#inner.writers();
   }
@@ -150,7 +202,7 @@ export class Collection {
     this.close();
   }
 
-  /** Ends its watches. A node with a database goes on keeping the replica in step. */
+  /** Ends its watches and topics. A node with a database goes on keeping the replica in step. */
   close(): void {
     this.#inner.close();
     this.#onClose();

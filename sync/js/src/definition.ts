@@ -9,11 +9,14 @@ export interface Definition {
   retention?: number;
   /** Lets any writer remove the entry of an author that has vanished. */
   witnesses?: boolean;
+  /** Seals its paths, values and objects, so that only members read them. It needs an owner. */
+  private?: boolean;
 }
 
 export function toDefinition(definition: string | Definition): Definition {
   if (typeof definition === "string") return { name: definition };
-  checkProperties(definition, "a definition", ["name", "owner", "retention", "witnesses"]);
+  const known = ["name", "owner", "retention", "witnesses", "private"];
+  checkProperties(definition, "a definition", known);
   const { name, owner, retention, witnesses } = definition;
   if (retention !== undefined && !Number.isSafeInteger(retention)) {
     throw wrongType("a retention", "a whole number of milliseconds", retention);
@@ -23,5 +26,6 @@ export function toDefinition(definition: string | Definition): Definition {
     owner: optionalString(owner, "an owner"),
     retention,
     witnesses: Boolean(witnesses),
+    private: Boolean(definition.private),
   };
 }

@@ -4,6 +4,7 @@ export type ErrorCode =
   | "too-large"
   | "not-a-writer"
   | "not-the-owner"
+  | "private"
   | "full"
   | "unreachable"
   | "storage"

@@ -5,6 +5,7 @@ export type { Collection, Receipt, Write } from "./collection.js";
 export type { Definition } from "./definition.js";
 export type { Change, Entry } from "./entry.js";
 export { type ErrorCode, NamecastError } from "./error.js";
+export type { Member, Permission } from "./members.js";
 export { type NamecastNode, type Options, type Peer, start } from "./node.js";
 export type { Topic, TopicEvent, Update } from "./topic.js";
 export type { Wait } from "./wait.js";

@@ -10,8 +10,9 @@ import {
 import { Collection } from "./collection.js";
 import { type Definition, toDefinition } from "./definition.js";
 import { NamecastError } from "./error.js";
+import { Handles } from "./handles.js";
 import { load } from "./load.js";
-import { Topic } from "./topic.js";
+import { Topic, withFirstValue } from "./topic.js";
 import { wait, type Wait } from "./wait.js";
 
 /** How a node is to run. By default it dials nobody, and keeps everything in memory. */
@@ -39,7 +40,7 @@ export interface Peer {
   reason?: string;
 }
 
-/** What is open must go on running, even if the program keeps no reference to it. */
+/** A node runs until it is closed, even if the program keeps no reference to it. */
 const running = new Set<NamecastNode>();
 
 /** Starts a node, which runs until it is closed. This does not wait for any peer. */
@@ -66,7 +67,7 @@ export class NamecastNode {
   /** The public key that names it on links. */
   readonly key: string;
   readonly #inner: wasm.Node;
-  readonly #open = new Set<object>();
+  readonly #handles = new Handles();
   readonly #disconnected = new Set<string>();
   #closing?: Promise<void>;
 
@@ -85,29 +86,23 @@ export class NamecastNode {
 
   /** Joins a topic as a member, with `value` as its first. */
   async join(name: string, value?: Value): Promise<Topic> {
-    const topic = this.#keep(Topic, await this.#inner.join(string(name, "a name")));
-    try {
-      if (value !== undefined) await topic.set(value);
-    } catch (error) {
-      topic.close();
-      throw error;
-    }
-    return topic;
+    const topic = await this.#inner.join(string(name, "a name"));
+    return withFirstValue(this.#handles.keep(Topic, topic), value);
   }
 
   /** Listens to a topic, unseen by its members and with no value to set. */
   async listenTo(name: string): Promise<Topic> {
-    return this.#keep(Topic, await this.#inner.listenTo(string(name, "a name")));
+    return this.#handles.keep(Topic, await this.#inner.listenTo(string(name, "a name")));
   }
 
   /** Joins a collection, without waiting for the network. Anyone may write to a bare name. */
   async collection(definition: string | Definition): Promise<Collection> {
-    return this.#keep(Collection, await this.#inner.collection(toDefinition(definition)));
+    return this.#handles.keep(Collection, await this.#inner.collection(toDefinition(definition)));
   }
 
   /** Joins the collection of an invite, dials its addresses, and takes up its grant. */
   async accept(invite: string): Promise<Collection> {
-    return this.#keep(Collection, await this.#inner.accept(string(invite, "an invite")));
+    return this.#handles.keep(Collection, await this.#inner.accept(string(invite, "an invite")));
   }
 
   /** The collections that are open, or in the database. */
@@ -166,11 +161,5 @@ export class NamecastNode {
   close(): Promise<void> {
     running.delete(this);
     return (this.#closing ??= this.#inner.close());
-  }
-
-  #keep<I, T extends object>(Handle: new (inner: I, onClose: () => void) => T, inner: I): T {
-    const handle: T = new Handle(inner, () => this.#open.delete(handle));
-    this.#open.add(handle);
-    return handle;
   }
 }

@@ -81,6 +81,17 @@ export class Topic implements AsyncIterable<TopicEvent> {
   }
 }
 
+/** @internal A topic that refuses its first value is left again. */
+export async function withFirstValue(topic: Topic, value: Value | undefined): Promise<Topic> {
+  try {
+    if (value !== undefined) await topic.set(value);
+  } catch (error) {
+    topic.close();
+    throw error;
+  }
+  return topic;
+}
+
 function withText(update: Omit<Update, "text">): Update {
   return {
     ...update,

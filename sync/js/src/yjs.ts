@@ -42,7 +42,8 @@ export class NamecastProvider {
   ): Promise<NamecastProvider> {
     const collection = await node.collection(definition);
     try {
-      const topic = await node.join(`yjs/${collection.id}`);
+      await collection.readable();
+      const topic = await awarenessTopic(node, collection);
       const provider = new NamecastProvider(collection, topic, doc, options);
       provider.#writer.add(await provider.#reader.start());
       return provider;
@@ -100,4 +101,11 @@ export class NamecastProvider {
 
   // The writer has reported any failure.
   readonly #onDestroy = () => void this.destroy().catch(() => {});
+}
+
+/** Awareness is as private as its document. A reader sees the others', and shows none. */
+function awarenessTopic(node: NamecastNode, collection: Collection): Promise<Topic> {
+  if (!collection.definition.private) return node.join(`yjs/${collection.id}`);
+  const own = collection.members().find(({ author }) => author === node.author);
+  return own?.permission === "read" ? collection.listenTo("yjs") : collection.join("yjs");
 }

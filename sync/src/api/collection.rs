@@ -254,13 +254,18 @@ impl Collection {
         self.read(|replica| replica.is_readable())
     }
 
-    /// Fails unless the collection [is readable](Self::is_readable), or becomes so by the time
-    /// that it has caught up. The error is [`NoKey`](CollectionError::NoKey) for a member, and
-    /// [`Private`](CollectionError::Private) for anyone else.
+    /// Fails unless the collection [is readable](Self::is_readable) now. The error is
+    /// [`NoKey`](CollectionError::NoKey) for a member, and [`Private`](CollectionError::Private)
+    /// for anyone else.
+    pub fn check_readable(&self) -> Result<(), Error> {
+        Ok(self.read(|replica| replica.check_readable(self.node.author().public()))?)
+    }
+
+    /// As [`check_readable`](Self::check_readable), but catches up before it fails.
     pub async fn readable(&self) -> Result<(), Error> {
         if self.definition.is_private() && !self.is_readable() {
             self.synced().await;
-            self.read(|replica| replica.check_readable(self.node.author().public()))?;
+            self.check_readable()?;
         }
         Ok(())
     }

@@ -84,6 +84,11 @@ impl ObjectOpener {
         Self { key, segment: 0, segments: HashTree::new(len).segments() }
     }
 
+    /// The length of the value in a sealed object of `len` bytes.
+    pub(crate) fn opened_len(len: u64) -> u64 {
+        len.saturating_sub(HashTree::new(len).segments() * TAG as u64)
+    }
+
     pub(crate) fn open(&mut self, segment: &[u8]) -> Option<Bytes> {
         let nonce = nonce(self.segment, self.segment + 1 == self.segments);
         self.segment += 1;
@@ -122,6 +127,7 @@ mod tests {
             let value: Vec<u8> = (0..len).map(|at| (at % 251) as u8).collect();
             let sealed = seal(&value, 1000);
             assert_eq!(sealed.len(), len + TAG * len.div_ceil(CHUNK).max(1));
+            assert_eq!(ObjectOpener::opened_len(sealed.len() as u64), len as u64);
             assert!([CHUNK, 1 << 20].iter().all(|&piece| seal(&value, piece) == sealed));
             assert_eq!(open(&sealed), Some(value));
         }

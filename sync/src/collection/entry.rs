@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use super::error::MAX_PATH;
 use super::hash::SliceHash;
 use super::private::{Content, Opened};
-use crate::cipher::ObjectKey;
+use crate::cipher::{ObjectKey, ObjectOpener};
 use crate::object::ObjectRef;
 use crate::payload::{self, Extensible, Extensions};
 use crate::trie::Hash;
@@ -138,6 +138,15 @@ impl Entry {
     /// the sealed object, which is 0.2% longer than the value.
     pub fn object(&self) -> Option<ObjectRef> {
         self.body().object()
+    }
+
+    /// How many bytes its value has, whether inline or an object.
+    pub fn size(&self) -> u64 {
+        match (self.object(), self.object_key()) {
+            (Some(object), Some(_)) => ObjectOpener::opened_len(object.len),
+            (Some(object), None) => object.len,
+            (None, _) => self.value().map_or(0, |value| value.len() as u64),
+        }
     }
 
     /// Whether it was appended to a log.

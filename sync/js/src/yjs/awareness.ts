@@ -22,7 +22,8 @@ export async function shareAwareness(
 
   function publish() {
     topic.set(encodeAwarenessUpdate(awareness, [awareness.clientID])).catch((error: unknown) => {
-      if (!(error instanceof NamecastError && error.code === "closed")) onError(error);
+      const code = error instanceof NamecastError ? error.code : undefined;
+      if (code !== "closed" && code !== "not-a-writer") onError(error);
     });
   }
 

@@ -1,17 +1,21 @@
 //! A collection, with its entries, receipts and watches.
 
+use std::rc::Rc;
+
 use js_sys::{Promise, Uint8Array};
-use namecast::Invite;
 use namecast::collection::{Cause, Change, Entry, Value, Write};
 use tokio::sync::Mutex;
 use wasm_bindgen::prelude::*;
 
-use crate::convert::{JsDefinition, check_size, copy_in, copy_out, object, parse, undefined};
+use crate::convert::{JsDefinition, check_size, copy_in, copy_out, object, undefined};
 use crate::error::{Failure, Result};
 use crate::handle::Handle;
+use crate::topic::Topic;
+
+type Written = std::result::Result<namecast::Receipt, namecast::Error>;
 
 #[wasm_bindgen]
-pub struct Collection(Handle<namecast::Collection>);
+pub struct Collection(pub(crate) Handle<namecast::Collection>);
 
 #[wasm_bindgen]
 pub struct Receipt(Handle<namecast::Receipt>);
@@ -43,11 +47,22 @@ impl Collection {
         Self(node.child("collection", collection))
     }
 
-    fn commit(&self, writes: Vec<Write>) -> Result<Promise> {
+    /// Starts a write, whose promise gives its receipt.
+    pub fn commit(
+        &self,
+        write: impl AsyncFnOnce(&namecast::Collection) -> Written + 'static,
+    ) -> Result<Promise> {
         let handle = self.0.clone();
         self.0.change(async move |collection| {
-            Ok(Receipt(handle.child("collection", collection.write(writes).await?)))
+            Ok(Receipt(handle.child("collection", write(collection).await?)))
         })
+    }
+
+    /// Without its key, a private collection must not pass for an empty one.
+    fn opened(&self) -> Result<Rc<namecast::Collection>> {
+        let collection = self.0.get()?;
+        collection.check_readable()?;
+        Ok(collection)
     }
 }
 
@@ -63,55 +78,28 @@ impl Collection {
 
     #[wasm_bindgen(unchecked_return_type = "Promise<Receipt>")]
     pub fn write(&self, writes: Vec<JsWrite>) -> Result<Promise> {
-        self.commit(writes.iter().map(JsWrite::read).collect::<Result<_>>()?)
-    }
-
-    #[wasm_bindgen(unchecked_return_type = "Promise<Receipt>")]
-    pub fn grant(&self, key: &str) -> Result<Promise> {
-        self.commit(vec![Write::Grant(parse(key)?)])
-    }
-
-    /// Takes a key, or an invite for its ticket.
-    #[wasm_bindgen(unchecked_return_type = "Promise<Receipt>")]
-    pub fn revoke(&self, whom: &str) -> Result<Promise> {
-        let key = if whom.trim_start().starts_with(Invite::PREFIX) {
-            let invite = Invite::parse(whom)?;
-            let is_ours = invite.definition() == self.0.get()?.definition();
-            let no_grant = || Failure::invalid("the invite holds no grant for this collection");
-            invite.ticket().filter(|_| is_ours).ok_or_else(no_grant)?
-        } else {
-            parse(whom)?
-        };
-        self.commit(vec![Write::Revoke(key)])
-    }
-
-    #[wasm_bindgen(unchecked_return_type = "Promise<string>")]
-    pub fn invite(&self, addresses: Vec<String>) -> Result<Promise> {
-        self.0.change(async |collection| Ok(collection.invite(addresses).await?.to_string()))
-    }
-
-    pub fn writers(&self) -> Result<Vec<String>> {
-        Ok(self.0.get()?.writers().iter().map(ToString::to_string).collect())
+        let writes = writes.iter().map(JsWrite::read).collect::<Result<_>>()?;
+        self.commit(async move |collection| collection.write(writes).await)
     }
 
     pub fn entry(&self, path: &str) -> Result<Option<JsEntry>> {
-        Ok(self.0.get()?.entry(path).map(Into::into))
+        Ok(self.opened()?.entry(path).map(Into::into))
     }
 
     pub fn entries(&self) -> Result<Vec<JsEntry>> {
-        Ok(self.0.get()?.entries().into_iter().map(Into::into).collect())
+        Ok(self.opened()?.entries().into_iter().map(Into::into).collect())
     }
 
     pub fn merged(&self) -> Result<Vec<JsEntry>> {
-        Ok(self.0.get()?.merged().into_iter().map(Into::into).collect())
+        Ok(self.opened()?.merged().into_iter().map(Into::into).collect())
     }
 
     pub fn log(&self, path: &str) -> Result<Vec<JsEntry>> {
-        Ok(self.0.get()?.log(path).into_iter().map(Into::into).collect())
+        Ok(self.opened()?.log(path).into_iter().map(Into::into).collect())
     }
 
     pub async fn fetch(&self, LargeValue(entry): &LargeValue) -> Result<Uint8Array> {
-        check_size(size(entry))?;
+        check_size(entry.size())?;
         self.0.run(async |collection| Ok(copy_out(&collection.value(entry).await?))).await
     }
 
@@ -123,12 +111,32 @@ impl Collection {
         self.0.run(async |collection| Ok(collection.synced().await)).await
     }
 
+    pub async fn readable(&self) -> Result<()> {
+        self.0.run(async |collection| Ok(collection.readable().await?)).await
+    }
+
+    #[wasm_bindgen(js_name = isReadable)]
+    pub fn is_readable(&self) -> Result<bool> {
+        Ok(self.0.get()?.is_readable())
+    }
+
+    pub async fn join(&self, name: String) -> Result<Topic> {
+        let topic = self.0.run(async |collection| Ok(collection.join_topic(&name).await?)).await?;
+        Ok(Topic::new(&self.0, topic))
+    }
+
+    #[wasm_bindgen(js_name = listenTo)]
+    pub async fn listen_to(&self, name: String) -> Result<Topic> {
+        let topic = self.0.run(async |collection| Ok(collection.listen_to(&name).await?)).await?;
+        Ok(Topic::new(&self.0, topic))
+    }
+
     pub fn root(&self) -> Result<String> {
         Ok(self.0.get()?.root().to_string())
     }
 
     pub fn size(&self) -> Result<usize> {
-        Ok(self.0.get()?.len())
+        Ok(self.opened()?.len())
     }
 
     #[wasm_bindgen(js_name = isFull)]
@@ -196,16 +204,11 @@ impl From<Entry> for JsEntry {
             ("author", entry.author().to_string().into()),
             ("sequence", entry.sequence().into()),
             ("isLine", entry.is_line().into()),
-            ("size", (size(&entry) as f64).into()),
+            ("size", (entry.size() as f64).into()),
             ("value", value),
         ])
         .unchecked_into()
     }
-}
-
-fn size(entry: &Entry) -> u64 {
-    let inline = || entry.value().map_or(0, |bytes| bytes.len() as u64);
-    entry.object().map_or_else(inline, |object| object.len)
 }
 
 fn describe(Change { author, path, entry, cause }: Change) -> JsValue {

@@ -25,6 +25,8 @@ extern "C" {
     fn retention(this: &JsDefinition) -> Option<f64>;
     #[wasm_bindgen(method, getter)]
     fn witnesses(this: &JsDefinition) -> Option<bool>;
+    #[wasm_bindgen(method, getter)]
+    fn private(this: &JsDefinition) -> Option<bool>;
 }
 
 impl JsDefinition {
@@ -39,6 +41,9 @@ impl JsDefinition {
         if self.witnesses() == Some(true) {
             definition = definition.with_witnesses();
         }
+        if self.private() == Some(true) {
+            definition = definition.with_privacy();
+        }
         Ok(definition)
     }
 }
@@ -50,6 +55,7 @@ impl From<&Definition> for JsDefinition {
             ("owner", definition.owner().map(|owner| owner.to_string()).into()),
             ("retention", definition.retention().map(|it| it.as_millis() as f64).into()),
             ("witnesses", definition.allows_witnesses().then_some(true).into()),
+            ("private", definition.is_private().then_some(true).into()),
         ])
         .unchecked_into()
     }

@@ -79,6 +79,8 @@ fn collection_code(error: &CollectionError) -> &'static str {
     use CollectionError as E;
     match error {
         E::Name(_) | E::Path(_) | E::Retention(_) | E::NoGrant => "invalid",
+        E::NoOwner | E::NotPrivate | E::BadKey(_) => "invalid",
+        E::Private(_) | E::NoKey => "private",
         E::ValueTooLarge(_) => "too-large",
         E::NotAWriter(_) => "not-a-writer",
         E::NotTheOwner(_) => "not-the-owner",

@@ -8,5 +8,6 @@ mod convert;
 mod error;
 mod handle;
 mod log;
+mod members;
 mod node;
 mod topic;

@@ -24,8 +24,10 @@ struct Shared {
 }
 
 impl Topic {
-    pub fn new(node: &Handle<namecast::Node>, topic: namecast::Topic) -> Self {
-        Self(node.child("topic", Shared { topic: Mutex::new(Some(topic)), wanted: Notify::new() }))
+    pub fn new<T: 'static>(parent: &Handle<T>, topic: namecast::Topic) -> Self {
+        Self(
+            parent.child("topic", Shared { topic: Mutex::new(Some(topic)), wanted: Notify::new() }),
+        )
     }
 }
 
