@@ -55,15 +55,32 @@ fn one_player_eats_another_across_a_relay() {
     });
 }
 
+/// The host of a private world, and its invite.
+fn private_host(version: Version, link: &str, address: &str) -> (Process, String) {
+    let mut host = player(version, &["--world", "drop", "--private", link, address]);
+    let invite = host.wait_for_log("--invite").split(' ').next_back().unwrap().to_owned();
+    (host, invite)
+}
+
+fn play_with_guest((mut host, invite): (Process, String)) {
+    let mut guest = player(Version::Current, &["--invite", &invite]);
+    meet([&mut host, &mut guest]);
+    finish(guest);
+    finish(host);
+}
+
 #[test]
 #[ignore = "needs the release"]
-fn an_invite_leads_into_a_private_world() {
-    each(PAIRS, |[host, guest]| {
-        let mut host = player(host, &["--world", "drop", "--private", "--listen", &loopback()]);
-        let announcement = host.wait_for_log("--invite");
-        let mut guest = player(guest, &["--invite", announcement.split(' ').next_back().unwrap()]);
-        meet([&mut host, &mut guest]);
-        finish(guest);
-        finish(host);
-    });
+fn a_released_invite_leads_into_a_private_world() {
+    play_with_guest(private_host(Version::Released, "--listen", &loopback()));
+}
+
+#[test]
+#[ignore = "needs the release"]
+fn the_release_relays_a_sealed_world_and_refuses_its_invite() {
+    let (_relay, address) = relay(Version::Released, &[]);
+    let (host, invite) = private_host(Version::Current, "--peer", &address);
+    let refusal = player(Version::Released, &["--invite", &invite]).wait();
+    assert!(refusal.stderr.contains("the invite is damaged"), "{refusal:?}");
+    play_with_guest((host, invite));
 }

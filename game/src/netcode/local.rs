@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use namecast::{Context, FeedName, Instant, Keypair, PublicKey, SliceHash};
 
-use crate::netcode::wire::{Card, FeedKind, Namespace, PlayerId, Profile};
+use crate::netcode::wire::{Card, FeedKind, Namespace, Origin, PlayerId, Profile};
 
 /// The player that runs here. All of it is fixed when its node starts it.
 #[derive(Debug)]
@@ -56,17 +56,19 @@ impl Local {
         let tick_micros = self.world.rules.tick().as_micros() as u64;
         Instant::from_micros(self.began.as_micros() + tick * tick_micros)
     }
-}
 
-/// Writes one of the player's entries. A full collection refuses it, and the game goes on.
-pub(crate) fn put(
-    cx: &mut Context<'_>,
-    slice: SliceHash,
-    path: &str,
-    value: &impl serde::Serialize,
-) {
-    if let Err(error) = cx.put(slice, path, namecast::payload::encode(value)) {
-        tracing::debug!(%error, path, "an entry was not written");
+    /// Writes one of the player's entries. A full collection refuses it, and the game goes on.
+    pub(crate) fn put(
+        &self,
+        cx: &mut Context<'_>,
+        slice: SliceHash,
+        path: &str,
+        value: &impl serde::Serialize,
+    ) {
+        let value = self.world.seal(Origin::Entry(self.key, path), value);
+        if let Err(error) = cx.put(slice, path, value) {
+            tracing::debug!(%error, path, "an entry was not written");
+        }
     }
 }
 

@@ -1,11 +1,15 @@
 //! A world as it travels, with whatever later versions have added to it.
 
+use namecast::PublicKey;
 use namecast::payload::{self, Extensions, NeedsNewer, PayloadError};
 
 use super::world::{World, WorldError};
 
 /// The most bytes in a definition, so that its invite fits in an offer on the local network.
 const MAX_BYTES: usize = 640;
+
+/// The extension that marks a world whose messages are sealed. It is empty, and critical.
+const SEALED: u64 = 169;
 
 /// A [`World`] and its extensions, kept as received. Players meet only if both are the same.
 #[derive(Clone, Debug, PartialEq)]
@@ -18,6 +22,17 @@ impl WorldDefinition {
     /// Reads a definition. It may have a critical extension, which a player will refuse.
     pub fn from_bytes(bytes: &[u8]) -> Result<Self, PayloadError> {
         payload::decode_extended(bytes).map(|(world, extensions)| Self { world, extensions })
+    }
+
+    /// A world like `world`, whose messages only those with the secret of `gate` can read.
+    pub fn sealed(world: World, gate: PublicKey) -> Self {
+        let extensions = Extensions::default().with(SEALED, &[]);
+        Self { world: World { gate: Some(gate), ..world }, extensions }
+    }
+
+    /// Whether its messages are sealed. Those of the first release's private worlds are not.
+    pub fn is_sealed(&self) -> bool {
+        self.extensions.get(SEALED).is_some()
     }
 
     /// The bytes that are sent, and from which the world's id is derived.
@@ -37,7 +52,7 @@ impl WorldDefinition {
 
     /// Checks that this version can play it.
     pub fn check(&self) -> Result<(), WorldError> {
-        self.extensions.check(&[])?;
+        self.extensions.check(if self.world.gate.is_some() { &[SEALED] } else { &[] })?;
         if self.is_extended() && self.to_bytes().len() > MAX_BYTES {
             return Err(NeedsNewer::default().into());
         }

@@ -66,11 +66,12 @@ impl Invite {
         WorldDefinition::from(world).into()
     }
 
-    /// Leads to a new world like `world`, in which only this invite's bearers may play.
+    /// Leads to a new world like `world`, in which only this invite's bearers may play, and
+    /// whose messages only they can read.
     pub fn private(world: World) -> Self {
         let gate = generate_key();
-        let world = World { gate: Some(gate.public()), ..world };
-        Self { gate: Some(gate), ..Self::open(world) }
+        let world = WorldDefinition::sealed(world, gate.public());
+        Self { gate: Some(gate), ..world.into() }
     }
 
     /// The world, without any extensions.
@@ -259,6 +260,17 @@ mod tests {
         let addresses = vec!["quic://relay.example:6367".to_owned()];
         let body = payload::encode(&(World::default(), None::<[u8; 32]>, &addresses, false));
         assert_eq!(Invite { addresses, ..extended(b"", b"") }.to_string(), to_text(&body));
+    }
+
+    #[test]
+    fn a_new_private_world_is_sealed_and_the_releases_is_read_as_it_was() {
+        let gate = Keypair::from_secret([1; 32]);
+        let world = World { gate: Some(gate.public()), ..World::default() };
+        let released = to_text(&payload::encode(&(world, Some(gate.secret()), &[""; 0][..], true)));
+        for (text, is_sealed) in [(released, false), (invite(&[]).to_string(), true)] {
+            let read: Invite = text.parse().unwrap();
+            assert_eq!((read.definition().is_sealed(), read.to_string()), (is_sealed, text));
+        }
     }
 
     #[test]

@@ -2,11 +2,11 @@
 
 use std::time::Duration;
 
-use namecast::{Context, Instant, payload};
+use namecast::{Context, Instant};
 
 use crate::netcode::local::Local;
 use crate::netcode::prediction::Trajectory;
-use crate::netcode::wire::Snapshot;
+use crate::netcode::wire::{Origin, Snapshot};
 use crate::rules::{Body, Cell, World};
 
 /// A snapshot goes out once the others' prediction of a cell is this many units off.
@@ -56,7 +56,7 @@ impl Publisher {
     ) -> Option<u64> {
         self.predicted.correct(&local.world, snapshot);
         (self.has_news, self.last_sent) = (false, Some(cx.now()));
-        let update = cx.publish(&local.feed, payload::encode(snapshot));
+        let update = cx.publish(&local.feed, local.world.seal(Origin::Feed(&local.feed), snapshot));
         let update =
             update.inspect_err(|error| tracing::warn!(%error, "a snapshot was not published"));
         Some(update.ok()?.version)

@@ -13,7 +13,7 @@ use crate::netcode::regions::MAX_RESTING;
 use crate::netcode::transfers::mass_of;
 use crate::netcode::wire::{
     Charge, DecodeError, FeedKind, Item, MAX_CHAT, MAX_CURSOR, MAX_LISTED, Message, Namespace,
-    Offer, RegionState, Snapshot,
+    Offer, Origin, RegionState, Snapshot,
 };
 use crate::rules::{Body, Cell, Mass, Region, Rules, World};
 
@@ -76,11 +76,11 @@ impl Rejection {
 
 /// Decodes a followed player's snapshot, and checks it against the one before.
 pub(crate) fn read_next_snapshot(
-    world: &World,
+    world: &Namespace,
     update: &Update,
     track: Option<&Track>,
 ) -> Result<Snapshot, Rejection> {
-    let snapshot = read_snapshot(world, &update.value)?;
+    let snapshot = open_snapshot(world, update)?;
     if let Some(track) = track {
         if update.version <= track.version {
             return Err(Rejection::Outdated);
@@ -98,25 +98,41 @@ pub(super) fn examine(
     first: &Bytes,
     second: Option<&Bytes>,
 ) -> Option<(PublicKey, Offence)> {
-    let open = |packet: &Bytes| Update::verify(packet.clone(), verifier);
-    let Update { feed, version, value, .. } = open(first)?;
-    let offence = match (namespace.kind_of(&feed)?, second) {
-        (FeedKind::State(region), _) => read_state(namespace, region, &value).err()?.offence()?,
-        (FeedKind::Snapshots, None) => read_snapshot(namespace, &value).err()?.offence()?,
+    let verify = |packet: &Bytes| Update::verify(packet.clone(), verifier);
+    let first = verify(first)?;
+    let offence = match (namespace.kind_of(&first.feed)?, second) {
+        (FeedKind::State(region), _) => open_state(namespace, region, &first).err()?.offence()?,
+        (FeedKind::Snapshots, None) => open_snapshot(namespace, &first).err()?.offence()?,
         (FeedKind::Snapshots, Some(second)) => {
-            let Update { version: later, value: next, .. } =
-                open(second).filter(|it| it.feed == feed)?;
-            if later == version {
-                (value != next).then_some(Offence::Equivocation)?
+            let second = verify(second).filter(|it| it.feed == first.feed)?;
+            if second.version == first.version {
+                (first.value != second.value).then_some(Offence::Equivocation)?
             } else {
-                let (before, after) =
-                    (read_snapshot(namespace, &value), read_snapshot(namespace, &next));
-                let pair = before.ok().zip(after.ok()).filter(|_| later > version)?;
+                let [before, after] = [&first, &second].map(|it| open_snapshot(namespace, it).ok());
+                let pair = before.zip(after).filter(|_| second.version > first.version)?;
                 check_step(&namespace.rules, &pair.0, &pair.1).err()?
             }
         }
     };
-    Some((feed.author(), offence))
+    Some((first.author(), offence))
+}
+
+/// As [`read_state`], from the version that carries it.
+pub(crate) fn open_state(
+    world: &Namespace,
+    region: Region,
+    update: &Update,
+) -> Result<RegionState, Rejection> {
+    read_state(world, region, &open(world, update, Offence::InvalidState)?)
+}
+
+fn open_snapshot(world: &Namespace, update: &Update) -> Result<Snapshot, Rejection> {
+    read_snapshot(world, &open(world, update, Offence::InvalidSnapshot)?)
+}
+
+/// Every member of a sealed world has its key, so no honest one signs a value that does not open.
+fn open(world: &Namespace, update: &Update, offence: Offence) -> Result<Bytes, Rejection> {
+    world.open(Origin::Feed(&update.feed), &update.value).ok_or(Rejection::Proves(offence))
 }
 
 /// Decodes a snapshot, and checks all that can be checked of one alone.

@@ -6,7 +6,7 @@ use std::time::Duration;
 use namecast::{Bytes, Context, PublicKey};
 use tracing::debug;
 
-use crate::netcode::local::{self, Local};
+use crate::netcode::local::Local;
 use crate::netcode::wire::Accusation;
 use crate::timer::Timer;
 
@@ -46,7 +46,7 @@ impl Filing {
         let now = cx.now();
         for (against, (_, evidence)) in self.waiting.extract_if(.., |_, it| it.0.is_due(now)) {
             debug!(%against, "filed evidence");
-            local::put(cx, local.board, &format!("evidence/{}", self.next_slot), &evidence);
+            local.put(cx, local.board, &format!("evidence/{}", self.next_slot), &evidence);
             self.next_slot = (self.next_slot + 1) % MAX_FILED;
         }
     }
@@ -56,7 +56,7 @@ impl Filing {
         let is_filed = self.next_exhibit.fire(cx.now(), EXHIBIT_INTERVAL);
         debug!(is_filed, "an echo differs from the snapshot that came here");
         if is_filed {
-            local::put(cx, local.board, "exhibit", &Accusation::Exhibit(packet));
+            local.put(cx, local.board, "exhibit", &Accusation::Exhibit(packet));
         }
     }
 }

@@ -44,7 +44,7 @@ impl Votes {
     ) {
         if !self.0.get(&accused).is_some_and(|ballots| ballots.contains_key(&local.id)) {
             self.count(cx.now(), local.id, accused, charge);
-            local::put(cx, local.board, &vote_path(&accused), &Accusation::Vote(accused, charge));
+            local.put(cx, local.board, &vote_path(&accused), &Accusation::Vote(accused, charge));
         }
     }
 

@@ -11,7 +11,7 @@ use super::lifecycle::{Lifecycle, Step};
 use super::notices::{Notice, Notices};
 use crate::netcode::avatar::{Avatar, Record};
 use crate::netcode::fair_play::{
-    Conviction, FairPlay, Observations, Rejection, read_next_snapshot, read_state,
+    Conviction, FairPlay, Observations, Rejection, open_state, read_next_snapshot,
 };
 use crate::netcode::local::Local;
 use crate::netcode::peers::{Continuity, Peers};
@@ -19,8 +19,8 @@ use crate::netcode::regions::{AreaOfInterest, Regions, Requests};
 use crate::netcode::transfers::Projectiles;
 use crate::netcode::view::{FollowPolicy, IDLE_TIMEOUT, Leaderboard, View, collisions};
 use crate::netcode::wire::{
-    Card, DecodeError, HEARTBEAT, Item, MAX_CHAT, Message, PlayerId, Presence, Reply, Score,
-    Snapshot, plain_text,
+    Card, DecodeError, HEARTBEAT, Item, MAX_CHAT, Message, Origin, PlayerId, Presence, Reply,
+    Score, Snapshot, plain_text,
 };
 use crate::rules::{Region, World};
 use crate::timer::Timer;
@@ -288,10 +288,10 @@ impl Engine {
         if self.fair_play.is_convicted(&author) {
             debug!(%author, "ignored an entry of a convicted player");
         } else if slice == local.board && path == Score::PATH {
-            let score = self.read_entry(change);
+            let score = self.read_entry(local, change);
             self.leaderboard.set(cx, local, author, score);
         } else if slice == local.board {
-            let accusation = (change, self.read_entry(change));
+            let accusation = (change, self.read_entry(local, change));
             let conviction = self.fair_play.on_accusation(cx, local, &self.peers, accusation);
             self.remove_cheat(cx, conviction);
         } else if path == Presence::PATH {
@@ -302,8 +302,13 @@ impl Engine {
     }
 
     /// The value that `change` writes. One that cannot be read counts as removed.
-    fn read_entry<M: Message>(&mut self, change: &Change) -> Option<M> {
-        match M::decode(change.entry.as_ref()?.value()?) {
+    fn read_entry<M: Message>(&mut self, local: &Local, change: &Change) -> Option<M> {
+        let origin = Origin::Entry(change.author, &change.path);
+        let Some(value) = local.world.open(origin, change.entry.as_ref()?.value()?) else {
+            debug!(author = %change.author, "ignored an entry that is not sealed for this world");
+            return None;
+        };
+        match M::decode(&value) {
             Ok(message) => return Some(message),
             Err(DecodeError::NeedsNewer(error)) => self.notices.ignored_newer(change.author, error),
             Err(error) => debug!(author = %change.author, %error, "ignored an entry"),
@@ -319,7 +324,7 @@ impl Engine {
         change: &Change,
     ) {
         let (key, id, presence) =
-            (change.author, PlayerId::of(&change.author), self.read_entry(change));
+            (change.author, PlayerId::of(&change.author), self.read_entry(local, change));
         // A player that has started again replaces its old self.
         if let Some(entry) = self.regions.on_presence(cx, local, (slice, key), presence)
             && entry.has_pinged()
@@ -353,7 +358,7 @@ impl Engine {
 
     fn on_state(&mut self, cx: &mut Context<'_>, local: &Local, region: Region, update: &Update) {
         let now = cx.now();
-        let state = match read_state(&local.world, region, &update.value) {
+        let state = match open_state(&local.world, region, update) {
             Ok(state) => state,
             Err(rejection) => return self.reject(cx, update, rejection),
         };

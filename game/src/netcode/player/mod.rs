@@ -45,9 +45,11 @@ impl Player {
         Ok(Self { engine: Engine::new(&world), world, config, local: None })
     }
 
-    /// Gives it the key of a private world's gate, without which the others ignore it.
+    /// Gives it the key of a private world's gate, without which the others ignore it, and it
+    /// cannot read a sealed world.
     #[must_use]
     pub fn with_gate(mut self, gate: Keypair) -> Self {
+        self.world = Arc::new(self.world.with_gate(&gate));
         self.config.gate = Some(gate);
         self
     }

@@ -9,7 +9,7 @@ use super::contents::Contents;
 use super::keeper::Keeper;
 use super::remote_keeper::RemoteKeeper;
 use super::roster::{Rank, Roster, RosterEntry};
-use crate::netcode::local::{self, Local};
+use crate::netcode::local::Local;
 use crate::netcode::prediction::Sightings;
 use crate::netcode::wire::{PlayerId, Presence, RegionState};
 use crate::rules::Region;
@@ -280,7 +280,7 @@ impl JoinedRegion {
         debug!(region = ?self.region, is_repeat = self.is_present(), "wrote a presence");
         let (card, term) = (local.card.clone(), self.keeper.as_ref().map(Keeper::term));
         let presence = Presence { card, nonce: cx.rng().u8(..), capacity: local.capacity, term };
-        local::put(cx, self.slice, Presence::PATH, &presence);
+        local.put(cx, self.slice, Presence::PATH, &presence);
         let first = RetryTimer::new(cx.now(), PING_BACKOFF);
         self.next_ping = Some(self.next_ping.map_or(first, |it| it.retried(cx.now())));
     }

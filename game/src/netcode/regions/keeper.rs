@@ -10,7 +10,7 @@ use super::contents::Contents;
 use crate::netcode::local::Local;
 use crate::netcode::prediction::Sightings;
 use crate::netcode::wire::{
-    FeedKind, HEARTBEAT, LONE_HEARTBEAT, MAX_STATE, RegionState, Sighting, Term,
+    FeedKind, HEARTBEAT, LONE_HEARTBEAT, MAX_STATE, Origin, RegionState, Sighting, Term,
 };
 use crate::rules::{Point, Region, Rules};
 use crate::timer::Timer;
@@ -91,7 +91,7 @@ impl Keeper {
         self.alone = is_alone.then(|| {
             (Sightings::next(earlier, now, source, &state), Timer::at(now + LONE_HEARTBEAT))
         });
-        let bytes = self.send(cx, &state);
+        let bytes = self.send(cx, local, &state);
         self.rate_limit = Timer::at(now + Duration::from_secs_f64(bytes as f64 / MAX_RATE));
         (self.has_news, self.heartbeat) = (false, Timer::at(now + interval));
     }
@@ -106,13 +106,14 @@ impl Keeper {
     ) -> FeedName {
         self.send(
             cx,
+            local,
             &RegionState { clock: clock(cx.now(), local), resigned: true, ..contents.state() },
         );
         self.feed
     }
 
-    fn send(&self, cx: &mut Context<'_>, state: &RegionState) -> usize {
-        let value = payload::encode(state);
+    fn send(&self, cx: &mut Context<'_>, local: &Local, state: &RegionState) -> usize {
+        let value = local.world.seal(Origin::Feed(&self.feed), state);
         if let Err(error) = cx.publish(&self.feed, &value) {
             warn!(%error, "a region's state was not published");
         }

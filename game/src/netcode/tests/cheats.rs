@@ -5,7 +5,6 @@ use namecast::{FeedName, PublicKey, payload};
 use super::*;
 use crate::bots::{Bot, Kind};
 use crate::netcode::fair_play::{Offence, vote_path};
-use crate::netcode::local::put;
 use crate::netcode::prediction::Trajectory;
 use crate::netcode::wire::*;
 use crate::rules::Extent;
@@ -88,7 +87,8 @@ impl Scenario {
         for accuser in accusers {
             self.game.with(accuser, |player, cx| {
                 let vote = Accusation::Vote(key, Charge::InventedMass);
-                put(cx, player.local.as_ref().unwrap().board, &vote_path(&key), &vote);
+                let local = player.local.as_ref().unwrap();
+                local.put(cx, local.board, &vote_path(&key), &vote);
             });
         }
     }
@@ -321,8 +321,13 @@ fn honest_snapshots_are_no_evidence_however_they_are_shown() {
             (tampered.into(), None),
         ];
         for (index, (first, second)) in shown.into_iter().enumerate() {
-            let board = player.local.as_ref().unwrap().board;
-            put(cx, board, &format!("evidence/{index}"), &Accusation::Evidence(first, second));
+            let local = player.local.as_ref().unwrap();
+            local.put(
+                cx,
+                local.board,
+                &format!("evidence/{index}"),
+                &Accusation::Evidence(first, second),
+            );
         }
     });
     scenario.assert_convicts_nobody();
@@ -350,7 +355,8 @@ fn the_highest_possible_epoch_does_not_wedge_a_region() {
         let (card, term) =
             (player.local.as_ref().unwrap().card.clone(), Some(Term { epoch: u32::MAX, run: 0 }));
         let presence = Presence { card, nonce: 0, capacity: u8::MAX, term };
-        put(cx, player.engine.regions.get(Region { x: 0, y: 0 }).unwrap().slice, "p", &presence);
+        let roster = player.engine.regions.get(Region { x: 0, y: 0 }).unwrap().slice;
+        player.local.as_ref().unwrap().put(cx, roster, "p", &presence);
     });
     game.run(0.2);
     game.sim.crash(squatter.0.node());

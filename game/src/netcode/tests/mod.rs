@@ -6,6 +6,7 @@ mod eating;
 mod future;
 mod layers;
 mod messages;
+mod sealed;
 
 use std::time::Duration;
 

@@ -180,7 +180,7 @@ impl Leaderboard {
             _ => {
                 debug!(mass = mass.units(), "wrote a score");
                 let score = Score { card: local.card.clone(), mass, at: Position::of(at) };
-                local::put(cx, local.board, Score::PATH, &score);
+                local.put(cx, local.board, Score::PATH, &score);
                 (self.written, self.next_write) = (Some(mass), Timer::at(now + WRITE_INTERVAL));
             }
         }

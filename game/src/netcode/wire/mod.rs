@@ -16,7 +16,7 @@ pub(crate) use identity::{Tag, plain_text};
 pub use item::Item;
 pub(crate) use item::{Claim, Contact, Offer, Position, Reply};
 pub(crate) use message::{DecodeError, Message};
-pub(crate) use namespace::{FeedKind, Namespace, ROSTER_RETENTION};
+pub(crate) use namespace::{FeedKind, Namespace, Origin, ROSTER_RETENTION};
 pub(crate) use snapshot::{
     ChatLine, Echo, HEARTBEAT, MAX_CHAT, MAX_CURSOR, MAX_LISTED, PackedCell, Snapshot,
 };

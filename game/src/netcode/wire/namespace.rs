@@ -1,9 +1,12 @@
-//! The names under which a world is played, and who may play it.
+//! The names under which a world is played, and who may play and read it.
 
 use std::ops::Deref;
 use std::time::Duration;
 
-use namecast::{Context, Definition, FeedName, Keypair, Name, PublicKey, Signature};
+use namecast::{
+    Bytes, Context, Definition, FeedName, Keypair, Name, PublicKey, SealingKey, Signature, payload,
+};
+use serde::Serialize;
 
 use super::entries::Card;
 use super::identity::PlayerId;
@@ -16,10 +19,20 @@ const BOARD_RETENTION: Duration = Duration::from_secs(120);
 const PASS_ROLE: &str = "petri pass";
 
 /// A checked world with its id, which every name of that world carries.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(crate) struct Namespace {
     world: World,
     id: [u8; 8],
+    /// The key of a sealed world.
+    key: Option<SealingKey>,
+}
+
+/// Where a message is sent. A sealed one opens nowhere else, so nobody can pass off another's.
+#[derive(Clone, Copy)]
+pub(crate) enum Origin<'a> {
+    Feed(&'a FeedName),
+    /// An entry's author and path.
+    Entry(PublicKey, &'a str),
 }
 
 /// What a feed of this world carries.
@@ -33,7 +46,30 @@ impl Namespace {
     pub(crate) fn new(definition: WorldDefinition) -> Result<Self, WorldError> {
         definition.check()?;
         let hash = blake3::derive_key("petri world 1", &definition.to_bytes());
-        Ok(Self { world: definition.world().clone(), id: std::array::from_fn(|index| hash[index]) })
+        let id = std::array::from_fn(|index| hash[index]);
+        // Until it has the gate, a player has a key that no other member has.
+        let key = definition.is_sealed().then(|| sealing_key(id, [0; 32]));
+        Ok(Self { world: definition.world().clone(), id, key })
+    }
+
+    /// The same world, as a player that has its gate reads it.
+    pub(crate) fn with_gate(&self, gate: &Keypair) -> Self {
+        Self { key: self.key.as_ref().map(|_| sealing_key(self.id, gate.secret())), ..self.clone() }
+    }
+
+    /// The value that carries `message`.
+    pub(crate) fn seal(&self, origin: Origin<'_>, message: &impl Serialize) -> Bytes {
+        let plain = payload::encode(message);
+        // No salt is needed: all that shows without one is that a message was repeated.
+        self.key.as_ref().map(|key| key.seal(&origin.context(), &plain, 0).into()).unwrap_or(plain)
+    }
+
+    /// The bytes of the message in `value`, unless it was not sealed for this world and `origin`.
+    pub(crate) fn open(&self, origin: Origin<'_>, value: &Bytes) -> Option<Bytes> {
+        match &self.key {
+            Some(key) => key.open(&origin.context(), value).map(Bytes::from),
+            None => Some(value.clone()),
+        }
     }
 
     /// The collection of the leaders and of accusations.
@@ -105,10 +141,25 @@ impl Namespace {
     }
 }
 
+impl Origin<'_> {
+    fn context(self) -> Vec<u8> {
+        match self {
+            Self::Feed(feed) => [b"petri feed", feed.name().as_bytes()].concat(),
+            Self::Entry(author, path) => {
+                [b"petri entry", &author.as_bytes()[..], path.as_bytes()].concat()
+            }
+        }
+    }
+}
+
 impl Deref for Namespace {
     type Target = World;
 
     fn deref(&self) -> &World {
         &self.world
     }
+}
+
+fn sealing_key(world: [u8; 8], gate: [u8; 32]) -> SealingKey {
+    SealingKey::from_secret(&blake3::derive_key("petri sealing key", &[&gate[..], &world].concat()))
 }
