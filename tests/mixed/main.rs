@@ -7,5 +7,6 @@ mod game;
 mod links;
 mod network;
 mod objects;
+mod private;
 mod topics;
 mod upgrade;

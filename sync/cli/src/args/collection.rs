@@ -20,10 +20,11 @@ pub(crate) enum CollectionCommand {
     /// Delete this replica, with any writes that no other replica has yet
     Leave(Target),
 
-    /// Start a collection that has an owner or a retention
+    /// Start a collection that is private, or has an owner or a retention
     #[command(after_help = "\
 Examples:
   namecast collection create team --owned
+  namecast collection create secrets --private
   namecast collection create presence --retention 60")]
     Create {
         /// The collection's name
@@ -31,6 +32,9 @@ Examples:
         /// Let only this home's key, and those that it grants, write
         #[arg(long)]
         owned: bool,
+        /// Like --owned, and seal its paths and values, so that only its members can read them
+        #[arg(long)]
+        private: bool,
         /// Like --owned, for a collection that another key owns
         #[arg(long, value_name = "KEY", conflicts_with = "owned")]
         owner: Option<PublicKey>,
@@ -40,10 +44,31 @@ Examples:
     },
 
     /// Let a key write to a collection that this home owns
-    Grant(WriterArgs),
+    Grant {
+        #[command(flatten)]
+        member: MemberArgs,
+        /// In a private collection, let it read and not write
+        #[arg(long)]
+        read_only: bool,
+    },
 
-    /// Take back a grant; the key's entries leave the collection
-    Revoke(WriterArgs),
+    /// Remove a member or an invite; its entries leave the collection
+    ///
+    /// In a private collection it cannot read what is written afterwards, and every invite for
+    /// readers or writers stops admitting new members.
+    #[command(after_help = "Example:\n  namecast collection revoke team KEY --keep-entries")]
+    Revoke {
+        #[command(flatten)]
+        member: MemberArgs,
+        /// Keep those of its entries that this replica holds, and take no others
+        #[arg(long)]
+        keep_entries: bool,
+        #[command(flatten)]
+        wait: Wait,
+    },
+
+    /// List who may do what in a collection that has an owner
+    Members(Target),
 
     /// Print one string that lets others join
     #[command(after_help = "Example:\n  namecast collection invite team --address relay.example")]
@@ -53,9 +78,12 @@ Examples:
         /// Where the guest should dial; repeats [default: the daemon's peers and listeners]
         #[arg(long, value_name = "ADDRESS")]
         address: Vec<Address>,
-        /// Carry no grant, so that the guest of an owned collection can only read
+        /// Let the guest of an owned or private collection read and not write
         #[arg(long)]
         read_only: bool,
+        /// Let a relay keep and serve a private collection, with no key to read it
+        #[arg(long, conflicts_with = "read_only")]
+        blind: bool,
     },
 
     /// Show where two replicas differ; exit status 1 if they do
@@ -131,10 +159,10 @@ pub(crate) struct Target {
 }
 
 #[derive(Args)]
-pub(crate) struct WriterArgs {
+pub(crate) struct MemberArgs {
     #[command(flatten)]
     pub(crate) target: Target,
-    /// The writer's public key, which `namecast key show` prints in its home
+    /// The member's public key, which `namecast key show` prints in its home
     pub(crate) key: PublicKey,
 }
 
@@ -156,6 +184,12 @@ pub(crate) struct WriteArgs {
     /// Take the value from this file instead, or with - from standard input
     #[arg(long, value_name = "FILE", conflicts_with = "value")]
     pub(crate) file: Option<PathBuf>,
+    #[command(flatten)]
+    pub(crate) wait: Wait,
+}
+
+#[derive(Args)]
+pub(crate) struct Wait {
     /// Also wait, for up to S seconds (30 if not given), until another replica has stored it
     #[arg(long, value_name = "S", num_args = 0..=1, default_missing_value = "30", value_parser = parse::seconds)]
     pub(crate) wait: Option<Duration>,

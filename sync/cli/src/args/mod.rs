@@ -1,6 +1,7 @@
 //! The command line. These doc comments are what `--help` prints.
 
 mod collection;
+mod key;
 mod parse;
 
 use std::path::PathBuf;
@@ -9,7 +10,8 @@ use std::time::Duration;
 use clap::{Args, Parser, Subcommand};
 use namecast::{Address, FeedName, Name, ObjectRef};
 
-pub(crate) use self::collection::{CollectionCommand, Target, WriteArgs};
+pub(crate) use self::collection::{CollectionCommand, MemberArgs, Target, Wait, WriteArgs};
+pub(crate) use self::key::{KeyCommand, PassphraseArgs};
 pub(crate) use self::parse::{PingTarget, Source};
 
 /// Share live state and reliable collections by name, with no server.
@@ -153,6 +155,7 @@ Examples:
     #[command(after_help = "\
 Examples:
   echo 21.5 | namecast pub room/temperature
+  echo hello | namecast pub chat --private team
   namecast pub chat --key default --peer relay.example --timeout 10")]
     Pub(PubArgs),
 
@@ -161,6 +164,7 @@ Examples:
 Examples:
   namecast sub chat --listen 127.0.0.1:6367
   namecast sub room/temperature --count 1 --timeout 5 --json
+  namecast sub chat --private team
   namecast sub FEED --floor 40")]
     Sub(SubArgs),
 
@@ -236,6 +240,13 @@ pub(crate) struct LinkArgs {
     pub(crate) lan: bool,
 }
 
+impl LinkArgs {
+    /// Whether none is given, so that a command's node uses the daemon.
+    pub(crate) fn is_empty(&self) -> bool {
+        self.listen.is_empty() && self.peer.is_empty() && !self.lan
+    }
+}
+
 /// When a command that prints a stream ends.
 #[derive(Args, Clone, Copy)]
 pub(crate) struct Until {
@@ -307,7 +318,10 @@ pub(crate) struct PubArgs {
     /// The topic, such as room/temperature
     #[arg(value_parser = parse::topic)]
     pub(crate) topic: String,
-    /// Sign with this stored key instead of a fresh one
+    /// Seal it for the members of this private collection: a name, a slice hash or an invite
+    #[arg(long, value_name = "NAME")]
+    pub(crate) private: Option<String>,
+    /// Sign with this stored key instead of a fresh one, or with --private instead of `default`
     #[arg(long, value_name = "NAME")]
     pub(crate) key: Option<String>,
     /// Give up, with exit status 1, after waiting this many seconds for a link
@@ -323,6 +337,12 @@ pub(crate) struct SubArgs {
     /// A topic, or a feed's name, which starts with /
     #[arg(value_name = "TOPIC|FEED", value_parser = parse::subscribable)]
     pub(crate) source: Source<FeedName>,
+    /// Hear the topic of this private collection: a name, a slice hash or an invite
+    #[arg(long, value_name = "NAME")]
+    pub(crate) private: Option<String>,
+    /// Read it with this stored key instead of `default`
+    #[arg(long, value_name = "NAME", requires = "private")]
+    pub(crate) key: Option<String>,
     /// Print only versions above this one
     #[arg(long, value_name = "N", default_value_t = 0)]
     pub(crate) floor: u64,
@@ -330,24 +350,6 @@ pub(crate) struct SubArgs {
     pub(crate) until: Until,
     #[command(flatten, next_help_heading = "Run a node of its own instead of using the daemon")]
     pub(crate) links: LinkArgs,
-}
-
-#[derive(Subcommand)]
-pub(crate) enum KeyCommand {
-    /// Make a key, and print its public half
-    New {
-        /// What to call it
-        #[arg(default_value = "default")]
-        name: String,
-    },
-    /// List this home's keys
-    Ls,
-    /// Print a key's public half
-    Show {
-        /// The key; `default` is the one that signs this home's collection entries
-        #[arg(default_value = "default")]
-        name: String,
-    },
 }
 
 #[derive(Args)]

@@ -1,14 +1,15 @@
 //! `collection`: turns each subcommand into a request, and prints the answer.
 
 use anyhow::{Result, ensure};
+use namecast::Permission;
 
 use super::environment::Environment;
-use super::{diff, export, stream, write};
-use crate::args::{CollectionCommand as Command, Target};
+use super::{diff, export, grants, stream, write};
+use crate::args::{CollectionCommand as Command, MemberArgs, Target};
 use crate::control::{ControlRequest, Edit, OTHER_VERSION, Operation, Query, Records};
 use crate::output::{self, note};
 use crate::record::Kind;
-use crate::report::{Entry, Invitation, Replica};
+use crate::report::{Entry, Member, Replica};
 
 pub(super) async fn run(env: &Environment, command: Command) -> Result<()> {
     let (daemon, output) = (env.daemon()?, env.output);
@@ -27,16 +28,34 @@ pub(super) async fn run(env: &Environment, command: Command) -> Result<()> {
                      owner is offline, leave this one and ask for an invite",
                 );
             }
+            if !replica.readable {
+                note(
+                    "this collection is private: this home keeps and serves it, and cannot read it",
+                );
+            }
             output.fields(&replica, replica.fields())
         }
         Command::Leave(target) => daemon.run(&on(target, Operation::Leave)).await,
-        Command::Create { name, owned, owner, retention } => {
-            let owner = if owned { Some(env.status().await?.author) } else { owner };
-            show(ControlRequest::Create { name, owner, retention }).await
+        Command::Create { name, owned, private, owner, retention } => {
+            let is_ours = owner.is_none() && (owned || private);
+            let owner = if is_ours { Some(env.status().await?.author) } else { owner };
+            show(match owner {
+                Some(owner) if private => ControlRequest::CreatePrivate { name, owner, retention },
+                _ => ControlRequest::Create { name, owner, retention },
+            })
+            .await
         }
         Command::Root(target) => show(ask(target, Query::Root)).await,
-        Command::Grant(args) => edit(args.target, Edit::Grant { key: args.key }).await,
-        Command::Revoke(args) => edit(args.target, Edit::Revoke { key: args.key }).await,
+        Command::Grant { member: MemberArgs { target, key }, read_only } => {
+            let grant = if read_only { Edit::GrantReadOnly { key } } else { Edit::Grant { key } };
+            edit(target, grant).await
+        }
+        Command::Revoke { member, keep_entries, wait } => {
+            grants::revoke(env, member, keep_entries, wait.wait).await
+        }
+        Command::Members(target) => {
+            output.table::<Member, _>(&daemon.all(&ask(target, Query::Members)).await?)
+        }
         Command::Rm(args) => edit(args.target, Edit::Remove { path: args.path }).await,
         Command::Put(args) => write::entry(daemon, Kind::Put, args).await,
         Command::Append(args) => write::entry(daemon, Kind::Append, args).await,
@@ -47,16 +66,13 @@ pub(super) async fn run(env: &Environment, command: Command) -> Result<()> {
             output::while_open(export::print(daemon.stream(&ask(target, Query::Export)).await?))
                 .await
         }
-        Command::Invite { target, address, read_only } => {
-            let operation = Operation::Invite { addresses: address, read_only };
-            let invitation: Invitation = daemon.one(&on(target, operation)).await?;
-            if invitation.addresses.is_empty() {
-                note("this invite has no address to dial; add one with --address");
-            }
-            if let Some(ticket) = invitation.ticket {
-                note(format_args!("its bearers can write until you revoke the key {ticket}"));
-            }
-            output.line(&invitation)
+        Command::Invite { target, address, read_only, blind } => {
+            let permission = match (blind, read_only) {
+                (true, _) => Permission::Blind,
+                (_, true) => Permission::Read,
+                _ => Permission::Write,
+            };
+            grants::invite(env, target, address, permission).await
         }
         Command::Diff { target, other } => diff::run(env, target.name, &other).await,
         Command::Get(args) => get(env, args.target, args.path).await,

@@ -46,7 +46,7 @@ impl Environment {
     pub(super) async fn node(&self, links: LinkArgs) -> Result<NodeBuilder> {
         let mut root = self.root.clone();
         let mut node = Node::builder().lan(links.lan);
-        if links.listen.is_empty() && links.peer.is_empty() && !links.lan {
+        if links.is_empty() {
             let daemon = self.status().await?;
             root.get_or_insert(daemon.root);
             node = node.peer(self.daemon()?.address());

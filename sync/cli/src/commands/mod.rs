@@ -4,10 +4,12 @@ mod collection;
 mod diff;
 mod environment;
 mod export;
+mod grants;
 mod inspect;
 mod key;
 mod members;
 mod object;
+mod passphrase;
 mod probe;
 mod sim;
 mod stream;
@@ -52,7 +54,7 @@ pub(crate) async fn run(Cli { global, command }: Cli) -> Result<()> {
         Command::Rm { name } => {
             env.daemon()?.run(&ControlRequest::RemoveObject { object: name }).await
         }
-        Command::Key(command) => key::run(&env, command),
+        Command::Key(command) => key::run(&env, command).await,
         Command::Sim(args) => sim::run(&env, args).await,
         Command::Completions { shell } => {
             let mut script = Vec::new();

@@ -4,13 +4,13 @@ use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
 use indicatif::{ProgressBar, ProgressStyle};
-use namecast::ObjectRef;
+use namecast::{Collection, Definition, Invite, Node, ObjectRef};
 
 use super::environment::Environment;
 use crate::args::LinkArgs;
 use crate::control::ControlRequest;
 use crate::input::{self, Limit};
-use crate::report::Object;
+use crate::report::{Invitation, Object};
 
 /// The most that is taken from a pipe or a device, which may never end. A file may be larger.
 const MAX_STREAM: u64 = 16 << 30;
@@ -30,13 +30,48 @@ pub(super) async fn put(env: &Environment, file: &Path) -> Result<()> {
 /// The command fetches for itself, so that the daemon never writes a file on another's behalf.
 pub(super) async fn get(env: &Environment, object: ObjectRef, file: &Path) -> Result<()> {
     ensure!(file != "-", "an object is saved to a file, so that it can be resumed; name one");
-    let node = env.node(LinkArgs::default()).await?.start().await?;
+    let (mut builder, private) =
+        (env.node(LinkArgs::default()).await?, sealed_in(env, object).await?);
+    if private.is_some() {
+        builder = builder.author(env.home()?.author_key()?);
+    }
+    let node = builder.start().await?;
     node.connected().await;
+    // The object's key is in its entry, which the node has for as long as this is kept.
+    let _replica = match private {
+        Some(definition) => Some(replica_with(&node, definition, &object).await?),
+        None => None,
+    };
     let progress = progress_bar(Some(object.len))?;
     let saved = node.save_object(&object, file, |done| progress.set_position(done)).await;
     progress.finish_and_clear();
     node.shutdown().await;
     saved.with_context(|| format!("cannot fetch the object into {}", file.display()))
+}
+
+/// The daemon's private collection that refers to `object`, if there is one.
+async fn sealed_in(env: &Environment, object: ObjectRef) -> Result<Option<Definition>> {
+    let daemon = env.daemon()?;
+    if !daemon.takes_records().await? {
+        return Ok(None);
+    }
+    let found: Option<Invitation> = daemon.all(&ControlRequest::SealedIn { object }).await?.pop();
+    Ok(found.map(|it| Invite::parse(&it.invite)).transpose()?.map(|it| it.definition().clone()))
+}
+
+/// Fails unless it can open `object`, which would otherwise be saved as ciphertext.
+async fn replica_with(
+    node: &Node,
+    definition: Definition,
+    object: &ObjectRef,
+) -> Result<Collection> {
+    let collection = node.collection(definition).await?;
+    collection.synced().await;
+    collection.readable().await?;
+    let is_open =
+        collection.entries().iter().any(|it| it.object().is_some_and(|it| it.hash == object.hash));
+    ensure!(is_open, "this collection is private, and no entry that opens here has that object");
+    Ok(collection)
 }
 
 /// Shows only if standard error is a terminal.

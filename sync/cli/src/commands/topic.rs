@@ -1,16 +1,23 @@
 //! `pub` and `sub`: a node that lives as long as the command.
 
 use std::fmt::{self, Display, Formatter};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
-use anyhow::{Context, Result, anyhow};
-use namecast::{FeedName, MAX_VALUE, Node, PeerState, PublicKey, Topic, TopicEvent, Update};
+use anyhow::{Context, Result, anyhow, bail, ensure};
+use namecast::{
+    Collection, FeedName, Invite, MAX_VALUE, Node, PeerState, PublicKey, Topic, TopicEvent, Update,
+};
 use serde::Serialize;
 
+use super::collection::on;
 use super::environment::Environment;
 use super::{key, stream};
-use crate::args::{PubArgs, Source, SubArgs, Until};
+use crate::args::{LinkArgs, PubArgs, Source, SubArgs, Target, Until};
+use crate::control::Operation;
+use crate::daemon::Named;
 use crate::input::{Limit, LineLimits, Lines};
+use crate::private::while_readable;
+use crate::report::Invitation;
 use crate::value::Value;
 use crate::{signal, text};
 
@@ -43,12 +50,12 @@ struct MemberRow {
 
 pub(super) async fn publish(env: &Environment, args: PubArgs) -> Result<()> {
     let dials = !args.links.peer.is_empty() && args.links.listen.is_empty();
-    let mut builder = env.node(args.links).await?;
-    if let Some(name) = &args.key {
-        builder = builder.author(key::find(&env.home()?, name)?);
-    }
-    run(builder.start().await?, async |node| {
-        let mut topic = node.join(&args.topic).await?;
+    let (node, private) = start(env, args.links, args.key, args.private).await?;
+    run(node, async |node| {
+        let mut topic = match &private {
+            Some(name) => keys(node, name, args.timeout).await?.join_topic(&args.topic).await?,
+            None => node.join(&args.topic).await?,
+        };
         let first_link = async {
             if args.timeout.is_some() { linked(node, args.timeout).await } else { Ok(()) }
         };
@@ -61,6 +68,39 @@ pub(super) async fn publish(env: &Environment, args: PubArgs) -> Result<()> {
         published
     })
     .await
+}
+
+/// Starts the command's node. It needs a member's key if it has a `private` collection, whose
+/// name comes back as an invite if the daemon has said what it stands for.
+async fn start(
+    env: &Environment,
+    links: LinkArgs,
+    key: Option<String>,
+    mut private: Option<String>,
+) -> Result<(Node, Option<String>)> {
+    let is_name = |name: &mut String| links.is_empty() && Invite::parse(name).is_err();
+    if let Some(name) = private.take_if(is_name) {
+        let request = on(Target { name }, Operation::Resolve);
+        private = Some(env.daemon()?.one::<Invitation>(&request).await?.invite);
+    }
+    let mut builder = env.node(links).await?;
+    if let Some(name) = key.as_deref().or(private.as_ref().and(Some("default"))) {
+        builder = builder.author(key::find(&env.home()?, name)?);
+    }
+    Ok((builder.start().await?, private))
+}
+
+/// Joins the private collection that has a topic's keys, and catches up with it.
+async fn keys(node: &Node, name: &str, timeout: Option<Duration>) -> Result<Collection> {
+    // A replica with no link would soon conclude that it is alone, and has no key.
+    linked(node, timeout).await?;
+    let named = Named::resolve(node, name).await?;
+    ensure!(
+        named.definition().is_private(),
+        "found no private collection called {}; see `namecast collection ls`",
+        named.definition().name()
+    );
+    named.join(node).await
 }
 
 async fn publish_lines(topic: &mut Topic) -> Result<()> {
@@ -84,13 +124,24 @@ async fn linked(node: &Node, timeout: Option<Duration>) -> Result<()> {
 }
 
 pub(super) async fn subscribe(env: &Environment, args: SubArgs) -> Result<()> {
-    let SubArgs { source, floor, until, links } = args;
-    run(env.node(links).await?.start().await?, async |node| match source {
-        Source::Named(feed) => {
+    let SubArgs { source, private, key, floor, mut until, links } = args;
+    let (node, private) = start(env, links, key, private).await?;
+    run(node, async |node| match (source, private) {
+        (Source::Named(_), Some(_)) => bail!("--private takes a topic, which has no leading /"),
+        (Source::Plain(name), Some(private)) => {
+            let started = Instant::now();
+            let collection = keys(node, &private, until.timeout).await?;
+            let mut topic = collection.listen_to(&name).await?;
+            let taken = Duration::from_secs(started.elapsed().as_secs());
+            until.timeout = until.timeout.map(|timeout| timeout.saturating_sub(taken));
+            let events = print(env, until, floor, async || topic.next().await.map(EventRow::from));
+            while_readable(&collection, events).await
+        }
+        (Source::Named(feed), None) => {
             let mut updates = node.follow(&feed, floor)?;
             print(env, until, floor, async || updates.next().await.map(EventRow::from)).await
         }
-        Source::Plain(name) => {
+        (Source::Plain(name), None) => {
             let mut topic = node.listen_to(&name).await?;
             print(env, until, floor, async || topic.next().await.map(EventRow::from)).await
         }

@@ -6,7 +6,7 @@ use std::path::Path;
 use anyhow::{Context, Result, ensure};
 
 use super::collection::on;
-use crate::args::{Target, WriteArgs};
+use crate::args::{Target, Wait, WriteArgs};
 use crate::control::{Daemon, Edit, OTHER_VERSION, Operation, Pair};
 use crate::import::{self, Reader};
 use crate::input::{self, Input, LineLimits};
@@ -17,7 +17,7 @@ use crate::value::Value;
 
 /// Writes one entry. A value that is short enough goes in the request, which any daemon takes.
 pub(super) async fn entry(daemon: &Daemon, kind: Kind, args: WriteArgs) -> Result<()> {
-    let WriteArgs { at, value, file, wait } = args;
+    let WriteArgs { at, value, file, wait: Wait { wait } } = args;
     let in_request = async |target, path, bytes: Vec<u8>| {
         let value = Value(bytes.into());
         let edit = match kind {

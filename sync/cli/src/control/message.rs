@@ -62,6 +62,16 @@ pub(crate) enum ControlRequest {
         owner: Option<PublicKey>,
         retention: Option<Duration>,
     },
+    /// One `Replica`. An older daemon would skip a new field of `Create`, and make it public.
+    CreatePrivate {
+        name: String,
+        owner: PublicKey,
+        retention: Option<Duration>,
+    },
+    /// An `Invitation` without a grant, if a private collection here refers to the object.
+    SealedIn {
+        object: ObjectRef,
+    },
     /// `name` may also be a slice hash or an invite.
     Collection {
         name: String,
@@ -81,6 +91,18 @@ pub(crate) enum Operation {
         addresses: Vec<Address>,
         read_only: bool,
     },
+    /// One `Invitation`.
+    InviteBlind {
+        addresses: Vec<Address>,
+    },
+    /// One `Invitation` without a grant. Nothing is joined.
+    Resolve,
+    /// One `Revocation`.
+    Revoke {
+        key: PublicKey,
+        keep_entries: bool,
+        wait: Option<Duration>,
+    },
     Edit {
         edit: Edit,
         wait: Option<Duration>,
@@ -99,6 +121,8 @@ pub(crate) enum Operation {
 pub(crate) enum Query {
     /// One `Replica`.
     Root,
+    /// A `Member` each.
+    Members,
     /// One `Entry`.
     Get { path: String },
     /// An `Entry` each.
@@ -119,6 +143,7 @@ pub(crate) enum Edit {
     Remove { path: String },
     Import { records: Vec<Pair> },
     Grant { key: PublicKey },
+    GrantReadOnly { key: PublicKey },
     Revoke { key: PublicKey },
 }
 

@@ -123,8 +123,11 @@ impl Caller {
         let last: Reply<()> = match outcome {
             Ok(()) => Reply::Done,
             Err(error) => {
-                tracing::info!("a request ended: {error:#}");
-                Reply::Failed(format!("{error:#}"))
+                let reason = format!("{error:#}");
+                // Any other reason may quote an invite, or a path of a private collection.
+                let told = if reason.contains(HUNG_UP) { HUNG_UP } else { "its command knows why" };
+                tracing::info!("a request ended: {told}");
+                Reply::Failed(reason)
             }
         };
         // A caller that has hung up wants no more.

@@ -1,16 +1,17 @@
 //! `collection`: reads or changes the collection that a command names.
 
 use std::mem;
-use std::net::IpAddr;
 use std::time::Duration;
 
 use anyhow::{Context, Result, bail, ensure};
-use namecast::collection::{self, Change, Definition, Invite, Limits};
-use namecast::{Address, Collection, Node, PublicKey, Receipt};
+use namecast::collection::{self, Change, CollectionError, Definition, Invite, Limits};
+use namecast::{Collection, Node, ObjectRef, Permission, PublicKey, Receipt};
 
-use super::resolve::{caught_up, join, join_owned, kept, temporary_leaf};
+use super::members;
+use super::resolve::{Named, caught_up, join, join_owned, kept, temporary_leaf};
 use super::upload::{self, Upload};
 use crate::control::{Caller, Edit, Operation, Query};
+use crate::private::while_readable;
 use crate::record::{Kind, MAX_PART, Record};
 use crate::report::{Entry, Event, Invitation, Replica};
 use crate::value::Value;
@@ -24,14 +25,29 @@ pub(super) async fn list(node: &Node) -> Result<Vec<Replica>> {
     Ok(replicas)
 }
 
-pub(super) async fn create(
-    node: &Node,
+/// The private collection here that refers to `object`, if there is one.
+pub(super) async fn sealed_in(node: &Node, object: &ObjectRef) -> Result<Option<Invitation>> {
+    for definition in node.stored_collections().into_iter().filter(Definition::is_private) {
+        let collection = node.collection(definition.clone()).await?;
+        if collection.refers_to(object) {
+            collection.readable().await?;
+            return Ok(Some(Invite::new(definition, Vec::new()).into()));
+        }
+    }
+    Ok(None)
+}
+
+pub(super) fn define(
     name: &str,
     owner: Option<PublicKey>,
     retention: Option<Duration>,
-) -> Result<Replica> {
+) -> Definition {
     let definition = owner.into_iter().fold(Definition::new(name), Definition::with_owner);
-    let definition = retention.into_iter().fold(definition, Definition::with_retention);
+    retention.into_iter().fold(definition, Definition::with_retention)
+}
+
+pub(super) async fn create(node: &Node, definition: Definition) -> Result<Replica> {
+    let name = definition.name();
     ensure!(
         kept(node, name)?.is_none_or(|kept| kept == definition),
         "this daemon already keeps a different collection called {name}; choose another name"
@@ -55,11 +71,31 @@ pub(super) async fn perform(
             Ok(node.collection(definition).await?.forget().await?)
         }
         Operation::Invite { addresses, read_only } => {
-            caller.send(invite(node, &join(node, name).await?, addresses, read_only).await?).await
+            let permission = if read_only { Permission::Read } else { Permission::Write };
+            let collection = join(node, name).await?;
+            caller.send(members::invite(node, &collection, addresses, permission).await?).await
+        }
+        Operation::InviteBlind { addresses } => {
+            let named = Named::resolve(node, name).await?;
+            ensure!(named.definition().is_private(), CollectionError::NotPrivate);
+            let (collection, blind) = (named.join(node).await?, Permission::Blind);
+            caller.send(members::invite(node, &collection, addresses, blind).await?).await
+        }
+        Operation::Resolve => {
+            let definition = Named::resolve(node, name).await?.definition().clone();
+            caller.send(Invitation::from(Invite::new(definition, Vec::new()))).await
+        }
+        Operation::Revoke { key, keep_entries, wait } => {
+            let collection = join_owned(node, name).await?;
+            let (revocation, receipt) = members::revoke(&collection, key, keep_entries).await?;
+            caller.send(revocation).await?;
+            replicated(receipt, wait, caller).await
         }
         Operation::Edit { edit, wait } => {
             let collection = match edit {
-                Edit::Grant { .. } | Edit::Revoke { .. } => join_owned(node, name).await?,
+                Edit::Grant { .. } | Edit::GrantReadOnly { .. } | Edit::Revoke { .. } => {
+                    join_owned(node, name).await?
+                }
                 _ => join(node, name).await?,
             };
             let receipt = apply(&collection, edit).await?;
@@ -67,13 +103,11 @@ pub(super) async fn perform(
         }
         Operation::Upload { size, wait } => {
             upload::check_objects(quotas, size.unwrap_or(0))?;
-            let upload = Upload::receive(node, quotas, caller).await?;
-            let receipt = upload.write(&join(node, name).await?).await?;
+            let receipt = Upload::receive(node, quotas, name, caller).await?.write().await?;
             replicated(receipt, wait, caller).await
         }
         Operation::Import => {
-            let upload = Upload::receive(node, quotas, caller).await?;
-            let imported = upload.import(&join(node, name).await?).await?;
+            let imported = Upload::receive(node, quotas, name, caller).await?.import().await?;
             caller.send(imported).await
         }
         Operation::Query(query) => match kept(node, name)? {
@@ -119,8 +153,12 @@ async fn answer(
     query: Query,
     caller: &mut Caller,
 ) -> Result<()> {
+    if !matches!(query, Query::Root | Query::Members) {
+        caller.unless_gone(collection.readable()).await??;
+    }
     match query {
         Query::Root => caller.send(replica(collection)).await,
+        Query::Members => caller.send_all(members::list(collection)?).await,
         Query::Entries => {
             let row = |(it, wins)| Entry { wins: Some(wins), ..entry(node, &it) };
             caller.send_all(with_wins(collection).into_iter().map(row)).await
@@ -140,10 +178,13 @@ async fn answer(
         }
         Query::Watch => {
             let mut changes = collection.watch();
-            while let Some(next) = caller.unless_gone(changes.next()).await? {
-                caller.send(change(node, next)).await?;
-            }
-            bail!("the daemon has left the collection")
+            let relay = async {
+                while let Some(next) = caller.unless_gone(changes.next()).await? {
+                    caller.send(change(node, next)).await?;
+                }
+                bail!("the daemon has left the collection")
+            };
+            while_readable(collection, relay).await
         }
     }
 }
@@ -193,6 +234,7 @@ async fn apply(collection: &Collection, edit: Edit) -> Result<Receipt> {
             collection.remove(&path).await?
         }
         Edit::Grant { key } => collection.grant(key).await?,
+        Edit::GrantReadOnly { key } => collection.grant_read_only(key).await?,
         Edit::Revoke { key } => collection.revoke(key).await?,
         Edit::Import { records } => {
             let values = records.into_iter().map(|record| (record.path, record.value.0));
@@ -211,50 +253,20 @@ fn refuse_log(collection: &Collection, path: &str) -> Result<()> {
     Ok(())
 }
 
-async fn invite(
-    node: &Node,
-    collection: &Collection,
-    addresses: Vec<Address>,
-    read_only: bool,
-) -> Result<Invitation> {
-    let addresses = if addresses.is_empty() { reachable_addresses(node) } else { addresses };
-    let addresses: Vec<_> = addresses.iter().map(Address::to_string).collect();
-    let invite = if read_only {
-        Invite::new(collection.definition().clone(), addresses.clone())
-    } else {
-        collection.invite(addresses.clone()).await?
-    };
-    Ok(Invitation { invite: invite.to_string(), ticket: invite.ticket(), addresses })
-}
-
-/// The addresses that lead to this node's network: its peers, and its own listeners. The first
-/// release refuses an invite with a WebSocket address, so those serve only if there is no other.
-fn reachable_addresses(node: &Node) -> Vec<Address> {
-    let reachable = |listener: Address| match listener.host().map(str::parse::<IpAddr>) {
-        Some(Ok(ip)) if ip.is_unspecified() => {
-            namecast::lan_addresses().into_iter().map(|ip| listener.clone().with_ip(ip)).collect()
-        }
-        _ => vec![listener],
-    };
-    let listeners = node.listeners().into_iter().flat_map(reachable);
-    let peers = node.peers().into_iter().map(|peer| peer.address);
-    let all = peers.chain(listeners.map(|address| address.pinned(node.key())));
-    let (quic, others): (Vec<_>, Vec<_>) = all.partition(Address::is_quic);
-    if quic.is_empty() { others.into_iter().filter(Address::is_websocket).collect() } else { quic }
-}
-
 fn replica(collection: &Collection) -> Replica {
-    let definition = collection.definition();
+    let (definition, readable) = (collection.definition(), collection.is_readable());
     Replica {
         name: definition.name().to_owned(),
         slice: definition.slice().to_string(),
         root: collection.root().to_string(),
-        entries: collection.len(),
+        entries: collection.len() + if readable { 0 } else { collection.sealed_len() },
         owner: definition.owner(),
         writers: collection.writers(),
         retention_s: definition.retention().map(|retention| retention.as_secs_f64()),
         full: collection.is_full(),
         needs_newer: collection.needs_newer(),
+        private: definition.is_private(),
+        readable,
     }
 }
 

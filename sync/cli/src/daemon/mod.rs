@@ -2,6 +2,7 @@
 
 mod collections;
 mod config;
+mod members;
 mod probe;
 mod resolve;
 mod state;
@@ -18,6 +19,7 @@ use tokio::task::JoinSet;
 
 use self::config::DaemonConfig;
 use self::probe::{PingServer, Probe};
+pub(crate) use self::resolve::Named;
 use crate::args::DaemonArgs;
 use crate::control::{Caller, ControlRequest, Listener, SocketFolder};
 use crate::output::{Closed, Output};
@@ -151,7 +153,15 @@ impl DaemonState {
             ControlRequest::RemoveObject { object } => Ok(node.remove_object(&object).await?),
             ControlRequest::Collections => caller.send_all(collections::list(node).await?).await,
             ControlRequest::Create { name, owner, retention } => {
-                caller.send(collections::create(node, &name, owner, retention).await?).await
+                let definition = collections::define(&name, owner, retention);
+                caller.send(collections::create(node, definition).await?).await
+            }
+            ControlRequest::CreatePrivate { name, owner, retention } => {
+                let definition = collections::define(&name, Some(owner), retention);
+                caller.send(collections::create(node, definition.with_privacy()).await?).await
+            }
+            ControlRequest::SealedIn { object } => {
+                caller.send_all(collections::sealed_in(node, &object).await?).await
             }
             ControlRequest::Collection { name, operation } => {
                 collections::perform(node, &self.quotas, &name, operation, caller).await

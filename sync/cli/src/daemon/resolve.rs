@@ -14,6 +14,40 @@ const CONNECT_TIMEOUT: Duration = Duration::from_secs(2);
 
 const HASH_DIGITS: usize = 52;
 
+/// The collection that a command names, before it is joined.
+pub(crate) enum Named {
+    Invite(Box<Invite>),
+    Definition(Definition),
+}
+
+impl Named {
+    /// What a name, slice hash or invite stands for on `node`.
+    pub(crate) async fn resolve(node: &Node, name: &str) -> Result<Self> {
+        if let Some(invite) = parse_invite(name)? {
+            return Ok(Self::Invite(invite.into()));
+        }
+        Ok(Self::Definition(match kept(node, name)? {
+            Some(definition) => definition,
+            None => find(node, name).await?,
+        }))
+    }
+
+    pub(crate) fn definition(&self) -> &Definition {
+        match self {
+            Self::Invite(invite) => invite.definition(),
+            Self::Definition(definition) => definition,
+        }
+    }
+
+    pub(crate) async fn join(&self, node: &Node) -> Result<Collection> {
+        let collection = match self {
+            Self::Invite(invite) => node.accept(invite).await?,
+            Self::Definition(definition) => node.collection(definition.clone()).await?,
+        };
+        Ok(caught_up(node, collection).await)
+    }
+}
+
 /// The kept collection that a name, slice hash or invite stands for.
 pub(super) fn kept(node: &Node, name: &str) -> Result<Option<Definition>> {
     let slice = match parse_invite(name)? {
@@ -35,28 +69,19 @@ fn parse_invite(name: &str) -> Result<Option<Invite>> {
 }
 
 pub(super) async fn join(node: &Node, name: &str) -> Result<Collection> {
-    let collection = match parse_invite(name)? {
-        Some(invite) => node.accept(&invite).await?,
-        None => node.collection(resolve(node, name).await?).await?,
-    };
-    Ok(caught_up(node, collection).await)
+    Named::resolve(node, name).await?.join(node).await
 }
 
 /// As [`join`], for what only an owner can do. A mistyped name then leaves no collection behind.
 pub(super) async fn join_owned(node: &Node, name: &str) -> Result<Collection> {
+    let named = Named::resolve(node, name).await?;
     ensure!(
-        parse_invite(name)?.is_some() || resolve(node, name).await?.owner().is_some(),
-        "no collection called {name} has an owner, and only a collection's owner can grant or \
-         revoke; see `namecast collection ls`"
+        named.definition().owner().is_some(),
+        "no collection called {} has an owner, and only a collection's owner can grant or \
+         revoke; see `namecast collection ls`",
+        named.definition().name()
     );
-    join(node, name).await
-}
-
-async fn resolve(node: &Node, name: &str) -> Result<Definition> {
-    match kept(node, name)? {
-        Some(definition) => Ok(definition),
-        None => find(node, name).await,
-    }
+    named.join(node).await
 }
 
 /// The one collection that the network knows by a name or slice hash. A name that nobody uses
@@ -109,17 +134,21 @@ pub(super) async fn caught_up(node: &Node, collection: Collection) -> Collection
 
 /// A leaf of `node` that has no store, and its replica of the collection.
 pub(super) async fn temporary_leaf(node: &Node, name: &str) -> Result<(Node, Collection)> {
+    let named = Named::resolve(node, name).await?;
     let own_socket = node.listeners().into_iter().filter(|address| address.host().is_none());
-    let leaf = own_socket.fold(Node::builder(), NodeBuilder::peer).root(node.root().clone());
+    let mut leaf = own_socket.fold(Node::builder(), NodeBuilder::peer).root(node.root().clone());
+    if named.definition().is_private() {
+        leaf = leaf.author(node.author().clone());
+    }
     let leaf = leaf.start().await?;
     leaf.connected().await;
-    let collection = match parse_invite(name)? {
-        // The grant is left out: accepting it is a write, and this node's key is thrown away.
-        Some(invite) => {
+    let collection = match named {
+        // The grant is left out: accepting it is a write, which a read must not make.
+        Named::Invite(invite) => {
             leaf.accept(&Invite::new(invite.definition().clone(), invite.addresses().to_vec()))
                 .await?
         }
-        None => leaf.collection(find(node, name).await?).await?,
+        Named::Definition(definition) => leaf.collection(definition).await?,
     };
     Ok((leaf, collection))
 }

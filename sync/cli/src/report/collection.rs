@@ -2,7 +2,7 @@
 
 use std::fmt::{self, Display, Formatter};
 
-use namecast::PublicKey;
+use namecast::{Invite, PublicKey};
 use serde::{Deserialize, Serialize};
 
 use crate::output::{Fields, Row};
@@ -22,6 +22,11 @@ pub(crate) struct Replica {
     pub(crate) full: bool,
     #[serde(default)]
     pub(crate) needs_newer: bool,
+    #[serde(default)]
+    pub(crate) private: bool,
+    /// Whether this home can read it. The first release has no collection that it cannot.
+    #[serde(default = "yes")]
+    pub(crate) readable: bool,
 }
 
 /// An entry that is there, or a change to one.
@@ -79,6 +84,8 @@ impl Replica {
             ("root", self.root.clone()),
             ("entries", self.size()),
         ];
+        let access = if self.readable { "readable here" } else { "not readable here" };
+        fields.extend(self.private.then(|| ("private", access.to_owned())));
         fields.extend(self.owner.map(|owner| ("owner", owner.to_string())));
         fields.extend(self.writers.iter().map(|writer| ("writer", writer.to_string())));
         fields.extend(self.retention_s.map(|seconds| ("retention", format!("{seconds} s"))));
@@ -88,7 +95,8 @@ impl Replica {
     fn size(&self) -> String {
         let full = if self.full { " (full: raise [quotas] in the config file)" } else { "" };
         let newer = if self.needs_newer { " (the rest need a newer Namecast)" } else { "" };
-        format!("{}{full}{newer}", self.entries)
+        let sealed = if self.readable { "" } else { " (sealed)" };
+        format!("{}{sealed}{full}{newer}", self.entries)
     }
 }
 
@@ -137,6 +145,13 @@ impl Display for Imported {
     }
 }
 
+impl From<Invite> for Invitation {
+    fn from(invite: Invite) -> Self {
+        let addresses = invite.addresses().to_vec();
+        Self { invite: invite.to_string(), ticket: invite.ticket(), addresses }
+    }
+}
+
 impl Display for Invitation {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         f.write_str(&self.invite)
@@ -147,4 +162,8 @@ impl Display for Object {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         f.write_str(&self.name)
     }
+}
+
+fn yes() -> bool {
+    true
 }
