@@ -9,16 +9,11 @@ use namecast_tests::{Daemon, PlainClient};
 
 use crate::daemons::{cpu_time, run, source};
 
-const ENTRIES: usize = 100_000;
+pub(crate) const ENTRIES: usize = 100_000;
 
 pub(crate) fn measure() {
     let (source, address) = source();
-    let file = source.home().join("entries.jsonl");
-    let line = |n| format!("{{\"path\":\"item/{n}\",\"value\":\"{n:0100}\"}}\n");
-    std::fs::write(&file, (0..ENTRIES).map(line).collect::<String>()).unwrap();
-    let started = Instant::now();
-    run(&source, &["collection", "import", "bulk", file.to_str().unwrap()]);
-    println!("import of {ENTRIES} entries of 100 bytes: {:.1?}", started.elapsed());
+    println!("import of {ENTRIES} entries of 100 bytes: {:.1?}", import(&source));
     let (wanted, verified) = (root(&source), verifications_per_second());
 
     let (mut copy, done) = (Daemon::start(&["--peer", &address]), AtomicBool::new(false));
@@ -54,6 +49,16 @@ pub(crate) fn measure() {
     copy.restart();
     println!("restart with that store: {:.1?}", started.elapsed());
     assert_eq!(root(&copy), wanted, "the copy is on disk");
+}
+
+/// Fills the collection `bulk`, and says how long that took.
+pub(crate) fn import(daemon: &Daemon) -> Duration {
+    let file = daemon.home().join("entries.jsonl");
+    let line = |n| format!("{{\"path\":\"item/{n}\",\"value\":\"{n:0100}\"}}\n");
+    std::fs::write(&file, (0..ENTRIES).map(line).collect::<String>()).unwrap();
+    let started = Instant::now();
+    run(daemon, &["collection", "import", "bulk", file.to_str().unwrap()]);
+    started.elapsed()
 }
 
 fn root(daemon: &Daemon) -> serde_json::Value {

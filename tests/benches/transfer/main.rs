@@ -1,6 +1,7 @@
-//! Bulk transfer between real processes over loopback QUIC: a large collection, and a large object.
+//! Bulk transfer between real processes over loopback QUIC: a large collection, a large object, and
+//! a private collection against a public one.
 //!
-//! `cargo bench -p namecast-tests --bench transfer [-- entries|object]`. Linux only.
+//! `cargo bench -p namecast-tests --bench transfer [-- entries|object|private]`. Linux only.
 
 #[cfg(target_os = "linux")]
 mod daemons;
@@ -8,6 +9,8 @@ mod daemons;
 mod entries;
 #[cfg(target_os = "linux")]
 mod object;
+#[cfg(target_os = "linux")]
+mod private;
 
 #[cfg(target_os = "linux")]
 fn main() {
@@ -18,6 +21,9 @@ fn main() {
     }
     if wanted("object") {
         object::measure();
+    }
+    if wanted("private") {
+        private::measure();
     }
 }
 
