@@ -92,6 +92,26 @@ impl FaceSpec {
     }
 }
 
+/// What lies beyond a face, which decides whose Interests may cross a direct link.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum FaceRole {
+    /// An application, client or leaf of this node. A face that was not dialled starts so.
+    Downstream,
+    /// The rest of the network. A dialled face starts so.
+    Routed,
+    /// A direct link, which exchanges Interests only with `Downstream` faces.
+    Direct,
+    /// A direct link that also exchanges them with others of this role.
+    Mesh,
+}
+
+impl FaceRole {
+    pub(crate) fn is_direct(self) -> bool {
+        matches!(self, Self::Direct | Self::Mesh)
+    }
+}
+
 /// What the answers to a forwarder's hello and commands show of the far end of a dialled face.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]

@@ -7,13 +7,14 @@ use namecast_names::{Data, FeedName, Interest, Keypair, Name, Packet, Verified, 
 use tracing::debug;
 
 use crate::config::Config;
-use crate::face::{FaceId, FaceSpec, TooManyFaces};
+use crate::face::{FaceId, FaceRole, FaceSpec, TooManyFaces};
 use crate::feed::{Feeds, Pace};
-use crate::link::{Arrival, Headers};
+use crate::link::{Arrival, Face, Headers};
 use crate::management::{self, ManagementClient, ManagementServer};
 use crate::output::Output;
 use crate::pipeline::Pipeline;
 use crate::plane::{Plane, Scope};
+use crate::report::Usage;
 use crate::route::{NextHop, Origin, Strategy};
 use crate::table::InRecord;
 use crate::time::Instant;
@@ -109,6 +110,27 @@ impl Forwarder {
             self.pipeline.remove_face(now, face);
             self.feeds.remove_face(&mut self.plane, now, face);
         }
+    }
+
+    /// Says what lies beyond a face.
+    pub fn set_role(&mut self, face: FaceId, role: FaceRole) {
+        if let Some(face) = self.plane.links.get_mut(face)
+            && std::mem::replace(&mut face.role, role) != role
+            && role.is_direct()
+        {
+            self.plane.note_change(&Name::EMPTY);
+        }
+    }
+
+    /// Reports from now on what comes through other nodes. The driver must then empty
+    /// [`Self::poll_usage`] too after each call.
+    pub fn report_usage(&mut self) {
+        self.plane.usage.get_or_insert_default();
+    }
+
+    /// The next packet that came through other nodes.
+    pub fn poll_usage(&mut self) -> Option<Usage> {
+        self.plane.usage.as_mut()?.pop_front()
     }
 
     /// Forgets a face, with its routes, Interests and subscriptions. Later calls that name it do
@@ -286,6 +308,7 @@ impl Forwarder {
             self.plane.counters().out_of_scope += 1;
             return;
         }
+        self.plane.meter(from, &packet);
         match packet {
             Packet::Interest(interest) => self.on_interest(now, from, interest, headers),
             Packet::Data(data) => self.on_data(now, from, data, &headers),
@@ -295,7 +318,11 @@ impl Forwarder {
                 {
                     return;
                 }
+                let is_native = self.plane.links.get(from).is_some_and(Face::is_native);
                 match self.our_request(from, interest.name(), headers.token.as_ref()) {
+                    Some((key, _)) if is_native => {
+                        self.feeds.on_refusal(&mut self.plane, now, key, from)
+                    }
                     Some((key, floor)) => {
                         self.feeds.on_failure(&mut self.plane, now, key, floor, None)
                     }
@@ -398,7 +425,7 @@ impl Forwarder {
                 self.pipeline.on_data(plane, now, from, (*data).clone(), headers.no_cache);
             }
             if let Some(key) = news {
-                self.feeds.accept(plane, now, key, number, data);
+                self.feeds.on_version(plane, now, key, from, number, data);
             }
         }
     }

@@ -17,6 +17,7 @@ mod management;
 mod output;
 mod pipeline;
 mod plane;
+mod rate_limit;
 mod report;
 mod route;
 #[cfg(feature = "socket")]
@@ -28,13 +29,14 @@ mod timers;
 
 pub use backoff::Backoff;
 pub use config::{Config, Limits};
-pub use face::{FaceId, FaceSpec, TooManyFaces, Transport, UplinkState};
+pub use face::{FaceId, FaceRole, FaceSpec, TooManyFaces, Transport, UplinkState};
 pub use feed::Pace;
 pub use forwarder::{Forwarder, MAX_MESSAGE};
 pub use output::Output;
+pub use rate_limit::RateLimit;
 pub use report::{
     CachedInfo, Capture, Counters, Direction, Explanation, FaceInfo, FeedInfo, PendingInfo,
-    RouteInfo, Status, Tapped, Traffic,
+    RouteInfo, Status, Tapped, Traffic, Usage,
 };
 pub use route::{NextHop, Origin, Strategy};
 pub use time::Instant;

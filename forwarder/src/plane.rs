@@ -1,12 +1,14 @@
 //! The faces, routes and content store, which plain Interests and feeds both use.
 
-use namecast_names::{Component, Data, Interest, Keypair, Name, Verified, Verifier};
+use std::collections::VecDeque;
+
+use namecast_names::{Component, Data, Interest, Keypair, Name, Packet, Verified, Verifier};
 use tracing::debug;
 
 use crate::config::Config;
-use crate::face::FaceId;
+use crate::face::{FaceId, FaceRole};
 use crate::link::{Face, LinkLayer};
-use crate::report::Counters;
+use crate::report::{Counters, Usage};
 use crate::route::{NextHop, Origin, Strategy};
 use crate::table::{ContentStore, Faces, Fib};
 use crate::time::Instant;
@@ -24,6 +26,8 @@ pub(crate) struct Plane {
     pub(crate) fib: Fib,
     pub(crate) store: ContentStore,
     pub(crate) rng: fastrand::Rng,
+    /// What has come through other nodes, if that is being reported.
+    pub(crate) usage: Option<VecDeque<Usage>>,
     verifier: Verifier,
     /// The prefixes of adverts.
     adverts: [Name; 2],
@@ -66,6 +70,7 @@ impl Plane {
             store: ContentStore::new(cs_packets, config.limits.cs_bytes, rng.u64(..)),
             adverts: bases.map(|base| base.child(Component::keyword("sync"))),
             changed: Vec::new(),
+            usage: None,
             config,
             rng,
             verifier,
@@ -84,6 +89,22 @@ impl Plane {
         if self.is_advert(name) { Strategy::Multicast } else { self.fib.strategy(name) }
     }
 
+    pub(crate) fn role(&self, face: FaceId) -> Option<FaceRole> {
+        self.links.get(face).map(|face| face.role)
+    }
+
+    /// Reports a packet that a direct link to its source could have carried.
+    pub(crate) fn meter(&mut self, from: FaceId, packet: &Packet) {
+        if self.usage.is_some()
+            && matches!(self.role(from), Some(FaceRole::Routed | FaceRole::Mesh))
+            && let advert = self.is_advert(packet.name())
+            && (advert || matches!(packet, Packet::Data(_)))
+            && let (Some(key), Some(usage)) = (packet.name().author(), &mut self.usage)
+        {
+            usage.push_back(Usage { key, bytes: packet.wire().len(), advert });
+        }
+    }
+
     /// Whether a request may pass from one face to another.
     pub(crate) fn permits(&self, scope: Scope, from: FaceId, to: FaceId) -> bool {
         let permits = |from: &Face, to: &Face| {
@@ -92,9 +113,14 @@ impl Plane {
                 Scope::Hop => from.spec.local || to.spec.local,
                 Scope::Anywhere => true,
             };
-            in_scope
-                && to.admitted
-                && (self.config.transit || !(from.spec.dialled && to.spec.dialled))
+            let may_pass = match (from.role, to.role) {
+                (FaceRole::Mesh, FaceRole::Mesh) => true,
+                (direct, other) | (other, direct) if direct.is_direct() => {
+                    other == FaceRole::Downstream
+                }
+                _ => self.config.transit || !(from.spec.dialled && to.spec.dialled),
+            };
+            in_scope && to.admitted && may_pass
         };
         from != to
             && self.links.get(from).zip(self.links.get(to)).is_some_and(|(a, b)| permits(a, b))

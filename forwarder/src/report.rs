@@ -191,6 +191,18 @@ pub struct Explanation {
     pub floor: Option<u64>,
 }
 
+/// A Data packet or an advert that came through other nodes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Usage {
+    /// The first key in its name: the author of Data, or the sender of an advert. It is unproved.
+    pub key: PublicKey,
+    /// Its size.
+    pub bytes: usize,
+    /// Whether it is an advert.
+    pub advert: bool,
+}
+
 /// Which way a packet went.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]

@@ -25,6 +25,7 @@ mod api;
 mod cipher;
 pub mod collection;
 mod core;
+mod direct;
 #[cfg(feature = "node")]
 mod driver;
 mod error;
@@ -62,6 +63,7 @@ pub use self::core::{
     App, CollectionInfo, Context, Event, Failure, KeyConflict, OperationId, Outcome, Overview,
     Settings, TopicId,
 };
+pub use self::direct::{DirectStatus, PunchError};
 #[cfg(all(feature = "node", not(target_family = "wasm")))]
 pub use self::driver::lan::{LanBrowser, Offer, lan_addresses};
 pub use self::error::Error;

@@ -1,11 +1,12 @@
 //! Every decoder, behind the entry by which the network or a user reaches it.
 
+use std::net::SocketAddr;
 use std::time::Duration;
 
 use bytes::Bytes;
 use namecast::collection::{Action, Channel, Pass, Replica, Write};
 use namecast::sim::{Link, Simulator, Topology};
-use namecast::{Address, Definition, Instant, Invite, ObjectRef, payload};
+use namecast::{Address, Definition, Instant, Invite, ObjectRef, Settings, payload};
 use namecast_forwarder::{Config, FaceSpec, Forwarder, NextHop, Origin, Transport};
 use namecast_names::{
     Brief, Component, Data, FeedName, Fragmentation, Interest, Keypair, LinkPacket, Name, Packet,
@@ -28,6 +29,7 @@ pub(crate) const TARGETS: &[Target] = &[
     Target { name: "links", seeds: streams, run: link },
     Target { name: "management", seeds: commands, run: command },
     Target { name: "routing", seeds: notices, run: notice },
+    Target { name: "offers", seeds: offers, run: offer },
     Target { name: "collections", seeds: sync_payloads, run: sync_payload },
     Target { name: "invites", seeds: invites, run: invite },
     Target { name: "topologies", seeds: topologies, run: topology },
@@ -227,6 +229,36 @@ fn notice(input: &[u8]) {
     let message = LinkPacket::bare(input.to_vec().into());
     sim.inject(link, leaf, LinkPacket { control: Some([4][..].into()), ..message }.encode());
     metered(input, || sim.run_for(Duration::from_millis(1)));
+}
+
+fn offers() -> Vec<Bytes> {
+    let to = key(1).public();
+    let candidates = ["192.0.2.1:4000", "[2001:db8::1]:4000"].map(|it| it.parse().unwrap());
+    let body =
+        payload::encode(&(key(2).public(), 1u32, 9000u64, Vec::<SocketAddr>::from(candidates)));
+    let signature = key(2).sign("namecast offer", &[to.as_bytes(), &body[..]].concat());
+    vec![[signature.as_bytes(), &body].concat().into()]
+}
+
+/// The input is the parameters of an offer of a direct link.
+fn offer(input: &[u8]) {
+    struct Sender;
+    impl namecast::App for Sender {
+        fn handle(&mut self, _: &mut namecast::Context<'_>, _: namecast::Event) {}
+    }
+    let (mut sim, mut settings) = (Simulator::new(0), Settings::default());
+    settings.direct = true;
+    let (node, router) = (sim.add_node(key(1), settings), sim.add_router());
+    sim.link(node, router, Link::default());
+    let sender = sim.spawn(node, Sender);
+    sim.run_for(Duration::from_millis(100));
+    let words = ["direct", "offer"].map(Component::keyword);
+    let name =
+        words.into_iter().fold(name("/nc").child(&key(1).public()), |it, word| it.child(word));
+    if let Ok(interest) = Interest::builder(&name).parameters(input).build(1) {
+        metered(input, || sim.with_app(sender, |_, cx| cx.express(interest)));
+    }
+    assert!(!sim.punches(node).is_empty() || !offers().contains(&input.to_vec().into()));
 }
 
 fn definition() -> Definition {

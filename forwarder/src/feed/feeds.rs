@@ -15,10 +15,10 @@ use super::state::{FeedState, Source};
 use super::subscriber::{Pace, Subscriber, SubscriberKind, Version};
 use super::upstream::FeedUpstream;
 use super::wrapper;
-use crate::face::FaceId;
+use crate::face::{FaceId, FaceRole};
 use crate::hash::{Map, map};
 use crate::link::{Face, Headers, InterestReceipt};
-use crate::plane::Plane;
+use crate::plane::{Plane, Scope};
 use crate::report::FeedInfo;
 use crate::table::Quota;
 use crate::time::Instant;
@@ -165,6 +165,11 @@ impl Feeds {
         interest: Interest,
         Headers { token, credit, .. }: Headers,
     ) {
+        if plane.role(from) == Some(FaceRole::Direct) && !self.is_behind(plane, &feed, from) {
+            debug!("refused a subscription to {} on direct face {from}: no route", feed.name());
+            plane.counters().no_route += 1;
+            return plane.links.reply(from, Packet::Nack(interest, NackReason::NoRoute), token);
+        }
         let credit = credit.filter(|_| plane.links.get(from).is_some_and(Face::is_native));
         let expires = now + interest.lifetime().min(MAX_LIFETIME);
         // Both are copied, so that the subscription does not keep their frame alive.
@@ -180,6 +185,7 @@ impl Feeds {
             },
         };
         let key = self.find_or_add(&feed, self.flow_for(plane, &feed, from, token.as_ref()));
+        let is_renewal = self.feeds[key].subscribers.iter().any(|it| it.face == from);
         let admitted = rest.as_bytes().len() <= MAX_SALT
             && self.subscribe(plane, now, key, Subscriber::new(from, floor, kind));
         let newest = self.feeds[key].newest_number();
@@ -192,6 +198,14 @@ impl Feeds {
             // An Interest that one version has already used up needs no receipt.
             let nonce = interest.nonce().unwrap_or_default();
             plane.links.send_receipt(from, InterestReceipt { nonce, newest });
+            let is_leaf = |it: &Face| it.role == FaceRole::Downstream && !it.spec.local;
+            if is_renewal
+                && plane.links.get(from).is_some_and(is_leaf)
+                && !self.is_behind(plane, &feed, from)
+            {
+                // The subscription stands, but the leaf may have another relay that has a route.
+                plane.links.reply(from, Packet::Nack(interest, NackReason::NoRoute), token);
+            }
         }
     }
 
@@ -212,7 +226,7 @@ impl Feeds {
         token: Option<&Bytes>,
     ) -> Option<usize> {
         let key = self.find(feed, flow_of(token))?;
-        self.feeds[key].upstream().is_some_and(|it| it.face == from).then_some(key)
+        self.feeds[key].has_asked(from).then_some(key)
     }
 
     /// Whether a version of this number is worth the check of its signature.
@@ -220,14 +234,30 @@ impl Feeds {
         self.feeds[key].newest_number() < number
     }
 
-    pub(crate) fn accept(
+    /// Takes a version that `from` was asked for.
+    pub(crate) fn on_version(
         &mut self,
         plane: &mut Plane,
         now: Instant,
         key: usize,
+        from: FaceId,
         number: u64,
         data: Verified,
     ) {
+        match &mut self.feeds[key].handover {
+            Some(handover) if handover.previous != from => _ = handover.held.insert(number, data),
+            _ => self.accept(plane, now, key, number, data),
+        }
+        self.finish_handover(plane, now, key);
+    }
+
+    /// Takes a native face's Nack: it has no route to the writer, or no room.
+    pub(crate) fn on_refusal(&mut self, plane: &mut Plane, now: Instant, key: usize, from: FaceId) {
+        self.feeds[key].on_refusal(plane, now, from);
+        self.reconcile(plane, now, key);
+    }
+
+    fn accept(&mut self, plane: &mut Plane, now: Instant, key: usize, number: u64, data: Verified) {
         if !self.lacks(key, number) {
             return;
         }
@@ -311,6 +341,7 @@ impl Feeds {
 
     pub(crate) fn handle_timeout(&mut self, plane: &mut Plane, now: Instant) {
         while let Some(key) = self.timers.pop_due(now) {
+            self.finish_handover(plane, now, key);
             self.unsubscribe(plane, now, key, |it| it.expires().is_some_and(|at| at <= now));
         }
     }
@@ -338,6 +369,24 @@ impl Feeds {
         }
         self.quota.remove_face(face);
         self.withdrawn.remove(&face);
+    }
+
+    /// Whether `feed` is written here, or on a face that `from` may ask.
+    fn is_behind(&self, plane: &Plane, feed: &FeedName, from: FaceId) -> bool {
+        let allowed = |hop| plane.permits(Scope::of(feed.name()), from, hop);
+        self.find(feed, 0).is_some_and(|key| self.feeds[key].is_written_here())
+            || !plane.best_hops(feed.name(), allowed).is_empty()
+    }
+
+    fn finish_handover(&mut self, plane: &mut Plane, now: Instant, key: usize) {
+        let feed = &mut self.feeds[key];
+        let newest = feed.newest_number();
+        let Some(handover) = feed.handover.take_if(|it| it.is_over(now, newest)) else { return };
+        debug!("{} no longer comes on face {}", feed.name.name(), handover.previous);
+        feed.request().withdraw(plane, handover.previous);
+        for (number, data) in handover.held {
+            self.accept(plane, now, key, number, data);
+        }
     }
 
     fn keys(&self, pick: impl Fn(&FeedState) -> bool) -> Vec<usize> {
@@ -437,8 +486,8 @@ impl Feeds {
             self.by_nonce.remove(&old.nonce);
             if plane.links.get(old.face).is_some() {
                 self.withdrawn.insert(old.face, now);
-                feed.request().withdraw(plane, old.face);
             }
+            feed.leave(plane, now, old.face);
         }
         self.by_nonce.extend(feed.upstream().map(|new| (new.nonce, key)));
     }

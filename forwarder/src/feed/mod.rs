@@ -1,6 +1,7 @@
 //! Feeds, hop by hop: each forwarder follows a feed once, for all who follow it there.
 
 mod feeds;
+mod handover;
 mod state;
 mod subscriber;
 mod upstream;

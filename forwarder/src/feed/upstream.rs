@@ -134,6 +134,11 @@ impl FeedUpstream {
         }
     }
 
+    /// How long it has been asked without giving a version.
+    pub(super) fn silence(&self, now: Instant) -> Duration {
+        now - self.last_version
+    }
+
     pub(super) fn on_receipt(&mut self, newest: u64) {
         let Some(sent) = &mut self.sent else { return };
         sent.outcome = Outcome::Acknowledged(newest);

@@ -8,9 +8,9 @@ use super::fragments::MIN_MTU;
 use super::hello::{Greeting, Transcript};
 use super::liveness::Liveness;
 use crate::config::Limits;
-use crate::face::{FaceId, FaceSpec, Transport, UplinkState};
+use crate::face::{FaceId, FaceRole, FaceSpec, Transport, UplinkState};
+use crate::rate_limit::RateLimit;
 use crate::report::{FaceInfo, Traffic};
-use crate::table::RateLimit;
 use crate::time::Instant;
 
 /// How long the far end of a plain face may leave a command unanswered.
@@ -19,6 +19,7 @@ const COMMAND_TIMEOUT: Duration = Duration::from_secs(3);
 #[derive(Debug)]
 pub(crate) struct Face {
     pub(crate) spec: FaceSpec,
+    pub(crate) role: FaceRole,
     /// Whether it may send and be sent more than link messages.
     pub(crate) admitted: bool,
     /// The rate of signature checks that it may cause.
@@ -66,6 +67,7 @@ impl Face {
     pub(super) fn new(spec: FaceSpec, limits: &Limits, sequence: u64) -> Self {
         Self {
             pin: spec.pin(),
+            role: if spec.dialled { FaceRole::Routed } else { FaceRole::Downstream },
             spec,
             admitted: true,
             checks: RateLimit::per_second(limits.checks_per_second),

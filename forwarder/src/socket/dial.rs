@@ -50,7 +50,13 @@ impl Sockets {
             Place::Quic(place, pinned) => {
                 let attempt = |peer| {
                     let (quic, pinned) = (Arc::clone(&self.quic), *pinned);
-                    async move { quic.connect(peer, pinned).await }
+                    let shared = self.shared.upgrade().map(|shared| shared.toward(peer));
+                    async move {
+                        match shared {
+                            Some(endpoint) => quic.connect_from(&endpoint?, peer, pinned).await,
+                            None => quic.connect(peer, pinned).await,
+                        }
+                    }
                 };
                 DialledLink::Quic(
                     race(place, attempt).await.inspect_err(|it| self.on_quic_error(it))?,

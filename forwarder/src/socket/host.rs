@@ -1,5 +1,6 @@
 //! The two directions between sockets and whatever forwards their frames.
 
+use std::net::SocketAddr;
 use std::ops::AddAssign;
 use std::sync::Arc;
 
@@ -13,6 +14,19 @@ use crate::{FaceId, FaceSpec, UplinkState};
 pub trait Host: Send + Sync + 'static {
     /// Takes a new link, or refuses it with `None`.
     fn attach(&self, spec: FaceSpec, outlet: Box<dyn Outlet>) -> Option<FaceId>;
+
+    /// Takes a link that was punched through to `address`, or refuses it with `None`.
+    fn attach_direct(
+        &self,
+        _spec: FaceSpec,
+        _address: SocketAddr,
+        _outlet: Box<dyn Outlet>,
+    ) -> Option<FaceId> {
+        None
+    }
+
+    /// Learns where the packets of a QUIC link come from: at first, and whenever that changes.
+    fn locate(&self, _face: FaceId, _address: SocketAddr) {}
 
     /// Takes all the frames that one read brought.
     fn receive(&self, face: FaceId, frames: &mut dyn Iterator<Item = Bytes>);
@@ -80,8 +94,12 @@ impl Attached {
         spec: FaceSpec,
         outlet: impl Outlet + 'static,
     ) -> Result<Self, LinkError> {
-        let face = host.attach(spec, Box::new(outlet)).ok_or(LinkError::Unwanted)?;
-        Ok(Self { host: Arc::clone(host), face })
+        Self::of(host, host.attach(spec, Box::new(outlet)))
+    }
+
+    /// Guards the `face` that `host` gave a link, if it took the link.
+    pub(super) fn of(host: &Arc<dyn Host>, face: Option<FaceId>) -> Result<Self, LinkError> {
+        Ok(Self { host: Arc::clone(host), face: face.ok_or(LinkError::Unwanted)? })
     }
 
     /// Gives each frame an allocation of its own: as a slice, one cached packet would keep a

@@ -45,7 +45,7 @@ const REFUSED: VarInt = VarInt::from_u32(1);
 /// The QUIC settings of one node.
 #[derive(Debug)]
 pub(super) struct Quic {
-    key: PublicKey,
+    pub(super) key: PublicKey,
     identity: TlsIdentity,
 }
 
@@ -68,9 +68,17 @@ impl Quic {
         peer: SocketAddr,
         pinned: Option<PublicKey>,
     ) -> Result<QuicLink, LinkError> {
+        self.connect_from(&endpoint(udp::bind_toward(peer)?, None)?, peer, pinned).await
+    }
+
+    pub(super) async fn connect_from(
+        &self,
+        endpoint: &Endpoint,
+        peer: SocketAddr,
+        pinned: Option<PublicKey>,
+    ) -> Result<QuicLink, LinkError> {
         let mut config = ClientConfig::new(Arc::new(self.identity.client()));
         config.transport_config(transport(peer));
-        let endpoint = endpoint(udp::bind_toward(peer)?, None)?;
         let connecting = endpoint.connect_with(config, peer, "namecast");
         self.identify(connecting.map_err(io::Error::other)?.await?, pinned)
     }
@@ -98,7 +106,7 @@ impl Quic {
         if connection.max_datagram_size().is_none_or(|size| size < 1000) {
             return Err(LinkError::Incompatible);
         }
-        Ok(QuicLink { connection, key })
+        Ok(QuicLink { connection, key, direct: false })
     }
 }
 
@@ -133,9 +141,16 @@ fn transport(peer: SocketAddr) -> Arc<TransportConfig> {
 pub(super) struct QuicLink {
     connection: Connection,
     pub(super) key: PublicKey,
+    /// Whether it was punched.
+    pub(super) direct: bool,
 }
 
 impl QuicLink {
+    /// Waits for a frame, which is lost. Returns false if the link ends first.
+    pub(super) async fn is_used(&self) -> bool {
+        self.connection.read_datagram().await.is_ok()
+    }
+
     /// Carries frames both ways until the link ends.
     pub(super) async fn carry(&self, host: &Arc<dyn Host>) -> LinkError {
         let connection = &self.connection;
@@ -151,10 +166,16 @@ impl QuicLink {
         let unread = Arc::default();
         let mut reader = DatagramReader::new(connection, Arc::clone(&unread));
         let outlet = QuicOutlet { connection: connection.clone(), unsent: 0, unread };
-        let link = match Attached::new(host, spec, outlet) {
+        let mut address = self.address();
+        let face = match self.direct {
+            true => host.attach_direct(spec, address, Box::new(outlet)),
+            false => host.attach(spec, Box::new(outlet)),
+        };
+        let link = match Attached::of(host, face) {
             Ok(link) => link,
             Err(error) => return error,
         };
+        host.locate(link.face, address);
         let _close = CloseOnDrop(connection);
         let (mut prober, mut check) = (Prober::default(), tokio::time::interval(CHECK));
         check.set_missed_tick_behavior(MissedTickBehavior::Delay);
@@ -163,6 +184,9 @@ impl QuicLink {
             let first = tokio::select! {
                 biased;
                 _ = check.tick() => {
+                    if std::mem::replace(&mut address, self.address()) != address {
+                        host.locate(link.face, address);
+                    }
                     let stats = connection.stats();
                     prober.check(connection, &stats.path);
                     reader.audit(stats.frame_rx.datagram);
@@ -191,6 +215,12 @@ impl QuicLink {
                 yielded = Instant::now();
             }
         }
+    }
+
+    /// The far end's address. A listener on `[::]` sees an IPv4 one in IPv6's form.
+    fn address(&self) -> SocketAddr {
+        let address = self.connection.remote_address();
+        (address.ip().to_canonical(), address.port()).into()
     }
 
     /// How many UDP datagrams have been sent and received.

@@ -1,11 +1,12 @@
 //! What all of one node's links share.
 
-use std::sync::Arc;
+use std::sync::{Arc, Weak};
 
 use namecast_names::Keypair;
 
 use super::error::LinkError;
 use super::host::Host;
+use super::punch::SharedEndpoints;
 use super::queue::QueuedBytes;
 use super::quic::Quic;
 use super::tls::TlsIdentity;
@@ -18,13 +19,21 @@ pub struct Sockets {
     pub(super) quic: Arc<Quic>,
     pub(super) backlog: QueuedBytes,
     pub(super) web: WebConfig,
+    /// Where QUIC dials from, for as long as there is a [`Puncher`](super::Puncher).
+    pub(super) shared: Weak<SharedEndpoints>,
 }
 
 impl Sockets {
     /// Sockets that prove `node` to QUIC peers and give their links to `host`. None is open yet.
     pub fn new(node: &Keypair, host: Arc<dyn Host>) -> Self {
         let quic = Arc::new(Quic::new(node.public(), TlsIdentity::new(node)));
-        Self { host, quic, backlog: QueuedBytes::default(), web: WebConfig::default() }
+        Self {
+            host,
+            quic,
+            backlog: QueuedBytes::default(),
+            web: WebConfig::default(),
+            shared: Weak::new(),
+        }
     }
 
     /// Sets what the WebSocket listeners that it opens from now on offer to browsers.

@@ -47,13 +47,16 @@ pub(super) fn bind(address: SocketAddr) -> io::Result<std::net::UdpSocket> {
 
 /// Binds a socket to dial `peer` from. For a peer on this machine, it is on loopback alone.
 pub(super) fn bind_toward(peer: SocketAddr) -> io::Result<std::net::UdpSocket> {
-    let ip: IpAddr = match (peer.is_ipv4(), peer.ip().is_loopback()) {
+    bind((source_toward(peer), 0).into())
+}
+
+pub(super) fn source_toward(peer: SocketAddr) -> IpAddr {
+    match (peer.is_ipv4(), peer.ip().is_loopback()) {
         (true, true) => Ipv4Addr::LOCALHOST.into(),
         (true, false) => Ipv4Addr::UNSPECIFIED.into(),
         (false, true) => Ipv6Addr::LOCALHOST.into(),
         (false, false) => Ipv6Addr::UNSPECIFIED.into(),
-    };
-    bind((ip, 0).into())
+    }
 }
 
 /// A socket that receives only from `peer`.

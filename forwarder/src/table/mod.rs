@@ -5,12 +5,10 @@ mod fib;
 mod pit;
 mod prefix_map;
 mod quota;
-mod rate_limit;
 mod store;
 
 pub(crate) use dead_nonces::DeadNonces;
 pub(crate) use fib::{Faces, Fib, Hop};
 pub(crate) use pit::{InRecord, OutRecord, Pit, PitEntry};
 pub(crate) use quota::Quota;
-pub(crate) use rate_limit::RateLimit;
 pub(crate) use store::ContentStore;

@@ -17,6 +17,8 @@ use super::store::StoreHandle;
 use crate::collection::{self, Invite};
 use crate::core::{Core, Settings};
 use crate::driver::Runtime;
+#[cfg(not(target_family = "wasm"))]
+use crate::driver::direct::start_punching;
 use crate::error::Error;
 use crate::key::generate_key;
 #[cfg(not(target_family = "wasm"))]
@@ -84,6 +86,14 @@ impl NodeBuilder {
     #[cfg(not(target_family = "wasm"))]
     pub fn leaf(mut self, leaf: bool) -> Self {
         self.leaf = leaf;
+        self
+    }
+
+    /// Links directly, through NATs, to the nodes that it exchanges traffic with and that have this
+    /// set too, and carries on over those links if its relays go. They will see its IP addresses.
+    #[cfg(not(target_family = "wasm"))]
+    pub fn direct(mut self, direct: bool) -> Self {
+        self.settings.direct = direct;
         self
     }
 
@@ -198,7 +208,7 @@ impl NodeBuilder {
         let key = node_key.public();
         self.settings.forwarder.wall_clock = true;
         #[cfg(not(target_family = "wasm"))]
-        let role = self.settings.role;
+        let Settings { role, direct, .. } = self.settings;
 
         let seed = getrandom::u64().expect("the system has a source of randomness");
         let core = Core::new(Instant::ZERO, self.settings, node_key.clone(), self.verifier, seed);
@@ -206,6 +216,8 @@ impl NodeBuilder {
         let store =
             StoreHandle::open(&runtime, backend, author.clone(), KeepPrefixes(self.keep)).await?;
         let sockets = Sockets::new(&node_key, runtime.driver.clone());
+        #[cfg(not(target_family = "wasm"))]
+        let sockets = if direct { start_punching(&runtime, sockets) } else { sockets };
 
         let shared = Shared {
             #[cfg(not(target_family = "wasm"))]

@@ -16,13 +16,14 @@ mod store;
 
 use std::any::Any;
 use std::collections::{BTreeMap, VecDeque};
+use std::net::SocketAddr;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 
 use bytes::Bytes;
 use namecast_forwarder::{
     Config, FaceId, FaceSpec, Forwarder, Instant, Output as Forwarded, TooManyFaces,
 };
-use namecast_names::{FeedName, Keypair, Verifier};
+use namecast_names::{FeedName, Keypair, PublicKey, Verifier};
 
 pub(crate) use self::clients::ClientId;
 use self::clients::Clients;
@@ -37,6 +38,7 @@ pub(crate) use self::store::{
     Committed, Holders, Objects, Replay, Reply, SealingUpload, Store, Transfer,
 };
 use crate::collection::Limits;
+use crate::direct::DirectAction;
 use crate::error::Error;
 use crate::feed::Update;
 use crate::routing::{Access, NodeIdentity, Role, RoutingEvent};
@@ -53,6 +55,8 @@ pub struct Settings {
     pub access: Access,
     /// The limits of each replica.
     pub collections: Limits,
+    /// Whether it makes direct links, and so shows other nodes its address.
+    pub direct: bool,
 }
 
 /// What a node asks of its driver.
@@ -64,6 +68,12 @@ pub(crate) enum Output {
     /// Close the connection, and then remove its face.
     Close {
         face: FaceId,
+    },
+    /// Dial `node` at all these addresses, and accept its call, for [`crate::direct::PUNCH_TIME`].
+    /// Give the link, if one comes of it, to [`Core::add_direct_face`].
+    Punch {
+        node: PublicKey,
+        addresses: Vec<SocketAddr>,
     },
     /// Run this on the node's storage, and give the result to [`Core::complete`].
     Job(Job),
@@ -112,6 +122,17 @@ impl Core {
         self.network.add_face(now, spec)
     }
 
+    /// Takes a punched link to `address`, if it is still wanted.
+    pub(crate) fn add_direct_face(
+        &mut self,
+        now: Instant,
+        spec: FaceSpec,
+        address: SocketAddr,
+    ) -> Option<FaceId> {
+        self.now = now;
+        self.network.add_direct_face(now, spec, address)
+    }
+
     pub(crate) fn remove_face(&mut self, now: Instant, face: FaceId) {
         self.now = now;
         self.network.remove_face(now, face);
@@ -153,6 +174,11 @@ impl Core {
                 None
             } else if let Some(event) = network.poll_routing() {
                 self.on_routing_event(event)
+            } else if let Some(action) = network.poll_direct() {
+                Some(match action {
+                    DirectAction::Punch { node, addresses } => Output::Punch { node, addresses },
+                    DirectAction::Close(face) => Output::Close { face },
+                })
             } else if replicas.advance(*now, network, clients) {
                 None
             } else if let Some((client, event)) = clients.next_event() {
@@ -248,7 +274,7 @@ impl Core {
             Forwarded::Deliver { face, packet, .. } if face == network.replica_face => {
                 replicas.on_packet(*now, packet, network);
             }
-            Forwarded::Deliver { face, packet, .. } if face != network.routing_face => {
+            Forwarded::Deliver { face, packet, .. } if !network.has_face(face) => {
                 clients.on_packet(ClientId(face), packet);
             }
             Forwarded::Version { face, feed, version, data } => {

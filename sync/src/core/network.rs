@@ -1,6 +1,7 @@
-//! A node's forwarder and routing, kept in step with each other.
+//! A node's forwarder, routing and direct links, kept in step with each other.
 
 use std::collections::BTreeMap;
+use std::net::SocketAddr;
 
 use namecast_forwarder::{
     FaceId, FaceSpec, Forwarder, Instant, NextHop, Origin, Output, TooManyFaces,
@@ -11,6 +12,7 @@ use super::Settings;
 use super::conflict::Conflicts;
 use crate::collection::fetch_prefix;
 use crate::collection::lookup::{Found, MAX_ROUTERS, Query};
+use crate::direct::{Direct, DirectAction, DirectStatus};
 use crate::routing::{
     Announcement, Credential, NodeIdentity, Role, Routing, RoutingEvent, is_routable,
 };
@@ -19,10 +21,11 @@ pub(crate) struct Network {
     pub(super) me: NodeIdentity,
     pub(crate) forwarder: Forwarder,
     routing: Routing,
+    direct: Option<Box<Direct>>,
     /// Whether routing has had an input since it last settled.
     unsettled: bool,
     /// Carries the routers' collection.
-    pub(super) routing_face: FaceId,
+    routing_face: FaceId,
     /// Carries all other collections.
     pub(super) replica_face: FaceId,
     /// The application faces that take each prefix.
@@ -37,10 +40,10 @@ impl Network {
         settings: Settings,
         rng: &mut fastrand::Rng,
     ) -> Self {
-        let Settings { forwarder: mut config, role, access, .. } = settings;
+        let Settings { forwarder: mut config, role, access, direct, .. } = settings;
         config.transit = role == Role::Router;
-        // The node's own two faces do not count against the limit.
-        config.limits.faces = config.limits.faces.saturating_add(2);
+        // The node's own faces do not count against the limit.
+        config.limits.faces = config.limits.faces.saturating_add(2 + usize::from(direct));
         let mut forwarder =
             Forwarder::new(config, me.node.clone(), me.verifier.clone(), rng.u64(..));
         let [routing_face, replica_face] =
@@ -49,6 +52,7 @@ impl Network {
             routing: Routing::new(now, me.clone(), (role, access), routing_face, rng.u64(..)),
             me: me.clone(),
             forwarder,
+            direct: None,
             unsettled: false,
             routing_face,
             replica_face,
@@ -58,6 +62,12 @@ impl Network {
         network.add_route(now, &Routing::own_prefix(), routing_face);
         network.add_route(now, &fetch_prefix(&me.root, me.node.public()), replica_face);
         network.add_key(&me.node);
+        if direct {
+            let face = network.forwarder.add_face(now, FaceSpec::app()).expect("room was made");
+            network.forwarder.report_usage();
+            network.routing.enable_direct_links(face);
+            network.direct = Some(Box::new(Direct::new(now, me, face, rng.u64(..))));
+        }
         network
     }
 
@@ -80,7 +90,46 @@ impl Network {
         Ok(face)
     }
 
+    pub(super) fn add_direct_face(
+        &mut self,
+        now: Instant,
+        spec: FaceSpec,
+        address: SocketAddr,
+    ) -> Option<FaceId> {
+        let node = spec.peer?;
+        let direct = self.direct.as_mut().filter(|direct| direct.awaits(node))?;
+        let face = self.forwarder.add_face(now, spec).ok()?;
+        self.routing.on_direct_face(face, &mut self.forwarder);
+        direct.on_link(now, (node, address), face, &mut self.routing);
+        Some(face)
+    }
+
+    /// Notes where the packets of a QUIC face come from now.
+    pub(crate) fn on_address(&mut self, face: FaceId, address: SocketAddr) {
+        self.routing_mut().on_address(face, address);
+    }
+
+    /// Notes the addresses of the socket from which direct links are made.
+    #[cfg(all(feature = "node", not(target_family = "wasm")))]
+    pub(crate) fn set_local_addresses(&mut self, addresses: Vec<SocketAddr>) {
+        if let Some(direct) = &mut self.direct {
+            direct.set_local_addresses(addresses);
+        }
+    }
+
+    pub(super) fn direct_status(&self) -> DirectStatus {
+        self.direct.as_ref().map(|direct| direct.status(&self.routing)).unwrap_or_default()
+    }
+
+    /// Whether the packets for this application face go to [`Self::on_forwarded`].
+    pub(super) fn has_face(&self, face: FaceId) -> bool {
+        face == self.routing_face || self.direct.as_ref().is_some_and(|it| it.face == face)
+    }
+
     pub(super) fn remove_face(&mut self, now: Instant, face: FaceId) {
+        if let Some(direct) = &mut self.direct {
+            direct.on_face_removed(now, face);
+        }
         self.forwarder.remove_face(now, face);
         self.routing_mut().on_face_removed(now, face);
     }
@@ -92,19 +141,31 @@ impl Network {
         if self.routing.next_deadline().is_some_and(|due| due <= now) {
             self.routing_mut().handle_timeout(now);
         }
+        if let Some(direct) = self.direct.as_mut().filter(|it| it.next_deadline() <= now) {
+            direct.tick(now, &self.routing, &self.forwarder);
+        }
     }
 
     pub(super) fn next_deadline(&self) -> Option<Instant> {
-        self.forwarder.next_deadline().into_iter().chain(self.routing.next_deadline()).min()
+        let direct = self.direct.as_ref().map(|direct| direct.next_deadline());
+        [self.forwarder.next_deadline(), self.routing.next_deadline(), direct]
+            .into_iter()
+            .flatten()
+            .min()
     }
 
-    /// Brings the routes up to date. Returns whether that was needed.
+    /// Brings the routes, and then the direct links, up to date. Returns whether that was needed.
     pub(super) fn settle(&mut self, now: Instant) -> bool {
         let unsettled = std::mem::take(&mut self.unsettled);
         if unsettled {
             self.routing.settle(now, &mut self.forwarder);
         }
-        unsettled
+        let Self { direct, routing, forwarder, .. } = self;
+        unsettled || direct.as_mut().is_some_and(|it| it.advance(now, routing, forwarder))
+    }
+
+    pub(super) fn poll_direct(&mut self) -> Option<DirectAction> {
+        self.direct.as_mut()?.poll()
     }
 
     pub(super) fn poll_routing(&mut self) -> Option<RoutingEvent> {
@@ -114,10 +175,15 @@ impl Network {
     /// Passes on to routing what the forwarder says of links and registrations.
     pub(super) fn on_forwarded(&mut self, now: Instant, output: Output) {
         self.unsettled = true;
-        let Self { routing, forwarder: fw, me, .. } = self;
+        let Self { routing, forwarder: fw, me, direct, .. } = self;
         // A stock client has no key to sign with, so its prefix under one stays on this node.
         let is_routed = |prefix: &Name| is_routable(prefix, &me.root) && prefix.author().is_none();
         match output {
+            Output::Deliver { face, packet, .. }
+                if let Some(direct) = direct.as_mut().filter(|it| it.face == face) =>
+            {
+                direct.on_packet(now, packet, routing, fw);
+            }
             Output::Deliver { from, packet, .. } => routing.on_packet(now, from, packet, fw),
             Output::LinkUp { face, peer: Some(key) } => routing.on_native(now, face, key, fw),
             Output::LinkUp { face, peer: None } => routing.on_plain(now, face, fw),

@@ -10,6 +10,7 @@ use super::KeyConflict;
 use super::network::Network;
 use super::replicas::Replicas;
 use crate::collection::{Definition, RootHash};
+use crate::direct::DirectStatus;
 
 /// A node's routing and collections at one moment.
 #[derive(Clone, Debug)]
@@ -21,6 +22,8 @@ pub struct Overview {
     pub shut_out_by: Vec<PublicKey>,
     /// The features that the node at the end of each native face has declared.
     pub features: BTreeMap<FaceId, Vec<String>>,
+    /// Its direct links.
+    pub direct: DirectStatus,
     /// Set if another node with its key was noticed in the last five minutes.
     pub key_conflict: Option<KeyConflict>,
     /// The entries of the routers' collection, tombstones included.
@@ -59,6 +62,7 @@ impl Overview {
             routers: routing.routers().collect(),
             shut_out_by: routing.shut_out_by().collect(),
             features: routing.features().collect(),
+            direct: network.direct_status(),
             key_conflict: network.conflicts.current(now),
             routing_entries: routing.entries(),
             collections: routing.collections().map(describe).collect(),

@@ -6,6 +6,8 @@
 #![expect(clippy::disallowed_methods, reason = "a driver reads the clock")]
 
 #[cfg(not(target_family = "wasm"))]
+pub(crate) mod direct;
+#[cfg(not(target_family = "wasm"))]
 pub(crate) mod lan;
 #[cfg_attr(target_family = "wasm", path = "platform/browser.rs")]
 #[cfg_attr(not(target_family = "wasm"), path = "platform/native.rs")]
@@ -13,6 +15,7 @@ pub(crate) mod platform;
 mod runtime;
 
 use std::collections::BTreeMap;
+use std::net::SocketAddr;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError, TryLockError, Weak, mpsc};
 use std::time::Duration;
 
@@ -21,6 +24,7 @@ use namecast_forwarder::socket::{Host, Outlet, Traffic};
 use namecast_forwarder::{FaceId, FaceSpec, Instant, UplinkState};
 use namecast_names::PublicKey;
 use tokio::sync::Notify;
+use tokio::sync::mpsc::UnboundedSender;
 
 pub(crate) use self::platform::blocking;
 pub(crate) use self::runtime::Runtime;
@@ -59,6 +63,8 @@ struct State {
     /// The traffic of links that are gone.
     past: Traffic,
     jobs: JobRunner,
+    /// Takes the core's punches, if the node makes direct links.
+    punches: Option<UnboundedSender<(PublicKey, Vec<SocketAddr>)>>,
 }
 
 /// Runs each storage job on a thread that may block, which then gives the core its result.
@@ -87,6 +93,7 @@ impl Driver {
                 unflushed: Vec::new(),
                 alarm: Instant::ZERO,
                 past: Traffic::default(),
+                punches: None,
                 jobs: JobRunner {
                     storage,
                     #[cfg(not(target_family = "wasm"))]
@@ -156,6 +163,22 @@ impl Driver {
         total
     }
 
+    fn add_link(
+        &self,
+        peer: Option<PublicKey>,
+        outlet: Box<dyn Outlet>,
+        add_face: impl FnOnce(&mut Core, Instant) -> Option<FaceId>,
+    ) -> Option<FaceId> {
+        let link = Connection { outlet, peer, unflushed: false };
+        let face = self.step(|state, now| {
+            let face = add_face(&mut state.core, now)?;
+            state.links.insert(face, link);
+            Some(face)
+        })?;
+        self.linked.notify_waiters();
+        Some(face)
+    }
+
     fn step<R>(&self, input: impl FnOnce(&mut State, Instant) -> R) -> R {
         self.step_locked(self.lock(), input)
     }
@@ -201,6 +224,9 @@ impl State {
             match output {
                 Output::Frame { face, frame } => self.send(face, frame),
                 Output::Close { face } => self.close(now, face),
+                Output::Punch { node, addresses } => {
+                    _ = self.punches.as_ref().map(|punches| punches.send((node, addresses)));
+                }
                 Output::Job(job) => self.jobs.spawn(job),
                 Output::Panic(_) => tracing::error!("an application panicked; the node goes on"),
             }
@@ -250,14 +276,20 @@ impl JobRunner {
 
 impl Host for Driver {
     fn attach(&self, spec: FaceSpec, outlet: Box<dyn Outlet>) -> Option<FaceId> {
-        let link = Connection { outlet, peer: spec.peer, unflushed: false };
-        let face = self.step(|state, now| {
-            let face = state.core.add_face(now, spec).ok()?;
-            state.links.insert(face, link);
-            Some(face)
-        })?;
-        self.linked.notify_waiters();
-        Some(face)
+        self.add_link(spec.peer, outlet, |core, now| core.add_face(now, spec).ok())
+    }
+
+    fn attach_direct(
+        &self,
+        spec: FaceSpec,
+        address: SocketAddr,
+        outlet: Box<dyn Outlet>,
+    ) -> Option<FaceId> {
+        self.add_link(spec.peer, outlet, |core, now| core.add_direct_face(now, spec, address))
+    }
+
+    fn locate(&self, face: FaceId, address: SocketAddr) {
+        self.with_core(|core, _| core.network().on_address(face, address));
     }
 
     fn receive(&self, face: FaceId, frames: &mut dyn Iterator<Item = Bytes>) {

@@ -36,7 +36,7 @@ impl Access {
         self.routers.as_ref().is_none_or(|routers| routers.contains(key))
     }
 
-    pub(super) fn admits(&self, key: &PublicKey) -> bool {
+    pub(crate) fn admits(&self, key: &PublicKey) -> bool {
         self.admitted.as_ref().is_none_or(|admitted| admitted.contains(key))
             || self.routers.as_ref().is_some_and(|routers| routers.contains(key))
     }
@@ -102,6 +102,8 @@ pub(super) enum Relation {
     Peer,
     /// It is this node's leaf.
     Downlink,
+    /// The link was punched, and neither end routes for the other.
+    Direct,
 }
 
 impl Relation {

@@ -44,6 +44,11 @@ impl Announcement {
         self.prefix.author().into_iter().chain(self.steps.iter().map(|&(holder, _)| holder))
     }
 
+    /// The node that holds a prefix under a key, if the announcement proves that.
+    pub(crate) fn proved_holder(&self, root: &Name, check: &Verifier) -> Option<PublicKey> {
+        self.holders().last().filter(|_| self.is_valid_along(&[], root, check))
+    }
+
     /// Whether its prefix is routable, its signatures are good and its last holders are `nodes`.
     pub(super) fn is_valid_along(
         &self,

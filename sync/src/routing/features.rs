@@ -5,6 +5,9 @@ use namecast_names::{Component, Name};
 /// It reads extended notices, and definitions that have extensions.
 pub(super) const EXTENSIONS: &str = "extensions";
 
+/// It makes direct links, and wants to be told the address from which its packets come.
+pub(super) const DIRECT: &str = "direct";
+
 const OWN: [&str; 1] = [EXTENSIONS];
 
 /// The most names that are kept of one neighbour, and the most bytes in each.
@@ -23,6 +26,11 @@ impl Features {
     /// This node's declaration.
     pub(super) fn own() -> Name {
         prefix().join(&Name::from_iter(OWN))
+    }
+
+    /// The same, from a node that makes direct links.
+    pub(super) fn own_with_direct() -> Name {
+        Self::own().child(DIRECT)
     }
 
     /// Reads `name` if it is a declaration. Features are shown in terminals, so any with a

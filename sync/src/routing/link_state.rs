@@ -8,6 +8,7 @@ use namecast_forwarder::{Instant, Timers};
 use namecast_names::{Keypair, Name, PublicKey, Verifier};
 use tracing::{debug, warn};
 
+use super::NodeIdentity;
 use super::announcement::Announcement;
 use super::graph::{self, Adjacencies, Paths, ShortestPath};
 use super::keepers::{self, KEEP, KeepPrefixes, Keepers};
@@ -67,8 +68,10 @@ pub(super) struct LinkState {
 }
 
 impl LinkState {
-    pub(super) fn new(now: Instant, node: Keypair, root: Name, check: Verifier, seed: u64) -> Self {
-        let definition = Definition::new(&format!("routing{root}")).with_retention(RETENTION);
+    /// Its collection is called `name`, followed by the root.
+    pub(super) fn new(now: Instant, name: &str, me: NodeIdentity, seed: u64) -> Self {
+        let NodeIdentity { node, root, verifier: check } = me;
+        let definition = Definition::new(&format!("{name}{root}")).with_retention(RETENTION);
         let (base, holder, limits) = (Self::base(), node.public(), Limits::default());
         Self {
             replica: Replica::new(now, definition, base, holder, check.clone(), limits, seed),

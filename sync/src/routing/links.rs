@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use namecast_forwarder::{FaceId, FaceSpec, Forwarder, Instant, Transport};
+use namecast_forwarder::{FaceId, FaceRole, FaceSpec, Forwarder, Instant, Transport};
 use namecast_names::PublicKey;
 use tracing::debug;
 
@@ -18,8 +18,8 @@ use crate::collection::Definition;
 /// How long a stranger may stay connected to a closed node without showing a pass.
 const ADMISSION_TIMEOUT: Duration = Duration::from_secs(10);
 
-/// The most prefixes taken from one leaf.
-const MAX_PREFIXES: usize = 8192;
+/// The most prefixes taken from one leaf or direct link.
+pub(super) const MAX_PREFIXES: usize = 8192;
 
 /// The most collections joined through one neighbour.
 const MAX_JOINS: usize = 16_384;
@@ -49,6 +49,7 @@ impl Routing {
         self.admissions.set(face, None);
         self.links_changed |= self.plain_uplinks.remove(&face);
         self.update(now, face, |neighbour| neighbour.up = false);
+        self.direct_faces.remove(&face);
         let Some(neighbour) = self.neighbours.remove(face) else { return };
         neighbour.prefixes.iter().for_each(|prefix| self.prefixes.withdraw(face, prefix));
         neighbour.joins.iter().for_each(|&slice| self.trees.leave(slice, Branch::Child(face)));
@@ -87,7 +88,13 @@ impl Routing {
         let link_role = self.access.link_role(self.role, &key, admitted);
         self.neighbours.insert(face, Neighbour::new(key, dialled, link_role, admitted));
         // This declares our features, in a form that the first release skips.
-        self.neighbours.send(face, Notice::Withdraw(Features::own()));
+        let makes_direct_links = self.signalling_face.is_some();
+        let features =
+            if makes_direct_links { Features::own_with_direct() } else { Features::own() };
+        self.neighbours.send(face, Notice::Withdraw(features));
+        if self.direct_faces.contains(&face) {
+            return self.on_direct_link(now, face);
+        }
         self.neighbours.send(face, Notice::LinkRole(link_role));
         if !admitted {
             self.neighbours.send(face, Notice::Closed);
@@ -132,12 +139,13 @@ impl Routing {
 
     fn on_notice(&mut self, now: Instant, face: FaceId, notice: Notice, fw: &mut Forwarder) {
         let Some(neighbour) = self.neighbours.get_mut(face) else { return };
+        let is_direct = neighbour.relation == Some(Relation::Direct);
         match notice {
             Notice::LinkRole(link_role) if neighbour.relation.is_none() => {
-                self.on_link_role(now, face, link_role)
+                self.on_link_role(now, face, link_role, fw)
             }
             // An invite is a secret, so only a node that the user chose to dial may see one.
-            Notice::Closed if neighbour.dialled && !neighbour.wants_passes => {
+            Notice::Closed if neighbour.dialled && !is_direct && !neighbour.wants_passes => {
                 debug!("{} is closed; showing it {} passes", neighbour.key, self.passes.len());
                 neighbour.wants_passes = true;
                 for pass in &self.passes {
@@ -158,9 +166,13 @@ impl Routing {
                 debug!("{} has admitted this node", neighbour.key);
                 neighbour.accepted_pass = true;
             }
+            Notice::Announce(announcement) if is_direct => {
+                self.on_direct_announce(face, announcement)
+            }
             Notice::Announce(announcement) => self.on_announce(face, announcement),
             Notice::Withdraw(name) if let Some(features) = Features::parse(&name) => {
                 neighbour.features = features;
+                self.report_address(face);
             }
             Notice::Withdraw(prefix) if neighbour.prefixes.remove(&prefix) => {
                 debug!("{} has withdrawn {prefix}", neighbour.key);
@@ -172,15 +184,24 @@ impl Routing {
                 self.trees.leave(slice, Branch::Child(face));
             }
             Notice::Grafted(slice) => self.trees.on_grafted(slice, face),
+            Notice::Direct(notice) => self.on_direct_notice(now, face, notice),
             _ => debug!("ignored a notice from {} that changes nothing", neighbour.key),
         }
     }
 
-    fn on_link_role(&mut self, now: Instant, face: FaceId, link_role: LinkRole) {
+    fn on_link_role(
+        &mut self,
+        now: Instant,
+        face: FaceId,
+        link_role: LinkRole,
+        fw: &mut Forwarder,
+    ) {
         let Some(&Neighbour { key, dialled, own_role, .. }) = self.neighbours.get(face) else {
             return;
         };
         let relation = Relation::between(own_role, link_role, dialled);
+        let is_leaf = relation == Relation::Downlink;
+        fw.set_role(face, if is_leaf { FaceRole::Downstream } else { FaceRole::Routed });
         if relation == Relation::Uplink {
             if !self.access.may_route(&key) {
                 // Anyone can connect, so only a link that the user asked for is worth a warning.
@@ -219,7 +240,7 @@ impl Routing {
 
     fn on_join(&mut self, face: FaceId, definition: Definition) {
         let Some(child) = self.neighbours.get_mut(face) else { return };
-        let refusal = if !matches!(child.relation, Some(Relation::Downlink | Relation::Peer)) {
+        let refusal = if matches!(child.relation, None | Some(Relation::Uplink)) {
             "it is neither a leaf nor a peer of this node"
         } else if child.joins.len() >= MAX_JOINS {
             "it has joined too many collections"
@@ -237,7 +258,12 @@ impl Routing {
     }
 
     /// Changes a neighbour, and marks all that depends on whether it is in use.
-    fn update(&mut self, now: Instant, face: FaceId, change: impl FnOnce(&mut Neighbour)) {
+    pub(super) fn update(
+        &mut self,
+        now: Instant,
+        face: FaceId,
+        change: impl FnOnce(&mut Neighbour),
+    ) {
         let Some(neighbour) = self.neighbours.get_mut(face) else { return };
         let before = neighbour.in_use();
         change(neighbour);

@@ -6,11 +6,13 @@
 
 mod access;
 mod announcement;
+mod direct;
 mod features;
 mod graph;
 mod keepers;
 mod link_state;
 mod links;
+mod mesh;
 mod neighbours;
 mod notices;
 mod prefixes;
@@ -30,12 +32,13 @@ pub use self::access::{Access, Role};
 pub(crate) use self::announcement::{Announcement, can_be_root, is_routable};
 pub(crate) use self::keepers::KeepPrefixes;
 use self::link_state::LinkState;
+use self::mesh::Mesh;
 use self::neighbours::{Neighbour, Neighbours};
 use self::notices::Notice;
 use self::prefixes::Prefixes;
 use self::trees::{Branch, Trees};
 use crate::collection::lookup::{MAX_DEFINITIONS, Query};
-use crate::collection::{Channel, Definition, SliceHash, advert_prefix};
+use crate::collection::{Channel, Definition, SliceHash, advert_prefix, slice_of};
 
 /// The most invites that a node keeps to show, beside one pass for each of its applications.
 const MAX_PASSES: usize = 8192;
@@ -97,6 +100,12 @@ pub(crate) struct Routing {
     trees: Trees,
     /// Leaves have none.
     link_state: Option<LinkState>,
+    /// The application face that arranges direct links, if this node makes any.
+    signalling_face: Option<FaceId>,
+    direct_faces: BTreeSet<FaceId>,
+    /// The routing among direct links, while no router can be reached.
+    mesh: Option<Mesh>,
+    rng: fastrand::Rng,
     events: VecDeque<RoutingEvent>,
 }
 
@@ -108,10 +117,9 @@ impl Routing {
         face: FaceId,
         seed: u64,
     ) -> Self {
-        let NodeIdentity { node, root, verifier } = me.clone();
         let is_router = role == Role::Router;
         Self {
-            link_state: is_router.then(|| LinkState::new(now, node, root, verifier, seed)),
+            link_state: is_router.then(|| LinkState::new(now, "routing", me.clone(), seed)),
             me,
             role,
             access,
@@ -126,6 +134,10 @@ impl Routing {
             passes: BTreeSet::new(),
             prefixes: Prefixes::default(),
             trees: Trees::default(),
+            signalling_face: None,
+            direct_faces: BTreeSet::new(),
+            mesh: None,
+            rng: fastrand::Rng::with_seed(!seed),
             events: VecDeque::new(),
         }
     }
@@ -188,7 +200,8 @@ impl Routing {
         self.passes.remove(pass);
     }
 
-    /// Takes a packet of the routers' collection. Interests count only from a peer router.
+    /// Takes a packet of the routers' collection, or of the mesh's. Interests count only from a
+    /// neighbour that shares that collection.
     pub(crate) fn on_packet(
         &mut self,
         now: Instant,
@@ -196,9 +209,15 @@ impl Routing {
         packet: Packet,
         fw: &mut Forwarder,
     ) {
-        let Some(LinkState { replica, .. }) = &mut self.link_state else { return };
-        let from_peer =
-            self.neighbours.get(from).and_then(Neighbour::in_use) == Some(Relation::Peer);
+        let (sender, slice) =
+            (self.neighbours.get(from), slice_of(&LinkState::base(), packet.name()));
+        let (LinkState { replica, .. }, from_peer) = match (&mut self.mesh, &mut self.link_state) {
+            (Some(mesh), _) if slice == Some(mesh.slice()) => {
+                (&mut mesh.link_state, sender.is_some_and(|it| it.meshed))
+            }
+            (_, Some(state)) => (state, sender.and_then(Neighbour::in_use) == Some(Relation::Peer)),
+            _ => return,
+        };
         match packet {
             Packet::Interest(interest) if from_peer => match replica.on_fetch(now, &interest) {
                 Some(data) => fw.submit(now, self.face, Packet::Data(data)),
@@ -218,12 +237,16 @@ impl Routing {
         if let Some(link_state) = &mut self.link_state {
             link_state.handle_timeout(now);
         }
+        if let Some(mesh) = &mut self.mesh {
+            mesh.link_state.handle_timeout(now);
+        }
     }
 
     pub(crate) fn next_deadline(&self) -> Option<Instant> {
         let link_state = self.link_state.as_ref().and_then(LinkState::next_deadline);
         let links = [self.neighbours.next_deadline(), self.admissions.next_deadline()];
-        links.into_iter().chain([link_state]).flatten().min()
+        let mesh = self.mesh.as_ref().and_then(Mesh::next_deadline);
+        links.into_iter().chain([link_state, mesh]).flatten().min()
     }
 
     pub(crate) fn poll(&mut self) -> Option<RoutingEvent> {

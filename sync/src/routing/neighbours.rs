@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::mem::replace;
+use std::net::SocketAddr;
 use std::time::Duration;
 
 use bytes::Bytes;
@@ -45,6 +46,16 @@ pub(super) struct Neighbour {
     pub(super) rtt: Option<Duration>,
     pub(super) prefixes: BTreeSet<Name>,
     pub(super) joins: BTreeSet<SliceHash>,
+    /// The address from which its packets come, on QUIC.
+    pub(super) address: Option<SocketAddr>,
+    /// The address from which it says that this node's packets come.
+    pub(super) observed: Option<SocketAddr>,
+    /// Whether it offers to take part in the mesh of direct links.
+    pub(super) meshing: bool,
+    /// Whether both ends do.
+    pub(super) meshed: bool,
+    /// Whether its direct link is about to be closed.
+    pub(super) retiring: bool,
     exchange: NoticeExchange,
     /// When the notices received so far would have ended, at the rate limit.
     busy_until: Instant,
@@ -67,6 +78,11 @@ impl Neighbour {
             rtt: None,
             prefixes: BTreeSet::new(),
             joins: BTreeSet::new(),
+            address: None,
+            observed: None,
+            meshing: false,
+            meshed: false,
+            retiring: false,
             exchange: NoticeExchange::default(),
             busy_until: Instant::ZERO,
             mismatch_logged: false,
@@ -75,7 +91,7 @@ impl Neighbour {
 
     /// What it is to this node, if traffic may flow now.
     pub(super) fn in_use(&self) -> Option<Relation> {
-        self.relation.filter(|_| self.up && self.admitted)
+        self.relation.filter(|_| self.up && self.admitted && !self.retiring)
     }
 
     /// Whether this node must offer keepers the collections that it joins. A leaf cannot make
@@ -122,6 +138,12 @@ impl Neighbours {
 
     pub(super) fn is_in_use(&self, face: FaceId) -> bool {
         self.get(face).and_then(Neighbour::in_use).is_some()
+    }
+
+    /// A direct link carries adverts only as part of the mesh.
+    pub(super) fn carries_adverts(&self, face: FaceId) -> bool {
+        self.get(face)
+            .is_some_and(|it| it.in_use().is_some_and(|is| is != Relation::Direct || it.meshed))
     }
 
     /// Queues a notice. Does nothing on a plain face, whose far end knows no notices.

@@ -2,12 +2,14 @@
 
 use std::collections::BTreeMap;
 use std::iter;
+use std::net::SocketAddr;
 use std::time::Duration;
 
 use bytes::Bytes;
 use namecast_forwarder::{Backoff, Instant, MAX_MESSAGE};
 use namecast_names::Name;
-use serde::{Deserialize, Serialize};
+use namecast_names::tlv::{Reader, Writer};
+use serde::{Deserialize, Serialize, Serializer};
 use tracing::{debug, warn};
 
 use super::access::{Credential, LinkRole};
@@ -44,10 +46,28 @@ pub(super) enum Notice {
     Grafted(SliceHash),
     /// The receiver's pass is good.
     Admitted,
+    /// It travels as an extension, and only to a neighbour with the feature `direct`.
+    #[serde(skip_deserializing, serialize_with = "DirectNotice::as_extension")]
+    Direct(DirectNotice),
 }
 
-/// The index, after those of [`Notice`], of a notice with extensions or of extensions alone.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum DirectNotice {
+    /// The receiver's packets come from this address.
+    Observed(SocketAddr),
+    /// Whether the sender takes part in the mesh of direct links.
+    Meshing(bool),
+    /// The sender is about to close this direct link.
+    Retiring,
+}
+
+/// The index of a notice with extensions, or of extensions alone.
 const EXTENDED: u8 = 9;
+
+/// The types of the extensions.
+const OBSERVED: u64 = 128;
+const MESHING: u64 = 130;
+const RETIRING: u64 = 132;
 
 /// What a notice is about. A newer notice replaces an unsent one on the same subject.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -56,6 +76,7 @@ enum Subject {
     LinkRole,
     Closed,
     Admitted,
+    Extension(u64),
     Pass(Credential),
     Prefix(Name),
     Membership(SliceHash),
@@ -68,6 +89,7 @@ impl Notice {
             Self::LinkRole(_) => Subject::LinkRole,
             Self::Closed => Subject::Closed,
             Self::Admitted => Subject::Admitted,
+            Self::Direct(notice) => Subject::Extension(notice.part().0),
             Self::Pass(pass) => Subject::Pass(pass.clone()),
             Self::Announce(announcement) => Subject::Prefix(announcement.prefix().clone()),
             Self::Withdraw(name) if is_declaration(name) => Subject::Features,
@@ -90,7 +112,35 @@ impl Notice {
         let (notice, extensions): (Bytes, Extensions);
         ((notice, extensions), *bytes) = payload::decode_first(fields).map_err(|_| NeedsNewer)?;
         extensions.check(&[])?;
-        (!notice.is_empty()).then(|| payload::decode(&notice).map_err(|_| NeedsNewer)).transpose()
+        if notice.is_empty() {
+            return Ok(DirectNotice::find(&extensions).map(Self::Direct));
+        }
+        payload::decode(&notice).map(Some).map_err(|_| NeedsNewer)
+    }
+}
+
+impl DirectNotice {
+    /// Its type and value.
+    fn part(self) -> (u64, Bytes) {
+        match self {
+            Self::Observed(address) => (OBSERVED, payload::encode(&address)),
+            Self::Meshing(meshing) => (MESHING, payload::encode(&meshing)),
+            Self::Retiring => (RETIRING, Bytes::new()),
+        }
+    }
+
+    fn as_extension<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let (kind, value) = self.part();
+        (Bytes::new(), Writer::default().element(kind, &value).finish()).serialize(serializer)
+    }
+
+    fn find(extensions: &Extensions) -> Option<Self> {
+        Reader::new(extensions.as_bytes()).flatten().find_map(|part| match part.kind {
+            OBSERVED => payload::decode(part.value).ok().map(Self::Observed),
+            MESHING => payload::decode(part.value).ok().map(Self::Meshing),
+            RETIRING => Some(Self::Retiring),
+            _ => None,
+        })
     }
 }
 
@@ -225,6 +275,19 @@ mod tests {
         sender.queue(Notice::Closed);
         let message = sender.poll_transmit(Instant::ZERO, Duration::ZERO).unwrap();
         assert_eq!(receiver.receive(&message), [Ok(Notice::Closed)]);
+    }
+
+    #[test]
+    fn the_notices_of_direct_links_are_extensions() {
+        let observed = DirectNotice::Observed("192.0.2.1:6367".parse().unwrap());
+        for (notice, mut bytes) in [
+            (observed, &b"\x09\x00\x0a\x80\x08\x00\xc0\x00\x02\x01\xfb\xdf\x18"[..]),
+            (DirectNotice::Meshing(true), b"\x09\x00\x03\x82\x01\x01"),
+            (DirectNotice::Retiring, b"\x09\x00\x02\x84\x00"),
+        ] {
+            assert_eq!(payload::encode(&Notice::Direct(notice)), bytes);
+            assert_eq!(Notice::take(&mut bytes), Ok(Some(Notice::Direct(notice))));
+        }
     }
 
     #[test]

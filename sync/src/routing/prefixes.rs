@@ -29,6 +29,8 @@ struct PrefixEntry {
 #[derive(Debug)]
 pub(super) struct PrefixUpdate {
     pub(super) prefix: Name,
+    /// Whether an application or client of this node claims it.
+    pub(super) is_own: bool,
     pub(super) leaves: Vec<FaceId>,
     /// Whether [`Prefixes::propagated`] has changed for it.
     pub(super) announcement_changed: bool,
@@ -73,16 +75,18 @@ impl Prefixes {
     pub(super) fn refresh(&mut self, is_live: impl Fn(FaceId) -> bool) -> Option<PrefixUpdate> {
         let prefix = self.stale.pop_first()?;
         let Some(entry) = self.entries.get_mut(&prefix) else {
-            return Some(PrefixUpdate { prefix, leaves: Vec::new(), announcement_changed: false });
+            let (is_own, leaves, announcement_changed) = Default::default();
+            return Some(PrefixUpdate { prefix, is_own, leaves, announcement_changed });
         };
         let leaves: Vec<_> = entry.leaves.keys().copied().filter(|&leaf| is_live(leaf)).collect();
         let best = entry.own.first().or(leaves.first().map(|leaf| &entry.leaves[leaf]));
         let announcement_changed = best != entry.propagated.as_ref();
         entry.propagated = best.cloned();
-        if entry.own.is_empty() && entry.leaves.is_empty() {
+        let is_own = !entry.own.is_empty();
+        if !is_own && entry.leaves.is_empty() {
             self.entries.remove(&prefix);
         }
-        Some(PrefixUpdate { prefix, leaves, announcement_changed })
+        Some(PrefixUpdate { prefix, is_own, leaves, announcement_changed })
     }
 
     /// The entry of `prefix`, which is marked stale because the caller will change it.

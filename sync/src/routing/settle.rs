@@ -24,12 +24,13 @@ impl Routing {
             self.settle_peers(now);
         }
         self.settle_link_state(now, fw);
+        self.settle_mesh(now, fw);
         while let Some(update) = self.prefixes.refresh(|face| self.neighbours.is_in_use(face)) {
             self.settle_prefix(now, update, fw);
         }
         self.settle_trees(now, fw);
         // The steps above may have written link-state entries, which have to be advertised.
-        self.drain_replica(now, fw);
+        self.drain_replicas(now, fw);
         for (face, message) in self.neighbours.poll_transmit(now) {
             match message {
                 Some(message) => fw.send_message(now, face, message),
@@ -56,6 +57,7 @@ impl Routing {
         }
         if uplinks != self.uplinks {
             self.uplinks = uplinks;
+            self.mark_direct_routes_stale();
             self.trees.mark_all_stale();
         }
     }
@@ -79,52 +81,57 @@ impl Routing {
     }
 
     fn settle_link_state(&mut self, now: Instant, fw: &mut Forwarder) {
-        self.drain_replica(now, fw);
+        self.drain_replicas(now, fw);
         if let Some(moved) = self.link_state.as_mut().and_then(|state| state.update_paths(now)) {
             self.prefixes.mark_stale(moved);
             self.trees.mark_all_stale();
         }
     }
 
-    fn drain_replica(&mut self, now: Instant, fw: &mut Forwarder) {
-        let Some(link_state) = &mut self.link_state else { return };
-        while let Some(action) = link_state.replica.poll() {
-            match action {
-                Action::Send { channel: wanted, interest } => {
-                    let mut faces = self.neighbours.iter().map(|(face, _)| face);
-                    if let Some(face) = faces.find(|&face| channel(face) == wanted) {
-                        fw.send_direct(now, self.face, face, interest);
+    pub(super) fn drain_replicas(&mut self, now: Instant, fw: &mut Forwarder) {
+        let mesh = self.mesh.as_mut().map(|mesh| &mut mesh.link_state);
+        for link_state in self.link_state.iter_mut().chain(mesh) {
+            while let Some(action) = link_state.replica.poll() {
+                match action {
+                    Action::Send { channel: wanted, interest } => {
+                        let mut faces = self.neighbours.iter().map(|(face, _)| face);
+                        if let Some(face) = faces.find(|&face| channel(face) == wanted) {
+                            fw.send_direct(now, self.face, face, interest);
+                        }
                     }
-                }
-                Action::Changed(change) => {
-                    match link_state.on_changed(now, change.author, &change.path) {
-                        Some(LinkStateChange::Origins(prefixes)) => {
-                            self.prefixes.mark_stale(prefixes)
+                    Action::Changed(change) => {
+                        match link_state.on_changed(now, change.author, &change.path) {
+                            Some(LinkStateChange::Origins(prefixes)) => {
+                                self.prefixes.mark_stale(prefixes)
+                            }
+                            Some(LinkStateChange::Keepers) => self.trees.mark_all_stale(),
+                            Some(LinkStateChange::Offered(it)) => {
+                                self.events.push_back(RoutingEvent::Offered(it))
+                            }
+                            Some(LinkStateChange::KeyConflict) => {
+                                self.events.push_back(RoutingEvent::KeyConflict)
+                            }
+                            None => {}
                         }
-                        Some(LinkStateChange::Keepers) => self.trees.mark_all_stale(),
-                        Some(LinkStateChange::Offered(it)) => {
-                            self.events.push_back(RoutingEvent::Offered(it))
-                        }
-                        Some(LinkStateChange::KeyConflict) => {
-                            self.events.push_back(RoutingEvent::KeyConflict)
-                        }
-                        None => {}
                     }
+                    Action::Full => {
+                        tracing::warn!("the routing table is full, so routes are missing")
+                    }
+                    _ => {}
                 }
-                Action::Full => tracing::warn!("the routing table is full, so routes are missing"),
-                _ => {}
             }
         }
     }
 
     fn settle_prefix(&mut self, now: Instant, update: PrefixUpdate, fw: &mut Forwarder) {
-        let PrefixUpdate { prefix, leaves, announcement_changed } = update;
+        self.route_lookups(now, &update, fw);
+        let PrefixUpdate { prefix, leaves, announcement_changed, .. } = update;
         let near = leaves.into_iter().map(|face| NextHop { face, cost: 1 });
         let far = self.link_state.iter().flat_map(|state| state.paths_to(&prefix));
         let far = far.filter_map(|path| {
             Some(NextHop { face: *self.peers.get(&path.via)?, cost: 1 + path.cost })
         });
-        let mut hops: Vec<_> = near.chain(far).collect();
+        let mut hops: Vec<_> = near.chain(far).chain(self.direct_hops(&prefix)).collect();
         hops.sort_by_key(|hop| (hop.face, hop.cost));
         // Keeps each face's lowest cost.
         hops.dedup_by_key(|hop| hop.face);
@@ -138,6 +145,13 @@ impl Routing {
         let announcement = self.prefixes.propagated(prefix);
         if let Some(link_state) = &mut self.link_state {
             link_state.set_prefix(now, prefix, announcement);
+        }
+        if let Some(mesh) = &mut self.mesh {
+            mesh.link_state.set_prefix(now, prefix, announcement);
+        }
+        for &face in self.direct_faces.iter().filter(|_| prefix.author().is_some()) {
+            let own = announcement.cloned().map(Notice::Announce);
+            self.neighbours.send(face, own.unwrap_or_else(|| Notice::Withdraw(prefix.clone())));
         }
         for &face in &self.plain_uplinks {
             match announcement {
@@ -158,7 +172,8 @@ impl Routing {
     fn settle_trees(&mut self, now: Instant, fw: &mut Forwarder) {
         let toward = |position| {
             let via = self.link_state.as_ref().and_then(|state| state.toward(position));
-            self.uplinks.iter().chain(via.and_then(|via| self.peers.get(&via))).copied().collect()
+            let routers = self.uplinks.iter().chain(via.and_then(|via| self.peers.get(&via)));
+            routers.copied().chain(self.mesh.as_ref().and_then(|it| it.toward(position))).collect()
         };
         let mut refreshed = Vec::new();
         while let Some((slice, update)) = self.trees.refresh(&mut self.neighbours, toward) {

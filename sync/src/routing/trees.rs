@@ -133,7 +133,8 @@ impl Trees {
     ) -> Option<(SliceHash, TreeUpdate)> {
         let slice = self.stale.pop_first()?;
         let tree = self.by_slice.get_mut(&slice).expect("only existing trees are marked");
-        let is_live = |branch: &Branch| branch.face().is_none_or(|it| neighbours.is_in_use(it));
+        let is_live =
+            |branch: &Branch| branch.face().is_none_or(|it| neighbours.carries_adverts(it));
         let live: Vec<_> = tree.branches.keys().copied().filter(is_live).collect();
         let mut parents =
             if live.is_empty() { [].into() } else { toward(tree.definition.position()) };

@@ -1,17 +1,19 @@
 //! The event queue that drives every node's core.
 
 use std::collections::BTreeMap;
+use std::net::{Ipv4Addr, SocketAddr};
 use std::num::NonZeroUsize;
 use std::time::Duration;
 
 use bytes::Bytes;
 use namecast_forwarder::{FaceId, FaceSpec, Instant, Transport};
-use namecast_names::{Keypair, Verifier};
+use namecast_names::{Keypair, PublicKey, Verifier};
 
 use super::clock::Clock;
 use super::disk::Disk;
 use super::link::{Link, MTU};
 use crate::core::{Completion, Core, Job, Output, Settings};
+use crate::direct::PUNCH_TIME;
 use crate::storage::MemoryStorage;
 
 /// How many passed signature checks all the nodes remember together.
@@ -22,6 +24,9 @@ const IDLE: Duration = Duration::from_secs(10);
 
 /// How long after a node closes a connection it is made again.
 const REDIAL: Duration = Duration::from_secs(1);
+
+/// The start of a range that is set aside for tests of networks.
+const FIRST_ADDRESS: u32 = Ipv4Addr::new(198, 18, 0, 1).to_bits();
 
 /// Names a node in a [`Simulator`](super::Simulator).
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -80,6 +85,10 @@ pub(super) struct SimNode {
     /// Without one, its storage goes when it crashes.
     pub(super) disk: Option<Disk>,
     pub(super) storage: MemoryStorage,
+    /// Where others see its packets come from.
+    pub(super) address: SocketAddr,
+    /// Each address that it has dialled for a direct link.
+    pub(super) punches: Vec<SocketAddr>,
     settings: Settings,
     links: Vec<LinkId>,
     faces: BTreeMap<FaceId, LinkId>,
@@ -94,12 +103,16 @@ pub(super) struct Wire {
     pub(super) ends: [End; 2],
     /// Counts its connections, so that nothing meant for an earlier one affects it.
     connection: u32,
+    /// Whether it connects only when both ends punch.
+    punched: bool,
 }
 
 pub(super) struct End {
     pub(super) node: NodeId,
     face: Option<FaceId>,
     busy_until: Instant,
+    /// Until when it dials the other end for a direct link.
+    punching_until: Instant,
 }
 
 enum Step {
@@ -148,6 +161,8 @@ impl Scheduler {
             bytes: 0,
             disk: None,
             storage: MemoryStorage::default(),
+            address: (Ipv4Addr::from(FIRST_ADDRESS + node.0 as u32), 6367).into(),
+            punches: Vec::new(),
             settings,
             links: Vec::new(),
             faces: BTreeMap::new(),
@@ -158,12 +173,18 @@ impl Scheduler {
     }
 
     pub(super) fn add_link(&mut self, nodes: [NodeId; 2], link: Link) -> LinkId {
+        let id = self.add_wire(nodes, link, false);
+        self.connect(id);
+        id
+    }
+
+    pub(super) fn add_wire(&mut self, nodes: [NodeId; 2], link: Link, punched: bool) -> LinkId {
         assert_ne!(nodes[0], nodes[1], "a link needs two nodes");
         let id = LinkId(self.wires.len());
-        let ends = nodes.map(|node| End { node, face: None, busy_until: Instant::ZERO });
-        self.wires.push(Wire { link, cut: false, ends, connection: 0 });
+        let (busy_until, punching_until) = Default::default();
+        let ends = nodes.map(|node| End { node, face: None, busy_until, punching_until });
+        self.wires.push(Wire { link, cut: false, ends, connection: 0, punched });
         nodes.iter().for_each(|&node| self.hosts[node.0].links.push(id));
-        self.connect(id);
         id
     }
 
@@ -253,6 +274,7 @@ impl Scheduler {
                     }
                 }
                 Output::Close { face } => closed.extend(self.host(node).faces.get(&face).copied()),
+                Output::Punch { node: far, addresses } => self.punch(node, far, addresses),
                 Output::Job(job) => {
                     let step = Step::RunJob { node, life: self.host(node).life, job };
                     self.schedule_on_disk(node, step);
@@ -291,6 +313,21 @@ impl Scheduler {
             let life = self.host(to).life;
             self.schedule(moment, Step::Arrive { node: to, life, face, frame: bytes.clone() });
         }
+    }
+
+    /// The link is made after a handshake, if the far end punches too.
+    fn punch(&mut self, node: NodeId, far: PublicKey, addresses: Vec<SocketAddr>) {
+        for link in self.host(node).links.clone() {
+            let wire = &mut self.wires[link.0];
+            let side = usize::from(wire.ends[0].node != node);
+            let other = &self.hosts[wire.ends[1 - side].node.0];
+            if wire.punched && other.key.public() == far && addresses.contains(&other.address) {
+                wire.ends[side].punching_until = self.now + PUNCH_TIME;
+                let handshake = wire.link.delay * 3;
+                self.reconnect_after(link, handshake);
+            }
+        }
+        self.host_mut(node).punches.extend(addresses);
     }
 
     fn is_alive(&self, node: NodeId, life: u32) -> bool {
@@ -334,9 +371,13 @@ impl Scheduler {
         self.disconnect(link);
         let wire = &self.wires[link.0];
         let (nodes, plain) = (wire.ends.each_ref().map(|end| end.node), wire.link.plain);
-        if nodes.iter().any(|&node| self.host(node).core.is_none()) {
+        let punched = wire.punched;
+        let is_open =
+            !punched || !wire.cut && wire.ends.iter().all(|it| self.now < it.punching_until);
+        if !is_open || nodes.iter().any(|&node| self.host(node).core.is_none()) {
             return;
         }
+        let addresses = nodes.map(|node| self.host(node).address);
         // Both faces must exist before either end speaks.
         for (side, node) in nodes.into_iter().enumerate() {
             let far = nodes[1 - side];
@@ -350,12 +391,19 @@ impl Scheduler {
             };
             let host = &mut self.hosts[node.0];
             let now = host.clock.read(self.now);
-            let face = host.core.as_mut().and_then(|core| core.add_face(now, spec).ok());
+            let face = host.core.as_mut().and_then(|core| match punched {
+                true => core.add_direct_face(now, spec, addresses[1 - side]),
+                false => core.add_face(now, spec).ok(),
+            });
             host.faces.extend(face.map(|face| (face, link)));
-            self.wires[link.0].ends[side].face = face;
+            let end = &mut self.wires[link.0].ends[side];
+            (end.face, end.punching_until) = (face, Instant::ZERO);
         }
         for node in nodes {
             self.call(node, |_, _| ());
+        }
+        if let Some(face) = self.wires[link.0].ends[1].face.filter(|_| !plain) {
+            self.call(nodes[1], |core, _| core.network().on_address(face, addresses[0]));
         }
     }
 

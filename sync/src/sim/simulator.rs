@@ -2,6 +2,7 @@
 
 use std::fmt::{self, Debug, Formatter};
 use std::marker::PhantomData;
+use std::net::SocketAddr;
 use std::time::Duration;
 
 use bytes::Bytes;
@@ -91,6 +92,17 @@ impl Simulator {
     /// is made at once, and made again whenever it has been closed.
     pub fn link(&mut self, dialler: NodeId, listener: NodeId, link: Link) -> LinkId {
         self.scheduler.add_link([dialler, listener], link)
+    }
+
+    /// Gives two nodes a path that they can use once both have punched through to it, which they do
+    /// only with [`Settings::direct`]. Without one, their NATs let nothing through.
+    pub fn path(&mut self, one: NodeId, other: NodeId, link: Link) -> LinkId {
+        self.scheduler.add_wire([one, other], link, true)
+    }
+
+    /// Each address that a node has dialled for a direct link, oldest first.
+    pub fn punches(&self, node: NodeId) -> &[SocketAddr] {
+        &self.scheduler.host(node).punches
     }
 
     /// A key drawn from the seed, and so no secret.

@@ -1,6 +1,7 @@
 //! Routing, topics and access, on simulated networks.
 
 mod access;
+mod direct;
 mod future;
 mod healing;
 mod hostile;

@@ -238,6 +238,9 @@ pub(crate) struct LinkArgs {
     /// Find other nodes on the local network
     #[arg(long)]
     pub(crate) lan: bool,
+    /// Link directly to other nodes through NATs, and outlive the relay; they see your IP address
+    #[arg(long)]
+    pub(crate) direct: bool,
 }
 
 impl LinkArgs {

@@ -45,9 +45,12 @@ impl Environment {
     /// A node with the given links, or with none given a leaf of the home's daemon.
     pub(super) async fn node(&self, links: LinkArgs) -> Result<NodeBuilder> {
         let mut root = self.root.clone();
-        let mut node = Node::builder().lan(links.lan);
+        let mut node = Node::builder().lan(links.lan).direct(links.direct);
         if links.is_empty() {
             let daemon = self.status().await?;
+            if links.direct && !daemon.direct {
+                tracing::warn!("--direct does nothing through a daemon; give it to the daemon");
+            }
             root.get_or_insert(daemon.root);
             node = node.peer(self.daemon()?.address());
         }

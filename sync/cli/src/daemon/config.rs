@@ -20,6 +20,7 @@ pub(super) struct DaemonConfig {
     #[serde(alias = "peers")]
     pub(super) peer: Vec<Address>,
     pub(super) lan: bool,
+    pub(super) direct: bool,
     pub(super) leaf: bool,
     #[serde(alias = "cs-packets")]
     pub(super) cs_packets: Option<usize>,
@@ -58,6 +59,7 @@ impl DaemonConfig {
         self.listen.extend(args.links.listen);
         self.peer.extend(args.links.peer);
         self.lan |= args.links.lan;
+        self.direct |= args.links.direct;
         self.leaf |= args.leaf;
         self.cs_packets = args.cs_packets.or(self.cs_packets);
         self.keep.extend(args.keep);

@@ -29,6 +29,7 @@ use crate::signal;
 struct DaemonState {
     node: Node,
     leaf: bool,
+    direct: bool,
     quotas: collection::Limits,
     started: Instant,
 }
@@ -42,7 +43,7 @@ pub(crate) async fn run(
     let config = DaemonConfig::load(args, root).await?;
     let stop = signal::stop()?;
     signal::survive_hangup()?;
-    let DaemonConfig { leaf, quotas, .. } = config;
+    let DaemonConfig { leaf, direct, quotas, .. } = config;
     let sockets = SocketFolder::open(home.path())
         .with_context(|| format!("cannot listen in {}", home.path().display()))?;
     // Starting the node takes the home's lock, so a second daemon fails before it touches a socket.
@@ -50,7 +51,7 @@ pub(crate) async fn run(
     let _pings = node.spawn(home.node_key()?, PingServer)?;
     let control = Listener::bind(sockets.control())?;
     let daemon =
-        Arc::new(DaemonState { node: node.clone(), leaf, quotas, started: Instant::now() });
+        Arc::new(DaemonState { node: node.clone(), leaf, direct, quotas, started: Instant::now() });
 
     let mut callers = JoinSet::new();
     let accept = async {
@@ -76,6 +77,7 @@ fn builder(config: DaemonConfig, home: &Home, socket: Address) -> Result<NodeBui
         listen,
         peer,
         lan,
+        direct,
         leaf,
         cs_packets,
         keep,
@@ -87,7 +89,7 @@ fn builder(config: DaemonConfig, home: &Home, socket: Address) -> Result<NodeBui
         limits,
     } = config;
     let mut node = Node::builder().home(home.path()).node_key(home.node_key()?);
-    node = node.lan(lan).leaf(leaf).limits(limits).quotas(quotas);
+    node = node.lan(lan).direct(direct).leaf(leaf).limits(limits).quotas(quotas);
     node = listen.into_iter().chain([socket]).fold(node, NodeBuilder::listen);
     node = peer.into_iter().fold(node, NodeBuilder::peer);
     node = keep.into_iter().fold(node, |node, prefix| node.keep(&prefix));
@@ -126,9 +128,7 @@ impl DaemonState {
         let node = &self.node;
         match request {
             ControlRequest::Hello => bail!("a connection has one hello"),
-            ControlRequest::Status => {
-                caller.send(state::status(node, self.leaf, self.started)).await
-            }
+            ControlRequest::Status => caller.send(state::status(self)).await,
             ControlRequest::Faces => caller.send_all(state::faces(node)).await,
             ControlRequest::Routes => {
                 caller.send_all(node.inspect(|it| it.forwarder.routes())).await

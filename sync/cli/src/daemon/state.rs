@@ -1,17 +1,19 @@
 //! `status`, `faces` and `ls`: the node's tables as reports.
 
 use std::collections::BTreeMap;
-use std::time::Instant;
 
 use namecast::collection::Definition;
-use namecast::{Component, FeedName, Inspection, Name, Node, PeerState};
+use namecast::{Component, FeedName, Inspection, Name, Node, Overview, PeerState, PunchError};
 use namecast_forwarder::{CachedInfo, FaceInfo};
 
+use super::DaemonState;
 use crate::args::Source;
-use crate::report::{Face, Item, Listing, Peer, Status};
+use crate::report::{Face, Item, Listing, Peer, Punch, Status};
 
-pub(super) fn status(node: &Node, leaf: bool, started: Instant) -> Status {
-    let conflict = node.inspect(|it| it.overview().key_conflict);
+pub(super) fn status(daemon: &DaemonState) -> Status {
+    let DaemonState { ref node, leaf, direct, started, .. } = *daemon;
+    let Overview { key_conflict: conflict, direct: links, .. } = node.inspect(|it| it.overview());
+    let failed = |(peer, error): (_, PunchError)| Punch { peer, error: error.to_string() };
     Status {
         node: node.key(),
         author: node.author().public(),
@@ -21,6 +23,11 @@ pub(super) fn status(node: &Node, leaf: bool, started: Instant) -> Status {
         uptime_s: started.elapsed().as_secs(),
         listen: node.listeners(),
         peers: peers(node),
+        direct,
+        observed: links.observed,
+        direct_links: links.faces.len(),
+        mesh: links.mesh,
+        failed_punches: links.failures.into_iter().map(failed).collect(),
         collections: node.stored_collections().len(),
         warnings: conflict.iter().map(ToString::to_string).collect(),
         forwarder: node.inspect(|it| it.forwarder.status()),
@@ -44,10 +51,12 @@ pub(super) fn peers(node: &Node) -> Vec<Peer> {
 }
 
 pub(super) fn faces(node: &Node) -> Vec<Face> {
-    let (faces, mut features) = node.inspect(|it| (it.forwarder.faces(), it.overview().features));
+    let (faces, Overview { mut features, direct, .. }) =
+        node.inspect(|it| (it.forwarder.faces(), it.overview()));
     let report = |face: FaceInfo| {
         let features = features.remove(&face.id).unwrap_or_default();
-        Face::new(face, features)
+        let direct = direct.faces.contains(&face.id);
+        Face::new(face, features, direct)
     };
     faces.into_iter().map(report).collect()
 }

@@ -1,5 +1,7 @@
 //! Reports on the daemon itself: its health, faces and routes.
 
+use std::net::SocketAddr;
+
 use namecast::{Address, Name, PublicKey};
 use namecast_forwarder::{self as forwarder, FaceId, FaceInfo, RouteInfo, Traffic, Transport};
 use serde::{Deserialize, Serialize};
@@ -16,6 +18,18 @@ pub(crate) struct Status {
     pub(crate) uptime_s: u64,
     pub(crate) listen: Vec<Address>,
     pub(crate) peers: Vec<Peer>,
+    /// Whether it makes direct links.
+    #[serde(default)]
+    pub(crate) direct: bool,
+    /// Its addresses, as its relays see them.
+    #[serde(default)]
+    pub(crate) observed: Vec<SocketAddr>,
+    #[serde(default)]
+    pub(crate) direct_links: usize,
+    /// The nodes that it reaches with no relay, while it has lost its own.
+    pub(crate) mesh: Option<usize>,
+    #[serde(default)]
+    pub(crate) failed_punches: Vec<Punch>,
     pub(crate) collections: usize,
     /// What is wrong, and what to do about it.
     #[serde(default)]
@@ -33,6 +47,13 @@ pub(crate) struct Peer {
     pub(crate) error: Option<String>,
 }
 
+/// Why the traffic with a node stays on the relay.
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Punch {
+    pub(crate) peer: PublicKey,
+    pub(crate) error: String,
+}
+
 #[derive(Serialize, Deserialize)]
 pub(crate) struct Face {
     id: FaceId,
@@ -40,6 +61,8 @@ pub(crate) struct Face {
     transport: Transport,
     local: bool,
     dialled: bool,
+    #[serde(default)]
+    direct: bool,
     peer: Option<PublicKey>,
     #[serde(default)]
     features: Vec<String>,
@@ -64,6 +87,7 @@ impl Status {
         ];
         fields.extend(self.listen.iter().map(|address| ("listen", address.to_string())));
         fields.extend(self.peers.iter().map(|peer| ("peer", peer.describe())));
+        fields.extend(self.direct.then(|| self.direct_fields()).into_iter().flatten());
         fields.extend(self.warnings.iter().map(|warning| ("warning", warning.clone())));
         fields.extend([
             ("faces", faces.to_string()),
@@ -75,6 +99,21 @@ impl Status {
             ("traffic", format!("{} bytes in, {} out", traffic.bytes_in, traffic.bytes_out)),
             ("counters", self.counters()),
         ]);
+        fields
+    }
+
+    fn direct_fields(&self) -> Fields {
+        let mut fields: Fields =
+            self.observed.iter().map(|it| ("observed", it.to_string())).collect();
+        if fields.is_empty() {
+            fields
+                .push(("observed", "unknown: no relay is up, or it is too old to say".to_owned()));
+        }
+        let mesh = self.mesh.map(|nodes| format!(", which reach {nodes} nodes with no relay"));
+        fields.push(("direct", format!("{} links{}", self.direct_links, mesh.unwrap_or_default())));
+        let failure =
+            |Punch { peer, error }: &Punch| ("punch", format!("{peer:.8} failed: {error}"));
+        fields.extend(self.failed_punches.iter().map(failure));
         fields
     }
 
@@ -98,10 +137,10 @@ impl Peer {
 }
 
 impl Face {
-    pub(crate) fn new(face: FaceInfo, features: Vec<String>) -> Self {
+    pub(crate) fn new(face: FaceInfo, features: Vec<String>, direct: bool) -> Self {
         let FaceInfo { id, uri, transport, local, dialled, peer, up, rtt, traffic, .. } = face;
         let rtt_ms = rtt.map(|rtt| rtt.as_secs_f64() * 1000.0);
-        Self { id, uri, transport, local, dialled, peer, features, up, rtt_ms, traffic }
+        Self { id, uri, transport, local, dialled, direct, peer, features, up, rtt_ms, traffic }
     }
 }
 
@@ -117,7 +156,7 @@ impl Row<7> for Face {
         };
         [
             self.id.to_string(),
-            state(self.up),
+            if self.direct && self.up { "direct".to_owned() } else { state(self.up) },
             peer,
             self.rtt_ms.map_or("-".to_owned(), |rtt| format!("{rtt:.1} ms")),
             self.traffic.bytes_in.to_string(),
