@@ -22,15 +22,20 @@ pub(super) fn run(session: &Session, limit: Option<Duration>) -> anyhow::Result<
     Ok(session.report())
 }
 
-/// Logs who comes and goes, and the kills each time that they double.
+/// Logs who comes and goes, the direct links, and the kills each time that they double.
 async fn log_progress(session: &Session) {
-    let (mut last_count, mut kills, mut warned) = (0, 0, false);
+    let (mut last_count, mut last_links, mut kills, mut warned) = (0, 0, 0, false);
     loop {
         time::sleep(POLL_INTERVAL).await;
         let remote_players = session.remote_players();
         if remote_players != last_count {
             last_count = remote_players;
             info!("remote players: {last_count}");
+        }
+        let links = session.network().direct().faces.len();
+        if links != last_links {
+            last_links = links;
+            info!("direct links: {links}");
         }
         if !warned && let Some(error) = session.needs_newer() {
             warned = true;

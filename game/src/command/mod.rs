@@ -12,7 +12,10 @@ Examples:
   petri --bots 8                        play against bots; nothing leaves this machine
   petri --lan                           play with everyone on the local network
   petri --peer relay.example            play through a relay
+  petri --peer relay.example --direct   the same, and play on if the relay goes
   petri --listen 0.0.0.0:6367 --private host a game, and print its invite
+  petri --listen 0.0.0.0:6367 --map-port
+                                        host from home, if the router will forward the port
   petri --web target/web                open the lobby, and host for browsers too
   petri --headless --bots 4 --seconds 10 --json
   petri sim --players 100 --bots hunter --seconds 60";

@@ -7,8 +7,8 @@ use clap::builder::RangedU64ValueParser;
 use namecast::{Address, Name};
 use petri::bots::Kind;
 use petri::rules::{World, WorldError};
-use petri::session::{Invite, Network, Session, Web, world_called};
-use tracing::info;
+use petri::session::{Forwarding, Invite, Network, NetworkOptions, Session, world_called};
+use tracing::{info, warn};
 
 /// More than one thread can play for.
 const MAX_BOTS: u64 = 1000;
@@ -48,6 +48,12 @@ pub(super) struct Play {
     /// Find, and be found by, players on the local network
     #[arg(long)]
     lan: bool,
+    /// Link directly to other players, and play on if the host or relay goes; they see your IP address
+    #[arg(long)]
+    direct: bool,
+    /// Ask your router, by UPnP, to forward the port that you listen on
+    #[arg(long, requires = "listen")]
+    map_port: bool,
     /// The name prefix under which everything lives [default: /nc]
     #[arg(long, value_name = "PREFIX")]
     root: Option<Name>,
@@ -76,7 +82,7 @@ impl Play {
         let client = if self.skips_lobby() {
             Client::in_game(preferences, self.session()?)?
         } else {
-            Client::in_lobby(preferences).serving(self.web())
+            Client::in_lobby(preferences).with_options(self.options())
         };
         views::open_window(client).map_err(|error| {
             anyhow::anyhow!("cannot open a window ({error}); without a display, use --headless")
@@ -95,14 +101,16 @@ impl Play {
         reach.root.clone_from(&self.root);
         let hosts = reach.lan || !reach.listen.is_empty();
 
-        let mut session = Session::new(Network::serving(reach, &self.web())?, invite);
+        let network = Network::with_options(reach, &self.options())?;
+        await_router(&network);
+        let mut session = Session::new(network, invite);
         session.add_bots(self.bots.unwrap_or(self.headless.into()), self.bot_kind)?;
         if hosts {
             session.offer()?;
         } else if !self.peer.is_empty() && self.invite.is_none() && !self.private {
             session.mention_other_worlds()?;
         }
-        if let Some(invite) = session.invite().filter(|_| hosts || self.private) {
+        if let Some(invite) = session.invite().filter(|_| hosts || self.invite.is_none()) {
             info!("others can join with --invite {invite}");
         }
         if let Some(link) = session.link() {
@@ -111,10 +119,11 @@ impl Play {
         Ok(session)
     }
 
-    fn web(&self) -> Web {
-        let mut web = Web::default();
-        (web.folder, web.origins) = (self.web.clone(), self.allow_origin.clone());
-        web
+    fn options(&self) -> NetworkOptions {
+        let mut options = NetworkOptions::default();
+        (options.web, options.origins) = (self.web.clone(), self.allow_origin.clone());
+        (options.direct, options.map_port) = (self.direct, self.map_port);
+        options
     }
 
     #[cfg(feature = "window")]
@@ -122,6 +131,18 @@ impl Play {
         let chosen = [self.name.is_some(), self.world.is_some(), self.invite.is_some()];
         let linked = self.lan || !self.listen.is_empty() || !self.peer.is_empty();
         chosen.contains(&true) || linked || self.private || self.bots.is_some()
+    }
+}
+
+/// Waits for the router's answer, if it was asked, since the invite depends on that.
+fn await_router(network: &Network) {
+    loop {
+        match network.forwarding() {
+            None => return,
+            Some(Forwarding::Asking) => std::thread::sleep(Duration::from_millis(20)),
+            Some(open @ Forwarding::Open(_)) => return info!("{}", open.verdict()),
+            Some(closed) => return warn!("{}", closed.verdict()),
+        }
     }
 }
 

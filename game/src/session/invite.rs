@@ -59,7 +59,7 @@ const VERSION: u8 = 2;
 impl Invite {
     /// What every invite starts with.
     pub const PREFIX: &str = "petri:";
-    pub(super) const MAX_ADDRESSES: usize = 8;
+    pub(crate) const MAX_ADDRESSES: usize = 8;
 
     /// Leads to a world that anyone who finds it may play in.
     pub fn open(world: World) -> Self {

@@ -15,7 +15,7 @@ pub use error::SessionError;
 pub use game::{Report, Session};
 pub use invite::{Invite, InviteError};
 #[cfg(not(target_family = "wasm"))]
-pub use network::Web;
+pub use network::{Forwarding, ForwardingError, NetworkOptions};
 pub use network::{Link, Network, Reach};
 #[cfg(any(feature = "window", feature = "browser"))]
 pub(crate) use page::Page;

@@ -6,7 +6,7 @@ use super::lobby::Lobby;
 use super::play::{Exit, Play};
 use super::preference_file::PreferenceFile;
 use super::theme;
-use crate::session::{Session, SessionError, Web};
+use crate::session::{NetworkOptions, Session, SessionError};
 
 /// Everything in the window.
 pub struct Client {
@@ -24,16 +24,16 @@ impl Client {
 
     /// Starts in `session`'s game.
     pub fn in_game(preferences: PreferenceFile, session: Session) -> Result<Self, SessionError> {
-        let serves_page = session.network().serves_page();
+        let has_news = session.network().serves_page() || session.network().forwarding().is_some();
         let play = Play::new(session, preferences.chosen.profile())?;
-        let play = if serves_page { play.showing_invite() } else { play };
+        let play = if has_news { play.showing_invite() } else { play };
         Ok(Self { play: Some(play), ..Self::in_lobby(preferences) })
     }
 
-    /// Makes the games that the lobby hosts serve browsers too.
+    /// Sets what the lobby's hosts offer to browsers, and how its switch for direct links starts.
     #[must_use]
-    pub fn serving(mut self, web: Web) -> Self {
-        self.lobby.web = web;
+    pub fn with_options(mut self, options: NetworkOptions) -> Self {
+        self.lobby.options = options;
         self
     }
 

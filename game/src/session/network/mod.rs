@@ -3,14 +3,18 @@
 #[cfg_attr(target_family = "wasm", path = "browser.rs")]
 #[cfg_attr(not(target_family = "wasm"), path = "native.rs")]
 mod platform;
+#[cfg(not(target_family = "wasm"))]
+mod port_mapping;
 
 use std::time::Duration;
 
-use namecast::{Address, Name, Node, PeerState, Transport};
+use namecast::{Address, DirectStatus, Name, Node, PeerState, Transport};
 
+#[cfg(not(target_family = "wasm"))]
+pub use self::platform::NetworkOptions;
 use self::platform::Runtime;
 #[cfg(not(target_family = "wasm"))]
-pub use self::platform::Web;
+pub use self::port_mapping::{Forwarding, ForwardingError};
 use super::page::Page;
 
 /// How a game gets to other players. By default it does not, and opens no socket.
@@ -47,6 +51,8 @@ pub struct Network {
     reach: Reach,
     /// Where a browser gets to its game, if one can.
     pub(super) page: Option<Page>,
+    #[cfg(not(target_family = "wasm"))]
+    mapping: Option<port_mapping::PortMapping>,
 }
 
 impl Network {
@@ -68,7 +74,7 @@ impl Network {
             _ => None,
         });
         let failures: Vec<String> = failures.collect();
-        if peers.is_empty() || !self.links().is_empty() {
+        if peers.is_empty() || !self.round_trips().is_empty() {
             Link::Up
         } else if failures.is_empty() {
             Link::Dialling
@@ -79,18 +85,28 @@ impl Network {
 
     /// How many other nodes have dialled this one, and would lose their link if it stopped.
     pub fn dependants(&self) -> usize {
-        self.links().iter().filter(|(dialled, _)| !dialled).count()
+        let direct = self.direct().faces;
+        let faces = self.node.inspect(|node| node.forwarder.faces());
+        let callers = faces.iter().filter(|face| face.up && !face.dialled);
+        callers
+            .filter(|face| face.transport != Transport::App && !direct.contains(&face.id))
+            .count()
+    }
+
+    /// Its direct links to other players.
+    pub fn direct(&self) -> DirectStatus {
+        self.node.inspect(|node| node.overview().direct)
     }
 
     /// The longest round trip of its links, if it has any.
     pub fn round_trip(&self) -> Option<Duration> {
-        self.links().into_iter().filter_map(|(_, round_trip)| round_trip).max()
+        self.round_trips().into_iter().flatten().max()
     }
 
-    /// For each live link, whether this node dialled it, and its round trip.
-    fn links(&self) -> Vec<(bool, Option<Duration>)> {
+    /// The round trip of each live link, once it has been measured.
+    fn round_trips(&self) -> Vec<Option<Duration>> {
         let faces = self.node.inspect(|node| node.forwarder.faces());
         let links = faces.iter().filter(|face| face.up && face.transport != Transport::App);
-        links.map(|face| (face.dialled, face.rtt)).collect()
+        links.map(|face| face.rtt).collect()
     }
 }

@@ -1,6 +1,6 @@
 //! Starting a game that friends can join.
 
-use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr};
+use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr, UdpSocket};
 
 use anyhow::{anyhow, ensure};
 use eframe::egui::Ui;
@@ -8,10 +8,11 @@ use namecast::Address;
 
 use super::home::bot_count;
 use super::worlds::WorldChoice;
+use super::{dial, direct_switch};
 use crate::bots::Kind;
-use crate::session::{Invite, Network, Page, Reach, Session, Web};
+use crate::session::{Forwarding, Invite, Network, NetworkOptions, Page, Reach, Session};
 use crate::views::preferences::Preferences;
-use crate::views::widgets::{caption, choice, field, note, primary};
+use crate::views::widgets::{caption, choice, field, note, primary, problem, secondary};
 
 const DEFAULT_PORT: u16 = 6367;
 
@@ -20,12 +21,15 @@ pub(super) struct Host {
     way: Way,
     private: bool,
     bots: usize,
+    /// The node, from when it is started until the router has answered and the host goes on.
+    network: Option<Network>,
 }
 
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
 enum Way {
     #[default]
     Lan,
+    Router,
     Relay,
     Public,
 }
@@ -36,32 +40,49 @@ impl Host {
         ui: &mut Ui,
         world: &mut WorldChoice,
         chosen: &mut Preferences,
-        web: &Web,
+        options: &mut NetworkOptions,
     ) -> anyhow::Result<Option<Session>> {
         ui.heading("Host a game");
-        self.way(ui, chosen);
-        note(ui, self.browser_advice(web));
-        world.ui(ui);
-        bot_count(ui, &mut self.bots);
-        ui.checkbox(&mut self.private, "Private: only those with the invite can play");
-        if !primary(ui, "Start hosting").clicked() {
-            return Ok(None);
-        }
+        let forwarding = self.network.as_ref().and_then(Network::forwarding);
+        let goes_on = match forwarding {
+            Some(forwarding) => self.await_router(ui, &forwarding),
+            None => {
+                self.way(ui, chosen, options);
+                world.ui(ui);
+                bot_count(ui, &mut self.bots);
+                ui.checkbox(&mut self.private, "Private: only those with the invite can play");
+                if primary(ui, "Start hosting").clicked() {
+                    self.network = Some(self.start(chosen, options)?);
+                }
+                self.way != Way::Router
+            }
+        };
+        let Some(network) = self.network.take_if(|_| goes_on) else { return Ok(None) };
         let admit = if self.private { Invite::private } else { Invite::open };
-        let mut session = Session::new(self.start(chosen, web)?, admit(world.world()));
+        let mut session = Session::new(network, admit(world.world()));
         session.add_bots(self.bots, Kind::Hunter)?;
         session.offer()?;
         Ok(Some(session))
     }
 
-    fn way(&mut self, ui: &mut Ui, chosen: &mut Preferences) {
+    fn way(&mut self, ui: &mut Ui, chosen: &mut Preferences, options: &mut NetworkOptions) {
         caption(ui, "How friends get here");
-        let ways = [(Way::Lan, "This LAN"), (Way::Relay, "A relay"), (Way::Public, "My address")];
+        let ways = [
+            (Way::Lan, "This LAN"),
+            (Way::Router, "My router"),
+            (Way::Relay, "A relay"),
+            (Way::Public, "My address"),
+        ];
         choice(ui, &mut self.way, &ways);
         let advice = match self.way {
-            Way::Lan => "Players on this network will find the game under Join.".to_owned(),
+            Way::Lan => "Players on this network will find the game under Join. The invite will \
+                         not work from outside."
+                .to_owned(),
+            Way::Router => "Petri asks your router to open a port, by UPnP, and tells you whether \
+                            the invite will work from outside. The invite holds your IP address."
+                .to_owned(),
             Way::Relay => {
-                field(ui, "Relay", "relay.example:6367", &mut chosen.relay);
+                field(ui, "Relays", "relay.example:6367, and any spares", &mut chosen.relay);
                 "Any machine that all of you can reach, running “namecast daemon --listen \
                  0.0.0.0:6367”. The game goes on when you leave."
                     .to_owned()
@@ -69,42 +90,70 @@ impl Host {
             Way::Public => {
                 field(ui, "Public address", "203.0.113.7:6367", &mut chosen.public_address);
                 let port = quic(&chosen.public_address).map_or(DEFAULT_PORT, |it| port(&it));
-                format!("Forward UDP port {port} on your router to this machine.")
+                format!(
+                    "Forward UDP port {port} on your router to this machine, or the invite will \
+                     not work from outside."
+                )
             }
         };
-        note(ui, advice);
+        note(ui, format!("{advice} {}", self.browser_advice(options)));
+        if self.way == Way::Relay {
+            direct_switch(ui, &mut options.direct);
+        }
     }
 
-    fn browser_advice(&self, web: &Web) -> &'static str {
-        match (self.way, &web.folder) {
+    fn browser_advice(&self, options: &NetworkOptions) -> &'static str {
+        match (self.way, &options.web) {
             (Way::Relay, _) => "Give a relay's web address, https://…, to get a link for browsers.",
             (_, None) => "To get a link for browsers and phones, start Petri with --web.",
             (Way::Lan, Some(_)) => "You get a link for browsers and phones too.",
+            (Way::Router, Some(_)) => "The link for browsers works only on this network.",
             (Way::Public, Some(_)) => "Forward that TCP port too, for browsers and phones.",
         }
     }
 
-    fn start(&self, chosen: &Preferences, web: &Web) -> anyhow::Result<Network> {
-        let mut reach = self.reach(chosen)?;
-        if self.way == Way::Relay || web.folder.is_none() {
-            return Ok(Network::start(reach)?);
+    /// Shows what the router has said. Returns whether the game should start.
+    fn await_router(&mut self, ui: &mut Ui, forwarding: &Forwarding) -> bool {
+        match forwarding {
+            Forwarding::Open(_) => true,
+            Forwarding::Asking => {
+                ui.horizontal(|ui| (ui.spinner(), ui.weak(forwarding.verdict())));
+                false
+            }
+            Forwarding::Closed(_) => {
+                problem(ui, &forwarding.verdict());
+                note(ui, "A relay works behind any router.");
+                self.network.take_if(|_| primary(ui, "Choose another way").clicked());
+                secondary(ui, "Host for this network only").clicked()
+            }
         }
-        let socket =
-            reach.public.as_ref().map_or((Ipv4Addr::UNSPECIFIED, DEFAULT_PORT).into(), everywhere);
-        reach.listen.push(format!("ws://{socket}").parse()?);
-        Ok(Network::serving(reach, web)?)
     }
 
-    fn reach(&self, chosen: &Preferences) -> anyhow::Result<Reach> {
-        Ok(match self.way {
-            Way::Lan => Reach { lan: true, ..Reach::default() },
-            Way::Relay => Reach { peers: vec![relay(&chosen.relay)?], ..Reach::default() },
+    fn start(&self, chosen: &Preferences, options: &NetworkOptions) -> anyhow::Result<Network> {
+        let usual = SocketAddr::from((Ipv4Addr::UNSPECIFIED, DEFAULT_PORT));
+        let at = |socket| Reach { listen: vec![Address::quic(socket)], ..Reach::default() };
+        let (mut reach, socket) = match self.way {
+            Way::Relay => {
+                let reach = Reach { peers: relays(&chosen.relay)?, ..Reach::default() };
+                return dial(reach, options.direct);
+            }
+            Way::Lan => (Reach { lan: true, ..Reach::default() }, usual),
+            Way::Router if UdpSocket::bind(usual).is_ok() => (at(usual), usual),
+            // A daemon may have the usual port, and the invite can name any.
+            Way::Router => (at((Ipv4Addr::UNSPECIFIED, 0).into()), usual),
             Way::Public => {
                 let public = quic(&chosen.public_address)?;
-                let listen = vec![Address::quic(everywhere(&public))];
-                Reach { listen, public: Some(public), ..Reach::default() }
+                let socket = everywhere(&public);
+                (Reach { public: Some(public), ..at(socket) }, socket)
             }
-        })
+        };
+        if options.web.is_some() {
+            reach.listen.push(format!("ws://{socket}").parse()?);
+        }
+        let map_port = self.way == Way::Router;
+        let origins = if options.web.is_some() { options.origins.clone() } else { Vec::new() };
+        let options = NetworkOptions { web: options.web.clone(), origins, direct: false, map_port };
+        Ok(Network::with_options(reach, &options)?)
     }
 }
 
@@ -119,6 +168,15 @@ fn everywhere(public: &Address) -> SocketAddr {
 fn address(text: &str) -> anyhow::Result<Address> {
     ensure!(!text.trim().is_empty(), "Fill in the address first.");
     Page::address(text.trim()).map_err(|why| anyhow!("Not an address: {why}"))
+}
+
+/// The addresses in `text`, which commas or spaces separate.
+fn relays(text: &str) -> anyhow::Result<Vec<Address>> {
+    let words: Vec<_> = text.split(',').flat_map(str::split_whitespace).collect();
+    ensure!(!words.is_empty(), "Fill in the address first.");
+    let most = Invite::MAX_ADDRESSES;
+    ensure!(words.len() <= most, "An invite holds at most {most} relays.");
+    words.into_iter().map(relay).collect()
 }
 
 fn relay(text: &str) -> anyhow::Result<Address> {

@@ -6,6 +6,7 @@ use namecast::LanBrowser;
 use namecast::payload::NeedsNewer;
 
 use super::worlds::WorldChoice;
+use super::{dial, direct_switch};
 use crate::rules::WorldDefinition;
 use crate::session::{Directory, Invite, InviteError, Link, Network, Page, Reach, Session};
 use crate::views::widgets::{caption, describe, field, link_state, note, primary, secondary};
@@ -24,6 +25,7 @@ impl Join {
         &mut self,
         ui: &mut Ui,
         preset: &mut WorldChoice,
+        direct: &mut bool,
     ) -> anyhow::Result<Option<Session>> {
         ui.heading("Join a game");
         if let Some((directory, network)) = &self.visit {
@@ -33,24 +35,25 @@ impl Join {
         }
         let entered =
             field(ui, "Invite or address", "A link, petri:… or host:6367", &mut self.typed);
+        direct_switch(ui, direct);
         let join = primary(ui, "Join").clicked() || entered;
         ui.separator();
         let found = self.browse(ui)?;
-        if join { self.follow_typed() } else { Ok(found) }
+        if join { self.follow_typed(*direct) } else { Ok(found) }
     }
 
-    fn follow_typed(&mut self) -> anyhow::Result<Option<Session>> {
+    fn follow_typed(&mut self, direct: bool) -> anyhow::Result<Option<Session>> {
         let typed = self.typed.trim();
         ensure!(!typed.is_empty(), "Paste an invite, or type the host's address.");
         // A machine may be called `petri`, and then a port follows the colon.
         let body = typed.strip_prefix(Invite::PREFIX).filter(|rest| rest.parse::<u16>().is_err());
         if body.is_some() || typed.contains('#') {
             let invite: Invite = typed.parse()?;
-            return Ok(Some(Session::new(Network::start(invite.reach())?, invite)));
+            return Ok(Some(Session::new(dial(invite.reach(), direct)?, invite)));
         }
         let peer =
             Page::address(typed).map_err(|why| anyhow!("Not an invite or an address: {why}"))?;
-        let network = Network::start(Reach { peers: vec![peer], ..Reach::default() })?;
+        let network = dial(Reach { peers: vec![peer], ..Reach::default() }, direct)?;
         self.visit = Some((Directory::ask(&network)?, network));
         Ok(None)
     }

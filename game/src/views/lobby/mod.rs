@@ -10,9 +10,9 @@ use eframe::egui::{Key, Ui};
 use super::backdrop;
 use super::play::Play;
 use super::preferences::Preferences;
-use super::widgets::{card, problem, secondary};
+use super::widgets::{card, note, problem, secondary};
 use crate::bots::Kind;
-use crate::session::{Invite, Network, Reach, Session, Web};
+use crate::session::{Invite, Network, NetworkOptions, Reach, Session};
 use home::Action;
 use host::Host;
 use join::Join;
@@ -22,7 +22,7 @@ use worlds::WorldChoice;
 pub(super) struct Lobby {
     page: Page,
     world: WorldChoice,
-    pub(super) web: Web,
+    pub(super) options: NetworkOptions,
     /// Why the last game did not start.
     problem: Option<String>,
 }
@@ -32,14 +32,15 @@ enum Page {
     #[default]
     Home,
     Join(Box<Join>),
-    Host(Host),
+    Host(Box<Host>),
 }
 
 impl Lobby {
     /// Returns the game, once the player has started one.
     pub(super) fn ui(&mut self, ui: &Ui, preferences: &mut Preferences) -> Option<Play> {
         backdrop::show(ui);
-        card(ui, "lobby", 400.0, |ui| {
+        let width = if matches!(self.page, Page::Host(_)) { 450.0 } else { 400.0 };
+        card(ui, "lobby", width, |ui| {
             let play = self.page(ui, preferences).unwrap_or_else(|error| {
                 tracing::debug!(%error, "a game did not start");
                 self.problem = Some(error.to_string());
@@ -61,16 +62,16 @@ impl Lobby {
         let profile = preferences.profile();
         let play = |session| Play::new(session, profile);
         let play = match &mut self.page {
-            Page::Join(join) => join.ui(ui, &mut self.world)?.map(play),
+            Page::Join(join) => join.ui(ui, &mut self.world, &mut self.options.direct)?.map(play),
             Page::Host(host) => {
-                let session = host.ui(ui, &mut self.world, preferences, &self.web)?;
+                let session = host.ui(ui, &mut self.world, preferences, &mut self.options)?;
                 session.map(|session| play(session).map(Play::showing_invite))
             }
             Page::Home => {
                 let action = home::ui(ui, &mut self.world, preferences);
                 match action {
                     Some(Action::Join) => self.turn_to(Page::Join(Box::default())),
-                    Some(Action::Host) => self.turn_to(Page::Host(Host::default())),
+                    Some(Action::Host) => self.turn_to(Page::Host(Box::default())),
                     Some(Action::Bots) | None => {}
                 }
                 let bots =
@@ -91,4 +92,15 @@ impl Lobby {
     fn turn_to(&mut self, page: Page) {
         (self.page, self.problem) = (page, None);
     }
+}
+
+/// It is not remembered from one run to the next, since it gives something away.
+fn direct_switch(ui: &mut Ui, direct: &mut bool) {
+    ui.checkbox(direct, "Connect directly: others will see your IP address");
+    note(ui, "Those who do have less delay, and play on if the host or relay goes.");
+}
+
+/// A node that only dials.
+fn dial(reach: Reach, direct: bool) -> anyhow::Result<Network> {
+    Ok(Network::with_options(reach, &NetworkOptions { direct, ..NetworkOptions::default() })?)
 }

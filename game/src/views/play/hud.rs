@@ -1,6 +1,7 @@
 //! The small panels around the edge of the dish.
 
 use eframe::egui::{Key, Label, RichText, Sense, Sides, Ui, Vec2};
+use namecast::DirectStatus;
 
 use super::status::Status;
 use crate::netcode::{Input, Phase, Scene, Spawn, Standing};
@@ -51,8 +52,8 @@ fn row(ui: &mut Ui, rank: usize, standing: &Standing) {
     );
 }
 
-/// Says why nothing is happening, if nothing is.
-pub(super) fn banner(ui: &mut Ui, phase: Phase, link: &Link) {
+/// Says why nothing is happening, or why some players are missing.
+pub(super) fn banner(ui: &mut Ui, phase: Phase, link: &Link, direct: &DirectStatus) {
     if *link != Link::Up {
         glass(ui, |ui| {
             ui.set_width(f32::min(340.0, ui.ctx().content_rect().width() - 60.0));
@@ -61,6 +62,15 @@ pub(super) fn banner(ui: &mut Ui, phase: Phase, link: &Link) {
         });
     } else if phase == Phase::Spawning {
         glass(ui, |ui| ui.add(Label::new("Finding a safe spot…").extend()));
+    } else if direct.mesh.is_some() {
+        glass(ui, |ui| {
+            ui.set_width(300.0);
+            ui.label(RichText::new("Playing on over direct links").font(bold(16.0)));
+            note(
+                ui,
+                "No host or relay answers. Players without a direct link return when one does.",
+            );
+        });
     }
 }
 

@@ -49,7 +49,7 @@ pub(super) fn ui(
                     *dialog = Some(Dialog::Invite);
                 }
             } else {
-                share.ui(ui);
+                share.ui(ui, session);
             }
             if secondary(ui, "Leave the game").clicked() {
                 *dialog = Some(Dialog::Leaving(Exit::Lobby));
@@ -62,7 +62,7 @@ pub(super) fn ui(
                 ui.heading("You are hosting");
                 ui.label("Send your friends this invite, to paste under Join. Esc shows it again.");
             }
-            share.ui(ui);
+            share.ui(ui, session);
             dialog.take_if(|_| primary(ui, "Play").clicked());
         }),
         Dialog::Leaving(exit) => {

@@ -4,6 +4,7 @@ use std::collections::VecDeque;
 
 use eframe::egui::{Align2, Color32, Grid, Label, RichText, ScrollArea, Shape, Ui, vec2};
 use egui_plot::Line;
+use namecast::DirectStatus;
 
 use super::camera::Camera;
 use super::maps;
@@ -100,7 +101,13 @@ pub(super) fn overlay(ui: &Ui, camera: &Camera, regions: &[RegionStatus]) {
     }
 }
 
-pub(super) fn panel(ui: &Ui, status: &Status, history: &History, view: Rect) {
+pub(super) fn panel(
+    ui: &Ui,
+    status: &Status,
+    history: &History,
+    direct: &DirectStatus,
+    view: Rect,
+) {
     let (palette, height) = (Palette::of(ui), ui.max_rect().height() - 80.0);
     let contents = |ui: &mut Ui| {
         ui.horizontal_top(|ui| {
@@ -117,6 +124,12 @@ pub(super) fn panel(ui: &Ui, status: &Status, history: &History, view: Rect) {
         });
         if history.samples.back().is_some_and(|sample| sample.totals == [0, 0]) {
             note(ui, "Every player is in this process, so nothing crosses a socket.");
+        }
+        if !direct.faces.is_empty() {
+            note(ui, format!("Direct links: {}", direct.faces.len()));
+        }
+        for (node, error) in &direct.failures {
+            note(ui, format!("No direct link to {node:.8}: {error}"));
         }
         let heads = ["Region", "Keeper", "Members", "Root hash"];
         table(ui, heads, status.regions.iter().map(region_row));

@@ -2,6 +2,8 @@
 
 use eframe::egui::{Id, Label, RichText, Ui};
 
+#[cfg(not(target_family = "wasm"))]
+use crate::session::Forwarding;
 use crate::session::Session;
 use crate::views::qr_code::QrCode;
 use crate::views::widgets::{note, secondary};
@@ -29,7 +31,10 @@ impl Share {
         self.link.is_some()
     }
 
-    pub(super) fn ui(&self, ui: &mut Ui) {
+    #[cfg_attr(target_family = "wasm", expect(unused_variables, reason = "a page has no router"))]
+    pub(super) fn ui(&self, ui: &mut Ui, session: &Session) {
+        #[cfg(not(target_family = "wasm"))]
+        forwarding(ui, session);
         let Some((_, Some(code))) = &self.link else { return self.texts(ui) };
         if ui.available_width() < 2.0 * CODE_SIDE {
             ui.vertical_centered(|ui| code.ui(ui, CODE_SIDE));
@@ -54,6 +59,18 @@ impl Share {
         if let Some(port) = self.public_port {
             note(ui, format!("Your router must forward UDP port {port} to this machine."));
         }
+    }
+}
+
+/// Says whether the invite works from outside, if the router was asked. That can change in a game.
+#[cfg(not(target_family = "wasm"))]
+fn forwarding(ui: &mut Ui, session: &Session) {
+    match session.network().forwarding() {
+        Some(closed @ Forwarding::Closed(_)) => {
+            crate::views::widgets::problem(ui, &closed.verdict())
+        }
+        Some(other) => _ = ui.label(other.verdict()),
+        None => {}
     }
 }
 

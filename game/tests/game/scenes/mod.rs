@@ -1,6 +1,7 @@
 //! Scripted scenes, played in the simulator through the public interface alone.
 
 mod borders;
+mod direct;
 mod faults;
 mod harness;
 mod people;

@@ -58,18 +58,21 @@ fn a_later_versions_world_is_joined_with_its_parts_or_said_to_need_that_version(
 }
 
 #[test]
-fn hosting_through_a_relay_gives_an_invite_that_works() {
+fn hosting_through_relays_gives_an_invite_that_works_if_one_of_them_does() {
     let relay = host(Invite::open(World::named("elsewhere")));
     let mut ada = Window::lobby();
     ada.fill("Nickname", "Ada");
     ada.click("Host a game");
     ada.click("A relay");
-    ada.fill("Relay", &relay.network().node().listeners()[0].to_string());
+    let dead = UdpSocket::bind("127.0.0.1:0").unwrap();
+    let (dead, live) = (dead.local_addr().unwrap(), &relay.network().node().listeners()[0]);
+    ada.fill("Relays", &format!("{dead}, {live}"));
     ada.click("Private: only those with the invite can play");
     ada.click("Start hosting");
     ada.click("Copy invite");
     let invite = ada.copied().unwrap();
-    assert!(invite.parse::<Invite>().unwrap().world().gate.is_some());
+    let parsed: Invite = invite.parse().unwrap();
+    assert!(parsed.world().gate.is_some() && parsed.reach().peers.len() == 2);
     ada.click("Play");
     ada.wait_for("Mass ");
 
@@ -78,6 +81,36 @@ fn hosting_through_a_relay_gives_an_invite_that_works() {
     friend.fill("Invite or address", &invite);
     friend.click("Join");
     friend.wait_for(". Ada");
+}
+
+#[test]
+fn those_who_chose_direct_links_play_on_without_the_host_and_the_other_is_told() {
+    let host = host(Invite::open(world_called("drop")));
+    let join = |direct| {
+        let mut window = Window::lobby();
+        window.click("Join a game");
+        window.fill("Invite or address", &host.invite().unwrap().to_string());
+        if direct {
+            window.click("Connect directly: others will see your IP address");
+        }
+        window.click("Join");
+        window.wait_for("Mass ");
+        window
+    };
+    let [mut ada, mut bob, mut shy] = [true, true, false].map(join);
+    for window in [&mut ada, &mut bob] {
+        window.press(Key::F3);
+        window.wait_for("Direct links: 1");
+    }
+    drop(host);
+    shy.wait_for("The connection is lost");
+    ada.wait_for("Playing on over direct links");
+    // A direct link makes nobody a host, so there is no warning.
+    for window in [&mut ada, &mut bob] {
+        window.press(Key::Escape);
+        window.click("Leave the game");
+        window.wait_for("Play with bots");
+    }
 }
 
 #[test]

@@ -1,7 +1,7 @@
 //! Puts the dish, the panels and the dialogs together, and passes input on to the player.
 
 use eframe::egui::{Align2, Context, Key, Ui, ViewportCommand};
-use namecast::AppHandle;
+use namecast::{AppHandle, DirectStatus};
 
 use super::arena::Arena;
 use super::chat::Chat;
@@ -28,6 +28,7 @@ pub(in crate::views) struct Play {
     world: World,
     status: Status,
     link: Link,
+    direct: DirectStatus,
     /// When the status and the link are next looked at, in egui's time.
     next_refresh: f64,
     arena: Arena,
@@ -51,6 +52,7 @@ impl Play {
             world,
             status,
             link: session.network().link(),
+            direct: DirectStatus::default(),
             next_refresh: 0.0,
             arena: Arena::default(),
             controls: Controls::default(),
@@ -95,7 +97,7 @@ impl Play {
         self.shows_network ^= ui.input(|input| input.key_pressed(Key::F3));
         if self.shows_network {
             network::overlay(ui, &camera, &self.status.regions);
-            network::panel(ui, &self.status, &self.history, scene.view);
+            network::panel(ui, &self.status, &self.history, &self.direct, scene.view);
         }
         let playing = self.dialog.is_none() && scene.phase != Phase::Dead;
         inputs.extend(self.panels(ui, &scene, playing));
@@ -111,6 +113,7 @@ impl Play {
         if time >= self.next_refresh {
             self.next_refresh = time + Status::INTERVAL;
             self.link = self.session.network().link();
+            self.direct = self.session.network().direct();
             self.history.sample(time, self.session.network());
             self.player.with(|player, cx| {
                 self.status = Status::of(player, cx);
@@ -131,7 +134,7 @@ impl Play {
         };
         pinned(ui, map, |ui| maps::minimap(ui, &self.world, scene.view, &self.status.nearby, side));
         if scene.phase != Phase::Idle {
-            pinned(ui, banner, |ui| hud::banner(ui, scene.phase, &self.link));
+            pinned(ui, banner, |ui| hud::banner(ui, scene.phase, &self.link, &self.direct));
         }
         let pressed = pinned(ui, Align2::CENTER_BOTTOM, |ui| hud::footer(ui, scene, &self.world));
         let hint = match scene.phase {
