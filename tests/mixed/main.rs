@@ -3,6 +3,7 @@
 #![cfg(unix)]
 
 mod collections;
+mod direct;
 mod game;
 mod links;
 mod network;

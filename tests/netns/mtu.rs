@@ -50,7 +50,7 @@ impl Path {
             Place::Receiver => &[&self.receiver],
             Place::BothEnds => &[&self.sender, &self.receiver],
         };
-        hosts.iter().for_each(|host| host.sh("ip link set eth0 mtu 1420"));
+        hosts.iter().for_each(|host| _ = host.sh("ip link set eth0 mtu 1420"));
     }
 }
 

@@ -73,6 +73,13 @@ impl Process {
         line
     }
 
+    /// Skips all that is on standard error so far, and returns it.
+    pub fn skip_log(&mut self) -> String {
+        let skipped: String = self.stderr.unread.try_iter().map(|line| line + "\n").collect();
+        self.stderr.read.push_str(&skipped);
+        skipped
+    }
+
     /// Writes one line to standard input.
     pub fn write_line(&mut self, line: &str) {
         let stdin = self.child.stdin.as_mut().expect("standard input is open");
