@@ -8,6 +8,8 @@ import type { Member, Permission } from "./members.js";
 import { Topic, withFirstValue } from "./topic.js";
 import { wait, type Wait } from "./wait.js";
 
+const RECHECK_MS = 500;
+
 /** One of the changes that {@link Collection.write} makes together. */
 export type Write =
   { type: "put" | "append"; path: string; value: Value } | { type: "remove"; path: string };
@@ -102,8 +104,9 @@ export class Collection {
     const watch = this.#inner.watch();
     let readable: Promise<void> | undefined;
     const next = async () => {
-      if (this.definition.private) await (readable ??= this.readable());
-      return watch.next();
+      if (!this.definition.private) return watch.next();
+      await (readable ??= this.readable());
+      return this.#whileReadable(watch.next());
     };
     return iterate({ next, close: () => watch.close() }, ({ entry, ...change }) => ({
       ...change,
@@ -119,7 +122,8 @@ export class Collection {
     return this.#inner.synced();
   }
 
-  /** Waits until a private collection's key is here, and fails if catching up brings none. */
+  /** Waits until a private collection's key is here, and fails if catching up brings none. An owner
+   * always has it, so use {@link synced} to wait for the entries. */
   readable(): Promise<void> {
     return this.#inner.readable();
   }
@@ -206,6 +210,15 @@ export class Collection {
   close(): void {
     this.#inner.close();
     this.#onClose();
+  }
+
+  /** Fails once this node is removed, whose user would take the silence for a lack of news. */
+  async #whileReadable<T>(pending: Promise<T>): Promise<T> {
+    let timer: ReturnType<typeof setInterval> | undefined;
+    const removed = new Promise<never>((_, reject) => {
+      timer = setInterval(() => void this.readable().catch(reject), RECHECK_MS);
+    });
+    return Promise.race([pending, removed]).finally(() => clearInterval(timer));
   }
 
   readonly #entry = (raw: RawEntry) => new Entry(raw, this.#inner);

@@ -13,8 +13,7 @@ export interface Definition {
   private?: boolean;
 }
 
-export function toDefinition(definition: string | Definition): Definition {
-  if (typeof definition === "string") return { name: definition };
+export function toDefinition(definition: Definition): Definition {
   const known = ["name", "owner", "retention", "witnesses", "private"];
   checkProperties(definition, "a definition", known);
   const { name, owner, retention, witnesses } = definition;

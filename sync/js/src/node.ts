@@ -95,9 +95,13 @@ export class NamecastNode {
     return this.#handles.keep(Topic, await this.#inner.listenTo(string(name, "a name")));
   }
 
-  /** Joins a collection, without waiting for the network. Anyone may write to a bare name. */
+  /**
+   * Joins a collection, without waiting for the network. A bare name means the one of that name
+   * among {@link collections}, or else the public one that anyone may write to.
+   */
   async collection(definition: string | Definition): Promise<Collection> {
-    return this.#handles.keep(Collection, await this.#inner.collection(toDefinition(definition)));
+    const exact = typeof definition === "string" ? this.#called(definition) : definition;
+    return this.#handles.keep(Collection, await this.#inner.collection(toDefinition(exact)));
   }
 
   /** Joins the collection of an invite, dials its addresses, and takes up its grant. */
@@ -161,5 +165,12 @@ export class NamecastNode {
   close(): Promise<void> {
     running.delete(this);
     return (this.#closing ??= this.#inner.close());
+  }
+
+  #called(name: string): Definition {
+    const [found = { name }, ...others] = this.collections().filter((it) => it.name === name);
+    if (others.length === 0) return found;
+    const message = `several collections here are called "${name}"; pass one of node.collections()`;
+    throw new NamecastError("invalid", message);
   }
 }

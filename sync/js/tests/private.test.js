@@ -54,7 +54,16 @@ test("each member can do what its invite allows, and a stranger is told why it c
     assert.throws(() => copy.entries(), PRIVATE);
   }
 
+  assert.equal((await writer.node.collection("roles")).id, team.id);
+  await writer.node.collection({ name: "roles" });
+  await assert.rejects(writer.node.collection("roles"), /several collections/);
+
+  const watching = assert.rejects(
+    first(writer.copy.watch(), () => false),
+    PRIVATE,
+  );
   await team.revoke(writer.node.author, { keepEntries: true });
+  await watching;
   await team.put("later", "a new secret");
   await until(async () => (await reader.copy.getText("later")) === "a new secret");
   assert.equal(await reader.copy.getText("reply"), "seen");
