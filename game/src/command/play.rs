@@ -114,7 +114,8 @@ impl Play {
             info!("others can join with --invite {invite}");
         }
         if let Some(link) = session.link() {
-            info!("others can play in a browser at {link}");
+            let who = if session.is_link_local() { "on this machine, you" } else { "others" };
+            info!("{who} can play in a browser at {link}");
         }
         Ok(session)
     }

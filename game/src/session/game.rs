@@ -10,6 +10,7 @@ use super::directory;
 use super::error::SessionError;
 use super::invite::Invite;
 use super::network::Network;
+use super::page::Page;
 use crate::bots::{Bot, Kind};
 use crate::netcode::{Player, PlayerId, Profile, Spawn};
 
@@ -96,6 +97,11 @@ impl Session {
     /// What brings a friend here, unless nothing can reach this game.
     pub fn invite(&self) -> Option<&Invite> {
         Some(&self.invite).filter(|invite| invite.lan || !invite.addresses.is_empty())
+    }
+
+    /// Whether its [link](Self::link) works only on this machine.
+    pub fn is_link_local(&self) -> bool {
+        self.network.page.as_ref().is_some_and(Page::is_local)
     }
 
     /// What brings a friend here in a browser, if this game or its relay serves the page.

@@ -1,5 +1,7 @@
 //! The web page that a link to a game opens, and the relay that it dials.
 
+use std::net::IpAddr;
+
 use namecast::{Address, AddressError};
 
 /// A page dials the host that serves it, unless its URL names another with `?relay=`.
@@ -42,6 +44,12 @@ impl Page {
         if Self::is_url(text) { Ok(Self::of(text)?.relay) } else { text.parse() }
     }
 
+    /// Whether its link works only on this machine.
+    pub(crate) fn is_local(&self) -> bool {
+        let is_loopback = |host: &str| host.parse::<IpAddr>().is_ok_and(|ip| ip.is_loopback());
+        self.relay.host().is_some_and(|host| host == "localhost" || is_loopback(host))
+    }
+
     pub(crate) fn url(&self) -> &str {
         &self.url
     }
@@ -69,6 +77,12 @@ mod tests {
         ] {
             assert_eq!(Page::of(url).unwrap().relay().to_string(), relay, "{url}");
         }
+    }
+
+    #[test]
+    fn a_page_on_loopback_is_local() {
+        let urls = ["http://127.0.0.1:1", "http://[::1]:1", "http://localhost", "http://10.0.0.2"];
+        assert_eq!(urls.map(|url| Page::of(url).unwrap().is_local()), [true, true, true, false]);
     }
 
     #[test]

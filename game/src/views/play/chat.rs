@@ -14,6 +14,8 @@ const LINES: usize = 7;
 /// The seconds for which a line stays up while the chat is closed.
 const SHOWN_FOR: f64 = 14.0;
 const WIDTH: f32 = 320.0;
+/// On a phone the leaderboard is beside it.
+const LEADERBOARD_ROOM: f32 = 194.0;
 
 #[derive(Default)]
 pub(super) struct Chat {
@@ -51,7 +53,7 @@ impl Chat {
     pub(super) fn ui(&mut self, ui: &mut Ui, may_open: bool, hint: Option<&str>) -> Option<String> {
         let (time, enter, escape) =
             ui.input(|it| (it.time, it.key_pressed(Key::Enter), it.key_pressed(Key::Escape)));
-        ui.set_width(WIDTH.min(0.6 * ui.ctx().content_rect().width()));
+        ui.set_width(WIDTH.min(ui.ctx().content_rect().width() - LEADERBOARD_ROOM).max(0.0));
         let shown = |heard: f64| self.is_open() || time < heard + SHOWN_FOR;
         if let Some((_, error)) = self.warning.filter(|it| shown(it.0)) {
             let text = format!("A player's message was ignored: {error}.");

@@ -12,6 +12,7 @@ const CODE_SIDE: f32 = 240.0;
 
 pub(super) struct Share {
     link: Option<(String, Option<QrCode>)>,
+    is_local: bool,
     invite: Option<String>,
     /// The port that the host's router has to forward.
     public_port: Option<u16>,
@@ -22,6 +23,7 @@ impl Share {
         let with_code = |link: String| (link.clone(), QrCode::new(&link));
         Self {
             link: session.link().map(with_code),
+            is_local: session.is_link_local(),
             invite: session.invite().map(ToString::to_string),
             public_port: session.network().reach().public.as_ref().and_then(|it| it.port()),
         }
@@ -50,6 +52,9 @@ impl Share {
     fn texts(&self, ui: &mut Ui) {
         if let Some((link, _)) = &self.link {
             ui.label("Friends scan the code or open the link, and play in their browser.");
+            if self.is_local {
+                note(ui, "This link works only on this machine, since its address is loopback.");
+            }
             copyable(ui, "Copy link", link);
         }
         // The app takes a link too, and a page has no better address to give it.
