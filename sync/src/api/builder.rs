@@ -237,7 +237,7 @@ impl NodeBuilder {
         peers.into_iter().for_each(|peer| node.add_peer(peer));
         let invites = node.shared.store.memberships().into_iter().filter_map(|it| it.invite);
         for invite in invites.filter_map(|text| Invite::parse(&text).ok()) {
-            if let Err(error) = node.shared.peers.add_invite(&node.runtime, &invite) {
+            if let Err(error) = node.dial_invite(&invite) {
                 warn!("not dialling for {:?}: {error}", invite.definition().name());
             }
         }

@@ -65,7 +65,7 @@ impl Collection {
 
     pub(super) async fn accept(node: &Node, invite: &Invite) -> Result<Self, Error> {
         invite.check()?;
-        node.shared.peers.add_invite(&node.runtime, invite)?;
+        node.dial_invite(invite)?;
         let collection = Self::join(node, invite.definition().clone()).await?;
         collection.observer.with(|_, cx| cx.accept(invite))?;
         collection.store().flush(collection.slice, Some(invite.clone())).await?;

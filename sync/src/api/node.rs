@@ -192,6 +192,14 @@ impl Node {
         self.shared.listening.addresses.clone()
     }
 
+    pub(super) fn dial_invite(&self, invite: &Invite) -> Result<(), Error> {
+        #[cfg(target_family = "wasm")]
+        let useful = Address::is_websocket;
+        #[cfg(not(target_family = "wasm"))]
+        let useful = |address: &Address| !self.shared.listening.addresses.contains(address);
+        self.shared.peers.add_invite(&self.runtime, invite, useful)
+    }
+
     /// Dials `address` from now on, and again whenever the link is down. An address that is
     /// already dialled is left as it is.
     pub fn add_peer(&self, address: Address) {

@@ -1,6 +1,6 @@
 //! The addresses that a node dials.
 
-use namecast_forwarder::socket::{Address, AddressError, PeerState, Sockets};
+use namecast_forwarder::socket::{Address, AddressError, LinkError, PeerState, Sockets};
 use tokio::sync::{oneshot, watch};
 use tracing::{debug, info, warn};
 
@@ -30,6 +30,14 @@ struct Dialled {
     _stop: oneshot::Sender<()>,
 }
 
+/// Where an address comes from.
+#[derive(Clone, Copy, PartialEq)]
+enum Source {
+    User,
+    /// A relay's invite may well name that relay.
+    Invite,
+}
+
 impl Peers {
     pub(super) fn new(sockets: Sockets) -> Self {
         Self { sockets, all: Default::default() }
@@ -40,6 +48,10 @@ impl Peers {
     }
 
     pub(super) fn add(&self, runtime: &Runtime, address: Address) {
+        self.dial(runtime, address, Source::User);
+    }
+
+    fn dial(&self, runtime: &Runtime, address: Address, source: Source) {
         let (_stop, stopped) = oneshot::channel();
         let is_new = self.all.send_if_modified(|all| {
             let is_new = all.iter().all(|it| it.peer.address != address);
@@ -52,8 +64,11 @@ impl Peers {
         }
         let (all, own) = (self.all.clone(), address.clone());
         let dial = self.sockets.clone().dial(address, move |state| {
+            let is_ours = matches!(state, PeerState::Failed { reason: LinkError::Ourselves });
             all.send_modify(|all| {
-                if let Some(dialled) = all.iter_mut().find(|it| it.peer.address == own) {
+                if is_ours && source == Source::Invite {
+                    all.retain(|it| it.peer.address != own);
+                } else if let Some(dialled) = all.iter_mut().find(|it| it.peer.address == own) {
                     dialled.peer.enter(state);
                 }
             });
@@ -73,15 +88,20 @@ impl Peers {
         })
     }
 
-    /// Dials an invite's addresses. A later version may have added some of a scheme that this one
-    /// lacks, which matters only if there is no other way to the network.
-    pub(super) fn add_invite(&self, runtime: &Runtime, invite: &Invite) -> Result<(), Error> {
+    /// Dials those of an invite's addresses that are `useful`. A later version may have added some
+    /// of a scheme that this one lacks, which matters only if there is no other way to the network.
+    pub(super) fn add_invite(
+        &self,
+        runtime: &Runtime,
+        invite: &Invite,
+        useful: impl Fn(&Address) -> bool,
+    ) -> Result<(), Error> {
         let is_known =
             |text: &&String| !matches!(text.parse::<Address>(), Err(AddressError::Scheme(_)));
         let (known, unknown): (Vec<_>, Vec<_>) = invite.addresses().iter().partition(is_known);
-        let can_dial =
-            |address: &Address| cfg!(not(target_family = "wasm")) || address.is_websocket();
-        parse(known)?.into_iter().filter(can_dial).for_each(|address| self.add(runtime, address));
+        for address in parse(known)?.into_iter().filter(useful) {
+            self.dial(runtime, address, Source::Invite);
+        }
         let is_linked =
             || runtime.driver.with_core(|core, _| core.network().routing().is_connected());
         for address in unknown {

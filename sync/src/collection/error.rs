@@ -35,7 +35,10 @@ pub enum CollectionError {
     #[error("a value of {0} bytes is over the limit of {MAX_VALUE}; store it as an object")]
     ValueTooLarge(usize),
     /// The author has no current grant.
-    #[error("key {0} may not write to this collection; ask its owner for a grant or an invite")]
+    #[error(
+        "key {0} may not write to this collection; ask its owner for a grant or an invite (a \
+         revoked key needs a grant)"
+    )]
     NotAWriter(PublicKey),
     /// Only an owner grants, revokes and invites.
     #[error("only a collection's owner can grant, revoke or invite writers, and key {0} is not it")]
@@ -46,8 +49,11 @@ pub enum CollectionError {
     /// A witness named no live entry.
     #[error("that author has no entry at that path")]
     NoSuchEntry,
-    /// The invite is for another collection, or holds no grant.
-    #[error("the invite holds no grant for this collection; ask its owner for a new one")]
+    /// The invite is for another collection, or holds no grant that is still in force.
+    #[error(
+        "the invite holds no grant for this collection, or has been revoked or retired; ask its \
+         owner for a new one"
+    )]
     NoGrant,
     /// The replica is at its quota of this many bytes.
     #[error("the collection is full at {0} bytes; remove entries or raise its quota")]
@@ -73,7 +79,7 @@ pub enum CollectionError {
     /// This key is not a reader or a writer, or the replica has yet to learn that it is.
     #[error(
         "this collection is private, and key {0} may not read it; join it with an invite from \
-         its owner, or ask for a grant"
+         its owner, or ask for a grant (a revoked key needs a grant)"
     )]
     Private(PublicKey),
     /// A member has no key yet, or a writer lacks that of the present epoch.

@@ -78,6 +78,8 @@ fn a_removed_member_reads_and_hears_no_more_and_its_invite_is_void() {
         listener.wait_for_line("before");
     }
 
+    let node = text(&leaver.row("status")["node"]);
+    assert_has(&owner.fails(1, &format!("collection revoke team {node}")), "nothing has changed");
     let key = leaver.ok("key show");
     let revoked = owner.row(&format!("collection revoke team {key} --keep-entries --wait 60"));
     let counts = ["kept", "removed", "retired_invites"].map(|field| revoked[field].clone());
@@ -89,11 +91,10 @@ fn a_removed_member_reads_and_hears_no_more_and_its_invite_is_void() {
     kept.wait_for_line("after");
     stayer.ok("collection put team later 2 --wait 60");
     leaver.restart();
-    impostor.ok(&format!("collection join {invite}"));
-    for outsider in [&leaver, &impostor] {
-        settle(&owner, outsider);
-        assert_has(&outsider.fails(1, "collection get team later"), PRIVATE);
-    }
+    assert_has(&impostor.fails(1, &format!("collection join {invite}")), "revoked or retired");
+    assert!(impostor.rows("collection ls").is_empty());
+    settle(&owner, &leaver);
+    assert_has(&leaver.fails(1, "collection get team later"), PRIVATE);
     let late = guest(&owner, " --read-only");
     assert_eq!(column(&late.rows("collection ls team"), "path"), ["later", "left", "stayed"]);
     let key = stayer.ok("key show");
@@ -152,4 +153,17 @@ fn a_public_collection_keeps_a_leavers_entries_and_has_nothing_private() {
     }
     assert_has(&owner.fails(1, "pub chat --private team"), "no private collection");
     assert_has(&owner.fails(1, "collection create team --private"), "already keeps");
+}
+
+#[test]
+fn a_relay_does_not_dial_itself_for_an_invite_that_names_it() {
+    let (relay, address) = relay(&[]);
+    let owner = Daemon::start(&["--peer", &address]);
+    owner.ok("collection create team --private");
+    let by_name = address.replace("127.0.0.1", "localhost");
+    for flags in [String::new(), format!(" --address {by_name}")] {
+        let invite = owner.ok(&format!("collection invite team --blind{flags}"));
+        relay.ok(&format!("collection join {invite}"));
+        eventually("no peer", || (relay.row("status")["peers"] == json!([])).then_some(()));
+    }
 }

@@ -54,6 +54,8 @@ Examples:
 
     /// Remove a member or an invite; its entries leave the collection
     ///
+    /// An invite's KEY is the one that `invite` printed beside it.
+    ///
     /// In a private collection it cannot read what is written afterwards, and every invite for
     /// readers or writers stops admitting new members.
     #[command(after_help = "Example:\n  namecast collection revoke team KEY --keep-entries")]

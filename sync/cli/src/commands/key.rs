@@ -67,7 +67,9 @@ fn import(home: &Home, name: &str, key: &Keypair, replace: bool) -> Result<()> {
         let mut free = (1..).map(|number| format!("old-{number}")).filter(|it| !taken.contains(it));
         let backup = free.next().expect("the numbers do not end");
         home.rename_key(name, &backup)?;
-        note(format_args!("the old key is now called {backup}; restart whatever uses {name}"));
+        note(format_args!(
+            "the old key is now called {backup}; a running daemon keeps it until it is restarted"
+        ));
     }
     Ok(home.add_key(name, key)?)
 }

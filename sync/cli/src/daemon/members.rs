@@ -33,6 +33,12 @@ pub(super) async fn revoke(
     let (members, mut invites) = (collection.members(), collection.invites());
     let was_granted = invites.contains(&key)
         || members.iter().any(|member| member.key == key || member.invite == Some(key));
+    // A slip would retire the invites, and leave in whoever was meant.
+    ensure!(
+        was_granted || !definition.is_private(),
+        "that key is no member and no open invite here, so nothing has changed; \
+         `namecast collection members` lists each member's author key, which is not its node key"
+    );
     let all = collection.entries_relying_on(key);
     let (removed, receipt) = match (keep_entries, definition.is_private()) {
         (false, _) => (all, collection.revoke(key).await?),

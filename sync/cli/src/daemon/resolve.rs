@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use anyhow::{Result, bail, ensure};
+use namecast::collection::CollectionError;
 use namecast::collection::{Definition, Invite};
 use namecast::{Collection, Node, NodeBuilder, PeerState, SliceHash};
 
@@ -40,12 +41,27 @@ impl Named {
     }
 
     pub(crate) async fn join(&self, node: &Node) -> Result<Collection> {
-        let collection = match self {
-            Self::Invite(invite) => node.accept(invite).await?,
-            Self::Definition(definition) => node.collection(definition.clone()).await?,
-        };
-        Ok(caught_up(node, collection).await)
+        match self {
+            Self::Invite(invite) => accept(node, invite).await,
+            Self::Definition(definition) => {
+                Ok(caught_up(node, node.collection(definition.clone()).await?).await)
+            }
+        }
     }
+}
+
+/// Only catching up shows that a private invite is void. It then leaves no new replica behind.
+async fn accept(node: &Node, invite: &Invite) -> Result<Collection> {
+    let was_kept = node.stored_collections().contains(invite.definition());
+    let collection = caught_up(node, node.accept(invite).await?).await;
+    let is_member = collection.members().iter().any(|it| it.key == node.author().public());
+    if is_member || invite.ticket().is_none() || !invite.definition().is_private() {
+        return Ok(collection);
+    }
+    if !was_kept {
+        collection.forget().await?;
+    }
+    Err(CollectionError::NoGrant.into())
 }
 
 /// The kept collection that a name, slice hash or invite stands for.
