@@ -46,13 +46,13 @@ pub struct NodeBuilder {
 }
 
 impl NodeBuilder {
-    /// Adds an [`Address`] to dial, and to dial again whenever its link is down.
+    /// Adds an [`Address`](crate::Address) to dial, and to dial again whenever its link is down.
     pub fn peer(mut self, address: impl ToString) -> Self {
         self.peers.push(address.to_string());
         self
     }
 
-    /// Adds an [`Address`] to listen on, which makes the node a router.
+    /// Adds an [`Address`](crate::Address) to listen on, which makes the node a router.
     #[cfg(not(target_family = "wasm"))]
     pub fn listen(mut self, address: impl ToString) -> Self {
         self.listen.push(address.to_string());

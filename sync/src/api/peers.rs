@@ -121,6 +121,8 @@ impl Peer {
             (PeerState::Failed { reason: old }, PeerState::Failed { reason })
                 if std::mem::discriminant(old) == std::mem::discriminant(reason) => {}
             (_, PeerState::Failed { reason }) => warn!("{}: {reason}; still trying", self.address),
+            // Whoever was shown the failure should see its end.
+            (PeerState::Failed { .. }, _) => warn!("connected to {} after all", self.address),
             _ => info!("connected to {}", self.address),
         }
         self.state = state;

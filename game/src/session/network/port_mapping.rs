@@ -45,13 +45,17 @@ pub enum Forwarding {
 #[non_exhaustive]
 pub enum ForwardingError {
     /// No QUIC listener is open to the local network.
-    #[error("there is no port to forward; listen on one such as 0.0.0.0:6367")]
+    #[error(
+        "there is no port to forward, as loopback and ws:// do not count; listen on 0.0.0.0:6367"
+    )]
     NoListener,
     /// The search found nothing.
-    #[error("no router answered; UPnP may be turned off in yours")]
+    #[error("no router answered; turn on its UPnP, forward the port yourself, or use a relay")]
     NoRouter,
     /// The router's outer address is this private one.
-    #[error("your router has no public address (it has {0}), so it is behind another NAT")]
+    #[error(
+        "your router has no public address (it has {0}), so it is behind another NAT; use a relay"
+    )]
     NotPublic(IpAddr),
     /// The router did not do as it was asked.
     #[error("your router did not forward the port ({})", .0.escape_debug())]

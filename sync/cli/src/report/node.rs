@@ -109,8 +109,9 @@ impl Status {
             fields
                 .push(("observed", "unknown: no relay is up, or it is too old to say".to_owned()));
         }
-        let mesh = self.mesh.map(|nodes| format!(", which reach {nodes} nodes with no relay"));
-        fields.push(("direct", format!("{} links{}", self.direct_links, mesh.unwrap_or_default())));
+        let mesh = self.mesh.map(|nodes| format!("; nodes in reach with no relay: {nodes}"));
+        fields
+            .push(("direct", format!("links: {}{}", self.direct_links, mesh.unwrap_or_default())));
         let failure =
             |Punch { peer, error }: &Punch| ("punch", format!("{peer:.8} failed: {error}"));
         fields.extend(self.failed_punches.iter().map(failure));
