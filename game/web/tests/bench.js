@@ -25,10 +25,12 @@ await page.addInitScript(() => {
 
 const opened = performance.now();
 await page.goto(process.argv[2]);
-await player.play("Ada");
+// The page takes this while it still loads.
+await page.keyboard.press("Enter");
+await page.waitForFunction(() => document.getElementById("playing")?.hidden === false);
 await player.steer(100, 0);
-const start = await player.self();
-await player.until("a move", async () => (await player.self())?.x !== start?.x);
+const self = await page.waitForFunction(() => document.getElementById("self")?.textContent);
+await page.waitForFunction((start) => document.getElementById("self")?.textContent !== start, self);
 const firstMove = (performance.now() - opened) / 1000;
 await player.steer(0, 0);
 
@@ -39,14 +41,25 @@ const sample = async () => {
   const seconds = metrics.find(({ name }) => name === "ThreadTime")?.value ?? NaN;
   return { cpu: seconds * 1000, frames: Number(await page.evaluate("drawn")) };
 };
+const measure = async () => {
+  const before = await sample();
+  await setTimeout(TIMED_MS);
+  const after = await sample();
+  return { cpu: after.cpu - before.cpu, frames: after.frames - before.frames };
+};
 await setTimeout(WARM_MS);
-const before = await sample();
-await setTimeout(TIMED_MS);
-const after = await sample();
+const both = await measure();
+// One thread draws and runs the netcode, so the netcode's share is what remains without frames.
+await page.evaluate(() => void (globalThis.requestAnimationFrame = () => 0));
+const undrawn = await measure();
 await browser.close();
 
-const frames = after.frames - before.frames;
-const row = [firstMove, (frames * 1000) / TIMED_MS, (after.cpu - before.cpu) / frames];
-console.log("| Link to first move (s) | Frames a second | The page's thread (ms a frame) |");
-console.log("|---|---|---|");
+const drawing = (both.cpu - undrawn.cpu) / both.frames;
+// As on the desktop, for each sixtieth of a second.
+const netcode = undrawn.cpu / ((TIMED_MS * 60) / 1000);
+const row = [firstMove, (both.frames * 1000) / TIMED_MS, drawing, netcode, drawing + netcode];
+console.log(
+  "| First move (s) | Frames a second | Drawing (ms a frame) | Netcode (ms) | Sum (ms) |",
+);
+console.log("|---|---|---|---|---|");
 console.log(`| ${row.map((figure) => figure.toFixed(2)).join(" | ")} |`);
