@@ -15,6 +15,7 @@ mod key;
 mod link;
 mod name;
 mod packet;
+mod precomputed;
 pub mod tlv;
 mod uri;
 mod verifier;

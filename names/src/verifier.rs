@@ -10,11 +10,16 @@ use lru::LruCache;
 use crate::data::{Data, DataBuilder};
 use crate::error::TooLarge;
 use crate::key::{Keypair, PublicKey, Signature, in_role};
+use crate::precomputed::FrequentKeys;
 
 /// Checks Ed25519 signatures, strictly.
+///
+/// With its clones it keeps a table for each of up to 32 keys that sign often, 220 kB each. That
+/// makes their checks faster, and changes no answer.
 #[derive(Clone, Debug, Default)]
 pub struct Verifier {
     passed: Option<Arc<Mutex<Memo>>>,
+    frequent: Arc<Mutex<FrequentKeys>>,
 }
 
 /// The hashes of checks that passed.
@@ -44,7 +49,7 @@ pub enum VerifyError {
 impl Verifier {
     /// A verifier that, with all its clones, remembers the last `capacity` checks that passed.
     pub fn remembering(capacity: NonZeroUsize) -> Self {
-        Self { passed: Some(Arc::new(Mutex::new(LruCache::sparse(capacity)))) }
+        Self { passed: Some(Arc::new(Mutex::new(LruCache::sparse(capacity)))), ..Self::default() }
     }
 
     /// Checks that the key in the Data's name signed it.
@@ -67,19 +72,34 @@ impl Verifier {
     }
 
     fn check_raw(&self, key: &PublicKey, bytes: &[u8], sig: &Signature) -> Result<(), VerifyError> {
-        let Some(memo) = &self.passed else { return check_strictly(key, bytes, sig) };
+        let Some(memo) = &self.passed else { return self.check_afresh(key, bytes, sig) };
         let mut hasher = blake3::Hasher::new();
         let check = hasher.update(key.as_bytes()).update(sig.as_bytes()).update(bytes).finalize();
         if lock(memo).get(&check).is_none() {
-            check_strictly(key, bytes, sig)?;
+            self.check_afresh(key, bytes, sig)?;
             lock(memo).put(check, ());
         }
         Ok(())
     }
+
+    fn check_afresh(
+        &self,
+        key: &PublicKey,
+        bytes: &[u8],
+        signature: &Signature,
+    ) -> Result<(), VerifyError> {
+        let precomputed = lock(&self.frequent).get(key);
+        if let Some(key) = precomputed {
+            return key.has_signed(bytes, signature).then_some(()).ok_or(VerifyError::Forged);
+        }
+        check_strictly(key, bytes, signature)?;
+        lock(&self.frequent).on_passed(key);
+        Ok(())
+    }
 }
 
-fn lock(memo: &Mutex<Memo>) -> MutexGuard<'_, Memo> {
-    memo.lock().unwrap_or_else(PoisonError::into_inner)
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 fn check_strictly(key: &PublicKey, bytes: &[u8], signature: &Signature) -> Result<(), VerifyError> {

@@ -55,6 +55,10 @@ fn released(binary: &str) -> Command {
 
 /// Builds `binary` in the profile of the running test or benchmark, and returns its path.
 fn build(kind: &str, binary: &str) -> PathBuf {
+    // A profile needs a build with settings of its own.
+    if let Some(folder) = std::env::var_os("NAMECAST_BINARIES") {
+        return Path::new(&folder).join(binary);
+    }
     let mut cargo = Command::new(env!("CARGO"));
     cargo.current_dir(env!("CARGO_MANIFEST_DIR"));
     cargo.args(["build", "--message-format=json-render-diagnostics", kind, binary]);

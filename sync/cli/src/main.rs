@@ -29,6 +29,10 @@ use tracing_subscriber::{fmt, registry};
 use crate::args::Cli;
 use crate::output::Closed;
 
+/// Forwarding allocates for each packet, and this one also gives back what an import has freed.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 fn main() -> ExitCode {
     let cli = Cli::parse();
     start_log(cli.global.verbose);
