@@ -54,8 +54,8 @@ pub use namecast_names::{
 
 #[cfg(feature = "node")]
 pub use self::api::{
-    AppHandle, Collection, Feed, HeldObject, Inspection, Node, NodeBuilder, Peer, Receipt, Server,
-    Subscription, Tap, Topic, ValueReader, Watch,
+    AppHandle, Collection, Feed, HeldObject, Inspection, Listed, Node, NodeBuilder, Peer, Receipt,
+    Scan, Server, Subscription, Tap, Topic, ValueReader, Watch,
 };
 pub use self::cipher::SealingKey;
 pub use self::collection::{Definition, Invite, Permission, SliceHash};

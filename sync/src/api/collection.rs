@@ -12,6 +12,7 @@ use super::node::Node;
 use super::object::{HeldObject, ValueReader};
 use super::observer::Observer;
 use super::peers::parse;
+use super::scan::Scan;
 use super::store::StoreHandle;
 use super::topic::Topic;
 use super::watch::{self, Watch};
@@ -189,7 +190,7 @@ impl Collection {
     /// It fails if the collection is not [readable](Self::readable).
     pub async fn get(&self, path: &str) -> Result<Option<Bytes>, Error> {
         self.readable().await?;
-        match self.entry(path) {
+        match self.read(|replica| replica.try_merged(path).map(Option::<&_>::cloned))? {
             Some(entry) => self.value(&entry).await.map(Some),
             None => Ok(None),
         }
@@ -217,6 +218,12 @@ impl Collection {
     /// Every author's values and lines, by path.
     pub fn entries(&self) -> Vec<Entry> {
         self.read(|replica| replica.entries().cloned().collect())
+    }
+
+    /// The [entries](Self::entries) whose paths start with `prefix`, without holding them all in
+    /// memory. Later writes do not show in it.
+    pub fn scan(&self, prefix: &str) -> Scan {
+        Scan::new(self.clone(), self.read(|replica| replica.list(prefix)))
     }
 
     /// The entry that wins at each path, in order.
@@ -367,7 +374,7 @@ impl Collection {
     }
 
     /// Looks at the replica, or at an empty one if it has been forgotten.
-    fn read<T>(&self, look: impl FnOnce(&Replica) -> T) -> T {
+    pub(super) fn read<T>(&self, look: impl FnOnce(&Replica) -> T) -> T {
         self.observer.with(|observer, cx| match observer.replica(cx) {
             Some(replica) => look(replica),
             None => {

@@ -20,6 +20,7 @@ mod observer;
 mod peers;
 #[cfg(not(target_family = "wasm"))]
 mod save;
+mod scan;
 mod serve;
 mod store;
 mod tap;
@@ -37,6 +38,7 @@ pub use inspect::Inspection;
 pub use node::Node;
 pub use object::{HeldObject, ValueReader};
 pub use peers::Peer;
+pub use scan::{Listed, Scan};
 pub use serve::Server;
 pub use tap::Tap;
 pub use topic::Topic;

@@ -87,7 +87,7 @@ impl StoreHandle {
                 warn!("entries from other replicas will have to be fetched again: {error}");
             }
         }
-        self.app.with(|store, _| store.close());
+        self.app.with(|store, cx| store.close(cx));
         let backend = self.backend.clone();
         blocking(move || backend.close()).await;
     }
@@ -167,7 +167,7 @@ impl StoreHandle {
 
 impl Drop for StoreHandle {
     fn drop(&mut self) {
-        self.app.defer(|store, _| store.close());
+        self.app.defer(|store, cx| store.close(cx));
         self.backend.close();
     }
 }

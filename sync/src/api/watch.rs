@@ -7,6 +7,7 @@ use tokio::sync::watch;
 
 use super::collection::Collection;
 use super::observer::Observer;
+use super::scan::Scan;
 use super::watchers::Unread;
 use crate::collection::{Cause, Change, Entry};
 use crate::core::Context;
@@ -20,21 +21,27 @@ pub struct Watch {
     collection: Collection,
     id: u64,
     woken: watch::Receiver<()>,
+    /// The entries that were there when it began.
+    replay: Scan,
     ready: VecDeque<Change>,
 }
 
 impl Watch {
     pub(super) fn new(collection: Collection) -> Self {
         let (waker, woken) = watch::channel(());
-        let id = collection.observer.with(|observer, _| observer.watchers.add(waker));
-        let mut watch = Self { collection, id, woken, ready: VecDeque::new() };
-        watch.refill();
-        watch
+        let (id, rows) = collection.observer.with(|observer, cx| {
+            (observer.watchers.add(waker), observer.replica(cx).map(|replica| replica.list("")))
+        });
+        let replay = Scan::new(collection.clone(), rows.unwrap_or_default());
+        Self { collection, id, woken, replay, ready: VecDeque::new() }
     }
 
     /// The next change, or `None` if the collection is forgotten or the node shut down. Safe to
     /// cancel.
     pub async fn next(&mut self) -> Option<Change> {
+        if let Some(listed) = self.replay.find_map(Result::ok) {
+            return Some(Change::new(&listed.entry, Cause::Written));
+        }
         while self.ready.is_empty() {
             self.refill()?;
             if self.ready.is_empty() {

@@ -32,16 +32,10 @@ pub(super) struct Unread {
 }
 
 impl Watchers {
-    /// Adds a watch. Its replay is the gap between nothing and now.
     pub(super) fn add(&mut self, waker: watch::Sender<()>) -> u64 {
         self.added += 1;
         self.all.retain(|watcher| !watcher.waker.is_closed());
-        self.all.push(Watcher {
-            id: self.added,
-            waker,
-            unread: VecDeque::new(),
-            paused_at: Some(Vec::new()),
-        });
+        self.all.push(Watcher { id: self.added, waker, unread: VecDeque::new(), paused_at: None });
         self.added
     }
 

@@ -11,6 +11,7 @@ use crate::payload::{self, NeedsNewer};
 use crate::trie::Hash;
 
 const HELLO: Component = Component::keyword("hi");
+const SYMBOLS: Component = Component::keyword("symbols");
 
 /// The components that every advert has after its base.
 const FIXED: usize = 4;
@@ -26,6 +27,8 @@ pub struct Advert {
     pub holder: PublicKey,
     /// The sender has had no answer yet, and wants an answer even from an equal replica.
     pub(super) hello: bool,
+    /// The sender has coded symbols for this root.
+    pub(super) symbols: bool,
 }
 
 /// What an advert carries in its parameters. Most carry nothing.
@@ -47,7 +50,9 @@ impl Advert {
         let mut components = rest.components();
         let root = RootHash::from_bytes(components.next()?.value().try_into().ok()?);
         let holder = components.next()?.as_key()?;
-        Some(Self { slice, root, holder, hello: components.next() == Some(HELLO) })
+        let mut marks = components.peekable();
+        let hello = marks.next_if_eq(&HELLO).is_some();
+        Some(Self { slice, root, holder, hello, symbols: marks.any(|mark| mark == SYMBOLS) })
     }
 
     /// This fails only if `base` leaves no room for the rest.
@@ -60,6 +65,7 @@ impl Advert {
         let root = Component::generic(self.root.as_bytes());
         let name = advert_prefix(base, self.slice).child(root).child(&self.holder);
         let name = if self.hello { name.child(HELLO) } else { name };
+        let name = if self.symbols { name.child(SYMBOLS) } else { name };
         let builder = Interest::builder(&name);
         if parameters.entries.is_empty()
             && parameters.asks.is_empty()

@@ -8,10 +8,11 @@ use fastrand::Rng;
 use namecast_forwarder::Instant;
 
 use super::group::Group;
-use super::record::{Lease, WireEntry};
+use super::record::WireEntry;
+use super::set::Set;
 use super::trickle::{MIN_INTERVAL, Trickle};
 use crate::payload;
-use crate::trie::{Hash, Trie};
+use crate::trie::Hash;
 
 /// The most bytes of entries in one advert, so that it fits one datagram.
 const MAX_PIGGYBACK_BYTES: usize = 900;
@@ -160,7 +161,7 @@ impl Advertiser {
     pub(super) fn poll(
         &mut self,
         now: Instant,
-        trie: &Trie<Lease>,
+        set: &Set,
         rng: &mut Rng,
     ) -> Option<(bool, Vec<WireEntry>)> {
         let periodic = self.trickle.poll(now, rng);
@@ -172,15 +173,17 @@ impl Advertiser {
         (self.change_at, self.group.other_was_last) = (None, false);
         self.answer_at = self.answer_at.filter(|_| hello);
         self.paced_until = self.paced_until.max(now) + SPACING;
-        Some((hello, self.take_entries(now, trie)))
+        Some((hello, self.take_entries(now, set)))
     }
 
     /// Takes the queued entries that fit one advert.
-    fn take_entries(&mut self, now: Instant, trie: &Trie<Lease>) -> Vec<WireEntry> {
+    fn take_entries(&mut self, now: Instant, set: &Set) -> Vec<WireEntry> {
         let (mut entries, mut ids, mut room) = (Vec::new(), Vec::new(), MAX_PIGGYBACK_BYTES);
         let mut complete = self.queued.len() < MAX_QUEUED;
         while let Some(id) = self.queued.pop_front() {
-            let Some(entry) = trie.get(&id).map(|lease| lease.to_wire(now)) else { continue };
+            let Some(entry) = set.trie().get(&id).and_then(|row| set.wire(now, row)) else {
+                continue;
+            };
             let len = payload::encode(&entry).len();
             if len > MAX_PIGGYBACK_BYTES {
                 complete = false;

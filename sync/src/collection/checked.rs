@@ -6,10 +6,11 @@ use fastrand::Rng;
 use namecast_names::PublicKey;
 
 use super::draft::{Value, Write};
-use super::entry::{Body, Entry, EntryKind, Place, Stamp};
+use super::entry::{Body, EntryKind, Place, Stamp};
 use super::error::{CollectionError, check_lengths};
 use super::member::Permission;
 use super::private::{CONTROL, Content, Control, Item, ListId, Opened, Part, TERMS, Terms};
+use super::row::Row;
 use super::set::Set;
 use crate::cipher::ObjectKey;
 use crate::object::ObjectId;
@@ -119,7 +120,7 @@ impl<'a> Checker<'a> {
             Terms { generation, permission: Permission::Blind, wrap: None, list: self.list(&items) }
         });
         if keeps_entries && !self.is_private() {
-            self.copy_entries(key);
+            self.copy_entries(key)?;
         }
         self.checked.push(CheckedWrite::grant(key, Body::Removed, terms));
         Ok(())
@@ -173,21 +174,24 @@ impl<'a> Checker<'a> {
     }
 
     fn kept(&self, key: PublicKey) -> Vec<Item> {
-        self.set.relying_on(key).map(|entry| Item::Keep(entry.id())).collect()
+        self.set.relying_on(key).map(|row| Item::Keep(row.id())).collect()
     }
 
     /// The first release may be a member of a collection that is not private, and drops all that
     /// a revoked key wrote. So the owner signs, as its own, those entries that readers see.
-    fn copy_entries(&mut self, key: PublicKey) {
+    fn copy_entries(&mut self, key: PublicKey) -> Result<()> {
         let set = self.set;
-        let is_seen = |entry: &&Entry| match entry.header().place() {
-            Place::Value => set.winner(entry.path()) == Some(entry),
-            _ => set.is_visible(&entry.slot()),
+        let is_seen = |row: &&Row| match row.place() {
+            Place::Value => set.winner(row.path()).is_some_and(|held| held.row.id() == row.id()),
+            _ => set.is_visible(&row.slot()),
         };
-        self.checked.extend(set.relying_on(key).filter(is_seen).map(|entry| CheckedWrite {
-            stamp: entry.is_line().then_some(entry.header().stamp),
-            ..CheckedWrite::new(entry.path().to_owned(), entry.header().kind, entry.body().clone())
-        }));
+        for row in set.relying_on(key).filter(is_seen) {
+            let entry = set.peek(row)?;
+            let (path, kind) = (entry.path().to_owned(), entry.header().kind);
+            let copy = CheckedWrite::new(path, kind, entry.body().clone());
+            self.checked.push(CheckedWrite { stamp: entry.is_line().then(|| row.stamp()), ..copy });
+        }
+        Ok(())
     }
 
     fn check_owner(&self) -> Result<()> {

@@ -5,9 +5,10 @@ use std::time::Duration;
 use namecast_names::PublicKey;
 use serde::{Deserialize, Serialize};
 
-use super::error::{CollectionError, MAX_EXTENSIONS, MAX_NAME, MAX_VALUE, MIN_RETENTION};
+use super::entry::{Body, Entry};
+use super::error::{CollectionError, MAX_EXTENSIONS, MAX_NAME, MAX_PATH, MAX_VALUE, MIN_RETENTION};
 use super::hash::SliceHash;
-use super::private::{CONTROL, MAX_UNSEALED, PRIVATE, SEALED, TERMS};
+use super::private::{CONTROL, MAX_SEALED, MAX_UNSEALED, PRIVATE, SEALED, TERMS};
 use crate::payload::{self, Extensible, Extensions};
 
 /// A collection's name and rules. Two definitions that differ in anything are two collections.
@@ -109,6 +110,25 @@ impl Definition {
         } else {
             Ok(())
         }
+    }
+
+    /// Whether `entry` could belong to this collection, given the right grants.
+    pub(super) fn allows(&self, entry: &Entry) -> bool {
+        let (header, owner) = (entry.header(), self.owner());
+        let (is_private, by_owner) = (self.is_private(), owner == Some(header.author));
+        let fits = if header.is_control() {
+            by_owner && entry.control().is_some()
+        } else if entry.is_grant() {
+            let by_ticket = owner.is_some() && *entry.body() == Body::Writer;
+            (by_owner || by_ticket) && is_private == entry.terms().is_some()
+        } else {
+            // The slots of control entries are for those alone.
+            !(is_private && header.path.contains('/'))
+        };
+        // A sealed value may use the room that its short path leaves.
+        let spare = if is_private { MAX_PATH.saturating_sub(header.path.len()) } else { 0 };
+        fits && entry.is_well_formed(MAX_SEALED.min(MAX_VALUE + spare))
+            && (entry.witness().is_none() || self.allows_witnesses())
     }
 
     /// The types of extension that this version knows in the collection's entries.

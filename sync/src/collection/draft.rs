@@ -1,6 +1,7 @@
 //! Writes on their way into a set: checked and numbered, then signed.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use bytes::Bytes;
 use namecast_names::{Keypair, PublicKey};
@@ -12,6 +13,7 @@ use super::entry::{Body, Entry, EntryKind, Header, Place, RunId, Slot, Stamp};
 use super::error::CollectionError;
 use super::quota::Cost;
 use super::record::{Provenance, Record, WireEntry};
+use super::row::Row;
 use super::set::{Set, full_life};
 use crate::object::ObjectRef;
 use crate::payload::Extensible;
@@ -79,6 +81,8 @@ pub(super) struct DraftInfo {
     pub(super) serial: Option<u64>,
     /// Its sequence, if it is the first provisional write. That is stored with it as the mark.
     pub(super) mark: Option<u64>,
+    /// Keeps the entries that it replaces in memory.
+    _pin: Arc<()>,
 }
 
 impl Write {
@@ -121,13 +125,13 @@ impl Draft {
                 // The clock stops at `MAX_CLOCK`, but a write must still beat any entry here.
                 let place =
                     if let EntryKind::Grant(key) = kind { Place::Grant(key) } else { Place::Value };
-                let above = set.at(&path, place).map(|rival| rival.sequence().saturating_add(1));
+                let above = set.at(&path, place).map(|it| it.row.sequence().saturating_add(1));
                 stamp.sequence = above.fold(stamp.sequence, u64::max);
             }
             let after = Extensible { value: None, extensions };
             let mut header = Header { author, path, kind, stamp, renewal: 0, after };
             let slot = header.slot();
-            if let Some(old) = set.entry(&slot).map(Entry::header) {
+            if let Some(old) = set.try_entry(&slot)?.map(Entry::header) {
                 header.after.value = old.seen_by(run);
                 if old.stamp.sequence == stamp.sequence {
                     header.renewal = old.renewal.saturating_add(1);
@@ -144,7 +148,8 @@ impl Draft {
         }
         let id = WriteId { author, sequence, len: drafted.len() };
         let mark = set.provisional.mark_for(sequence);
-        let info = DraftInfo { id, definition: set.definition.clone(), serial: set.serial, mark };
+        let (definition, serial) = (set.definition.clone(), set.serial);
+        let info = DraftInfo { id, definition, serial, mark, _pin: set.pin() };
         let mut entries: Vec<_> = drafted.into_values().collect();
         // A grant is taken only after the list that it names.
         entries.sort_by_key(|(header, _)| (!header.is_control(), header.stamp));
@@ -187,8 +192,8 @@ impl From<Value> for Body {
 /// The line that `author`'s next one follows. Under a retention an earlier run's lines may
 /// expire, and would then hide the rest from newcomers, so each run starts a chain of its own.
 fn log_end(set: &Set, run: RunId, author: PublicKey, path: &str) -> Option<Stamp> {
-    let own = || set.log(path).rev().filter(|line| line.author() == author);
-    let in_run = own().find(|line| line.header().stamp.run == run);
+    let own = || set.log(path).rev().map(|held| held.row).filter(|line| line.author() == author);
+    let in_run = own().find(|line| line.stamp().run == run);
     let earlier = || own().next().filter(|_| set.definition.retention().is_none());
-    in_run.or_else(earlier).map(|line| line.header().stamp)
+    in_run.or_else(earlier).map(Row::stamp)
 }

@@ -67,6 +67,9 @@ pub enum CollectionError {
     /// A stored record is not an entry of this collection.
     #[error("a stored entry is damaged; restore the store from a backup, or sync into a new one")]
     Damaged,
+    /// The store has failed to give back an entry.
+    #[error("an entry cannot be read back from the store; the node's log gives the cause")]
+    Unreadable,
     /// The definition has this many bytes of extensions.
     #[error("a definition has at most {MAX_EXTENSIONS} bytes of extensions, not {0}")]
     Extensions(usize),

@@ -3,13 +3,17 @@
 use std::collections::VecDeque;
 use std::time::Duration;
 
+use bytes::Bytes;
 use namecast_forwarder::Instant;
 use namecast_names::{Component, Data, MAX_PACKET, Name};
 use serde::{Deserialize, Serialize};
 
-use super::record::{Lease, WireEntry};
+use super::record::WireEntry;
+use super::row::Row;
+use super::set::Set;
+use super::symbols::Symbols;
 use crate::payload;
-use crate::trie::{Hash, Prefix, Summary, Trie};
+use crate::trie::{Hash, Prefix, ShortKey, Summary, Trie};
 
 /// The most parts that one fetch asks for.
 pub(super) const MAX_PARTS: usize = 48;
@@ -32,12 +36,18 @@ pub(super) enum Want {
     Node(Prefix),
     /// The entry at an index of a leaf.
     Entry(Prefix, u8),
+    /// A page of coded symbols. Only a holder that advertises them knows this and the next.
+    Symbols(u8),
+    /// The entry whose id starts like this.
+    Id(ShortKey),
 }
 
 #[derive(Debug, Serialize, Deserialize)]
 pub(super) enum Part {
     Node(Summary),
     Entry(Box<WireEntry>),
+    /// How many entries the trie has, and a page.
+    Symbols(u64, Bytes),
 }
 
 /// The first of the wanted parts, as many as fit; `None` if the holder no longer has that trie.
@@ -47,7 +57,13 @@ pub(super) type FetchAnswer = Option<Vec<Part>>;
 #[derive(Debug, Default)]
 pub(super) struct Snapshots {
     /// Each with the time of its last use, the oldest first.
-    kept: VecDeque<(Instant, Trie<Lease>)>,
+    kept: VecDeque<(Instant, Snapshot)>,
+}
+
+#[derive(Debug)]
+pub(super) struct Snapshot {
+    trie: Trie<Row>,
+    symbols: Symbols,
 }
 
 /// `<prefix>/<root>/<wants>`, where `prefix` names the holder and the collection.
@@ -63,39 +79,52 @@ pub(super) fn parse(prefix: &Name, name: &Name) -> Option<(Hash, Vec<Want>)> {
     (wants.len() <= MAX_PARTS).then_some((root, wants))
 }
 
-/// Answers the fetch `name` from `trie`.
+/// Answers the fetch `name` from a snapshot of `set`.
 pub(super) fn answer(
     now: Instant,
     name: &Name,
-    trie: Option<&Trie<Lease>>,
+    set: &Set,
+    snapshot: Option<&Snapshot>,
     wants: &[Want],
 ) -> Option<Data> {
     let room = MAX_PACKET.saturating_sub(name.as_bytes().len() + ENVELOPE);
-    seal(name, &trie.and_then(|trie| parts(now, trie, wants, room)))
+    seal(name, &snapshot.and_then(|snapshot| snapshot.parts(now, set, wants, room)))
 }
 
 pub(super) fn seal(name: &Name, answer: &FetchAnswer) -> Option<Data> {
     Data::builder(name).content(&payload::encode(answer)).freshness(FRESHNESS).seal().ok()
 }
 
-fn parts(now: Instant, trie: &Trie<Lease>, wants: &[Want], mut room: usize) -> FetchAnswer {
-    let mut parts = Vec::new();
-    for &want in wants {
-        let part = match want {
-            Want::Node(prefix) => Part::Node(trie.at(prefix)?.summary()),
-            Want::Entry(leaf, index) => Part::Entry(trie.at(leaf)?.nth(index)?.to_wire(now).into()),
-        };
-        let Some(left) = room.checked_sub(payload::encode(&part).len()) else { break };
-        room = left;
-        parts.push(part);
+impl Snapshot {
+    pub(super) fn of(set: &Set) -> Self {
+        Self { trie: set.trie().clone(), symbols: set.symbols().clone() }
     }
-    Some(parts)
+
+    fn parts(&self, now: Instant, set: &Set, wants: &[Want], mut room: usize) -> FetchAnswer {
+        let (Self { trie, symbols }, mut parts) = (self, Vec::new());
+        let entry = |row| Some(Part::Entry(set.wire(now, row)?.into()));
+        for &want in wants {
+            let part = match want {
+                Want::Node(prefix) => Part::Node(trie.at(prefix)?.summary()),
+                Want::Entry(leaf, index) => entry(trie.at(leaf)?.nth(index)?)?,
+                Want::Id(start) => entry(trie.find(start)?)?,
+                Want::Symbols(index) => {
+                    let page = Bytes::copy_from_slice(symbols.page(index)?.as_bytes());
+                    Part::Symbols(trie.len() as u64, page)
+                }
+            };
+            let Some(left) = room.checked_sub(payload::encoded_len(&part)) else { break };
+            room = left;
+            parts.push(part);
+        }
+        Some(parts)
+    }
 }
 
 impl Snapshots {
-    pub(super) fn keep(&mut self, now: Instant, trie: &Trie<Lease>) {
-        if self.get(now, &trie.hash()).is_none() {
-            self.kept.push_back((now, trie.clone()));
+    pub(super) fn keep(&mut self, now: Instant, set: &Set) {
+        if self.get(now, &set.trie().hash()).is_none() {
+            self.kept.push_back((now, Snapshot::of(set)));
         }
         self.prune(now);
     }
@@ -108,10 +137,10 @@ impl Snapshots {
         }
     }
 
-    pub(super) fn get(&mut self, now: Instant, root: &Hash) -> Option<&Trie<Lease>> {
-        let place = self.kept.iter().rposition(|(_, trie)| trie.hash() == *root)?;
-        let (_, trie) = self.kept.remove(place)?;
-        self.kept.push_back((now, trie));
-        self.kept.back().map(|(_, trie)| trie)
+    pub(super) fn get(&mut self, now: Instant, root: &Hash) -> Option<&Snapshot> {
+        let place = self.kept.iter().rposition(|(_, snapshot)| snapshot.trie.hash() == *root)?;
+        let (_, snapshot) = self.kept.remove(place)?;
+        self.kept.push_back((now, snapshot));
+        self.kept.back().map(|(_, snapshot)| snapshot)
     }
 }

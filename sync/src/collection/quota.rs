@@ -1,6 +1,7 @@
 //! How much a replica holds, and how much it may.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use namecast_names::PublicKey;
 use serde::{Deserialize, Serialize};
@@ -29,7 +30,8 @@ pub struct Limits {
 #[derive(Debug, Default)]
 pub(super) struct Usage {
     total: Cost,
-    by_author: BTreeMap<PublicKey, i128>,
+    /// The rows of an author share its key here.
+    by_author: BTreeMap<Arc<PublicKey>, i128>,
 }
 
 /// The bytes of quota that entries use. It is negative for what a write frees.
@@ -72,12 +74,16 @@ impl Usage {
         }
     }
 
-    pub(super) fn add(&mut self, author: PublicKey, cost: Cost) {
+    pub(super) fn shared(&self, author: PublicKey) -> Arc<PublicKey> {
+        self.by_author.get_key_value(&author).map_or_else(|| author.into(), |it| Arc::clone(it.0))
+    }
+
+    pub(super) fn add(&mut self, author: &Arc<PublicKey>, cost: Cost) {
         self.total = self.total.plus(cost);
-        let own = self.by_author.entry(author).or_default();
+        let own = self.by_author.entry(Arc::clone(author)).or_default();
         *own += cost.bytes;
         if *own == 0 {
-            self.by_author.remove(&author);
+            self.by_author.remove(author);
         }
     }
 
@@ -105,6 +111,14 @@ impl Cost {
 
     pub(super) fn of(entry: &Entry) -> Self {
         Self::new(entry.header(), entry.body())
+    }
+
+    pub(super) fn of_bytes(bytes: u16) -> Self {
+        Self { bytes: bytes.into(), objects: 0 }
+    }
+
+    pub(super) fn bytes(self) -> i128 {
+        self.bytes
     }
 
     pub(super) fn plus(self, other: Self) -> Self {

@@ -3,7 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 
 use super::action::WriteId;
-use super::entry::{Entry, Slot};
+use super::entry::Slot;
+use super::row::Row;
 use super::set::Set;
 use crate::trie::Hash;
 
@@ -20,8 +21,6 @@ pub(super) struct Receipts {
     awaited: BTreeMap<WriteId, BTreeSet<Slot>>,
     /// The entries that others have asked about, the latest first.
     owed: VecDeque<Hash>,
-    /// The serial of the last record that is durable here.
-    pub(super) durable: u64,
 }
 
 impl Receipts {
@@ -29,8 +28,8 @@ impl Receipts {
     pub(super) fn expect(&mut self, write: WriteId, set: &Set) -> bool {
         let WriteId { author, sequence, len } = write;
         let slots_up_to = |end: u64| -> BTreeSet<Slot> {
-            let since = set.all().filter(|entry| (sequence..=end).contains(&entry.sequence()));
-            since.filter(|entry| entry.author() == author).map(Entry::slot).collect()
+            let since = set.rows().filter(|row| (sequence..=end).contains(&row.sequence()));
+            since.filter(|row| row.author() == author).map(Row::slot).collect()
         };
         let mut slots = slots_up_to(sequence.saturating_add(len as u64).saturating_sub(1));
         if slots.len() < len {
@@ -43,8 +42,8 @@ impl Receipts {
     }
 
     pub(super) fn asks(&self, set: &Set) -> Vec<Hash> {
-        let entries = self.awaited.values().flatten().filter_map(|slot| set.entry(slot));
-        entries.map(Entry::id).take(MAX_ASKS).collect()
+        let held = self.awaited.values().flatten().filter_map(|slot| set.held(slot));
+        held.map(|held| held.row.id()).take(MAX_ASKS).collect()
     }
 
     pub(super) fn on_asks(&mut self, asks: &[Hash]) {
@@ -64,8 +63,7 @@ impl Receipts {
     ) -> (Vec<Slot>, Vec<WriteId>) {
         self.owed.retain(|id| !receipts.contains(id));
         let (mut stored, mut confirmed) = (Vec::new(), Vec::new());
-        for lease in receipts.iter().filter_map(|id| set.trie().get(id)) {
-            let slot = lease.entry.slot();
+        for slot in receipts.iter().filter_map(|id| set.trie().get(id)).map(Row::slot) {
             self.awaited.retain(|&write, slots| {
                 let awaited = slots.remove(&slot);
                 stored.extend(awaited.then(|| slot.clone()));
@@ -77,17 +75,12 @@ impl Receipts {
     }
 
     pub(super) fn has_due(&self, set: &Set) -> bool {
-        self.owed.iter().any(|id| self.is_stored(id, set))
+        self.owed.iter().any(|id| set.has_stored(id))
     }
 
     pub(super) fn take_due(&mut self, set: &Set) -> Vec<Hash> {
-        let (due, rest) = self.owed.iter().partition::<Vec<_>, _>(|id| self.is_stored(id, set));
+        let (due, rest) = self.owed.iter().partition::<Vec<_>, _>(|id| set.has_stored(id));
         self.owed = rest.into();
         due
-    }
-
-    fn is_stored(&self, id: &Hash, set: &Set) -> bool {
-        let held = set.trie().get(id).and_then(|lease| set.held(&lease.entry.slot()));
-        held.is_some_and(|held| held.serial <= self.durable)
     }
 }

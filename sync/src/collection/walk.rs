@@ -1,19 +1,24 @@
-//! One walk down one holder's trie, fetching whatever differs from ours.
+//! One walk down one holder's trie, fetching whatever differs from ours. If both sides have coded
+//! symbols it tries those first, which spares it the nodes.
 
 use std::collections::BTreeSet;
 use std::time::Duration;
 
 use namecast_forwarder::Instant;
 use namecast_names::Name;
+use tracing::debug;
 
 use super::action::Channel;
 use super::advert::Advert;
+use super::decoder::{Decoder, Step};
 use super::entry::Entry;
 use super::fetch::{self, FetchAnswer, MAX_PARTS, Part, Want};
-use super::record::Lease;
-use crate::trie::{Hash, Prefix, Summary, Trie};
+use super::row::Row;
+use super::set::Set;
+use super::symbols::Page;
+use crate::trie::{Hash, Prefix, ShortKey, Summary, Trie};
 
-/// A trie node counts as this many entries in a batch, so a full batch asks for seven nodes.
+/// A trie node or a page of symbols counts as this many entries, so a full batch asks for seven.
 const NODE_SIZE: usize = 7;
 
 /// The full batches in flight: halved by loss, and grown by each answer.
@@ -43,6 +48,7 @@ pub(super) struct Walk {
     /// How many of its fetches went unanswered.
     pub(super) losses: u32,
     prefix: Name,
+    decoder: Option<Decoder>,
     /// What is still to fetch. Depth first keeps these stacks short, and soon exposes a false trie.
     nodes: Vec<Wanted>,
     entries: Vec<Wanted>,
@@ -65,16 +71,19 @@ pub(super) enum WalkError {
     Invalid,
 }
 
+/// A [`Want`], with the hash that its answer must have.
 #[derive(Clone, Copy, Debug)]
-struct Wanted {
-    want: Want,
-    hash: Hash,
+enum Wanted {
+    Node(Prefix, Hash),
+    Entry(Prefix, u8, Hash),
+    Symbols(u8),
+    Id(ShortKey),
 }
 
 #[derive(Debug)]
 struct PendingFetch {
     name: Name,
-    /// At least one; either all nodes or all entries.
+    /// At least one; either all entries or none.
     parts: Vec<Wanted>,
     sent: Instant,
     retry_at: Instant,
@@ -87,24 +96,26 @@ impl Walk {
         now: Instant,
         (channel, advert): (Channel, Advert),
         prefix: Name,
-        ours: &Trie<Lease>,
-        access_version: u64,
+        ours: &Set,
         most: u64,
     ) -> Self {
+        let decoder = (advert.symbols && ours.symbols().pages() > 0).then(Decoder::new);
+        let root = Wanted::Node(Prefix::ROOT, *advert.root.as_bytes());
         Self {
             advert,
             channel,
-            access_version,
+            access_version: ours.access_version(),
             useful_at: now,
             losses: 0,
             prefix,
-            nodes: vec![Wanted { want: Want::Node(Prefix::ROOT), hash: *advert.root.as_bytes() }],
+            nodes: vec![if decoder.is_some() { Wanted::Symbols(0) } else { root }],
+            decoder,
             entries: Vec::new(),
             pending: Vec::new(),
             window: MAX_WINDOW,
             batch: MAX_PARTS,
             round_trip: None,
-            nodes_left: ours.len() + SPARE_NODES,
+            nodes_left: ours.trie().len() + SPARE_NODES,
             entries_left: most,
         }
     }
@@ -127,17 +138,17 @@ impl Walk {
     }
 
     /// The entries that are on their way, and not overdue.
-    pub(super) fn claims(&self) -> impl Iterator<Item = Hash> {
+    pub(super) fn claims(&self) -> impl Iterator<Item = ShortKey> {
         let on_time = self.pending.iter().filter(|fetch| fetch.tries == 1);
-        on_time.flat_map(|fetch| &fetch.parts).map(|part| part.hash)
+        on_time.flat_map(|fetch| &fetch.parts).filter_map(|part| part.entry())
     }
 
     /// The names to ask for now. Entries in `claimed` are left to the walks that asked for them.
     pub(super) fn poll(
         &mut self,
         now: Instant,
-        ours: &Trie<Lease>,
-        claimed: &BTreeSet<Hash>,
+        ours: &Trie<Row>,
+        claimed: &BTreeSet<ShortKey>,
     ) -> Result<Vec<Name>, WalkError> {
         let mut names = self.retry(now)?;
         let mut deferred = Vec::new();
@@ -146,9 +157,9 @@ impl Walk {
             while parts.len() < self.batch
                 && let Some(entry) = self.entries.pop()
             {
-                if ours.get(&entry.hash).is_none() {
-                    if claimed.contains(&entry.hash) { &mut deferred } else { &mut parts }
-                        .push(entry);
+                if !entry.is_in(ours) {
+                    let is_claimed = entry.entry().is_some_and(|id| claimed.contains(&id));
+                    if is_claimed { &mut deferred } else { &mut parts }.push(entry);
                 }
             }
             if parts.is_empty() {
@@ -158,13 +169,20 @@ impl Walk {
             if parts.is_empty() {
                 break;
             }
-            let wants: Vec<Want> = parts.iter().map(|part| part.want).collect();
+            let wants: Vec<Want> = parts.iter().map(|part| part.want()).collect();
             let name = fetch::name(&self.prefix, self.advert.root.as_bytes(), &wants);
             names.push(name.clone());
             let retry_at = now + self.timeout(1);
             self.pending.push(PendingFetch { name, parts, sent: now, retry_at, tries: 1 });
         }
         self.entries.append(&mut deferred);
+        if self.is_done()
+            && let Some(decoder) = self.decoder.take()
+            && !decoder.explains(self.advert.root.as_bytes(), ours)
+        {
+            self.fall_back("they do not account for its root");
+            return self.poll(now, ours, claimed);
+        }
         Ok(names)
     }
 
@@ -175,11 +193,15 @@ impl Walk {
         now: Instant,
         name: &Name,
         answer: FetchAnswer,
-        ours: &Trie<Lease>,
+        ours: &Set,
     ) -> Result<Vec<(Entry, Option<Duration>)>, WalkError> {
         let place = self.pending.iter().position(|fetch| fetch.name == *name);
         let PendingFetch { mut parts, sent, tries, .. } =
             self.pending.remove(place.ok_or(WalkError::Unavailable)?);
+        if answer.is_none() && matches!(parts[0], Wanted::Id(_)) {
+            self.fall_back("they name an entry that it lacks");
+            return Ok(Vec::new());
+        }
         let answer = answer.ok_or(WalkError::Unavailable)?;
         // Any one part fits a packet, so an honest answer to a single want is never empty.
         if answer.len() > parts.len() || (answer.is_empty() && parts.len() == 1) {
@@ -192,20 +214,25 @@ impl Walk {
         self.put_back(left_out);
 
         let mut entries = Vec::new();
-        for (Wanted { want, hash }, part) in parts.into_iter().zip(answer) {
-            match (want, part) {
-                (Want::Node(at), Part::Node(node)) if node.hash() == hash && node.fits(at) => {
+        for (wanted, part) in parts.into_iter().zip(answer) {
+            match (wanted, part) {
+                (Wanted::Node(at, hash), Part::Node(it)) if it.hash() == hash && it.fits(at) => {
                     self.nodes_left = self.nodes_left.checked_sub(1).ok_or(WalkError::Invalid)?;
-                    self.descend(at, &node, ours);
+                    self.descend(at, &it, ours.trie());
                 }
-                (Want::Entry(..), Part::Entry(wire)) => {
+                (Wanted::Symbols(index), Part::Symbols(len, page)) => {
+                    let page = Page::from_bytes(&page).ok_or(WalkError::Invalid)?;
+                    self.on_page(index, page, len, ours);
+                }
+                (_, Part::Entry(wire)) => {
                     let (entry, life) = wire.open(self.advert.slice);
-                    if entry.id() != hash {
+                    if !wanted.is_answered_by(&entry.id()) {
                         return Err(WalkError::Invalid);
                     }
                     self.entries_left =
                         self.entries_left.checked_sub(1).ok_or(WalkError::Invalid)?;
                     self.nodes_left += 1;
+                    self.decoder.iter_mut().for_each(|decoder| decoder.on_entry(entry.id()));
                     entries.push((entry, life));
                 }
                 _ => return Err(WalkError::Invalid),
@@ -222,20 +249,35 @@ impl Walk {
     }
 
     fn in_flight(&self) -> usize {
-        let size = |fetch: &PendingFetch| match fetch.parts[0].want {
-            Want::Node(_) => fetch.parts.len() * NODE_SIZE,
-            Want::Entry(..) => fetch.parts.len(),
+        let size = |fetch: &PendingFetch| {
+            fetch.parts.len() * if fetch.parts[0].entry().is_some() { 1 } else { NODE_SIZE }
         };
         self.pending.iter().map(size).sum()
     }
 
-    fn descend(&mut self, at: Prefix, node: &Summary, ours: &Trie<Lease>) {
+    fn descend(&mut self, at: Prefix, node: &Summary, ours: &Trie<Row>) {
         let children = node.children(at);
         let differing = children.filter(|&(at, hash)| ours.at(at).map(Trie::hash) != Some(hash));
-        self.nodes.extend(differing.map(|(at, hash)| Wanted { want: Want::Node(at), hash }));
+        self.nodes.extend(differing.map(|(at, hash)| Wanted::Node(at, hash)));
         let missing = (0..).zip(node.keys()).filter(|(_, key)| ours.get(key).is_none());
-        let wanted = missing.map(|(index, &hash)| Wanted { want: Want::Entry(at, index), hash });
-        self.entries.extend(wanted);
+        self.entries.extend(missing.map(|(index, &hash)| Wanted::Entry(at, index, hash)));
+    }
+
+    fn on_page(&mut self, index: u8, page: Page, len: u64, ours: &Set) {
+        match self.decoder.as_mut().map(|decoder| decoder.on_page(index, page, len, ours)) {
+            None | Some(Step::Wait) => {}
+            Some(Step::FetchPages(pages)) => self.nodes.extend(pages.map(Wanted::Symbols)),
+            Some(Step::FetchEntries(ids)) => self.entries.extend(ids.into_iter().map(Wanted::Id)),
+            Some(Step::GiveUp) => self.fall_back("the differences are too many"),
+        }
+    }
+
+    /// Gives up on symbols, and starts from the root.
+    fn fall_back(&mut self, reason: &str) {
+        let Advert { slice, holder, root, .. } = self.advert;
+        debug!("no use for the symbols of {slice:.8} from {holder}: {reason}");
+        (self.decoder, self.entries, self.pending) = Default::default();
+        self.nodes = vec![Wanted::Node(Prefix::ROOT, *root.as_bytes())];
     }
 
     fn retry(&mut self, now: Instant) -> Result<Vec<Name>, WalkError> {
@@ -266,10 +308,7 @@ impl Walk {
 
     fn put_back(&mut self, parts: Vec<Wanted>) {
         for part in parts {
-            match part.want {
-                Want::Node(_) => self.nodes.push(part),
-                Want::Entry(..) => self.entries.push(part),
-            }
+            if part.entry().is_some() { &mut self.entries } else { &mut self.nodes }.push(part);
         }
     }
 
@@ -286,5 +325,39 @@ impl Walk {
     fn timeout(&self, tries: u32) -> Duration {
         let first = self.round_trip.map_or(FIRST_TIMEOUT, |smooth| smooth * 3 / 2 + MIN_TIMEOUT);
         (first * tries.div_ceil(2)).min(MAX_TIMEOUT)
+    }
+}
+
+impl Wanted {
+    fn want(self) -> Want {
+        match self {
+            Self::Node(at, _) => Want::Node(at),
+            Self::Entry(leaf, index, _) => Want::Entry(leaf, index),
+            Self::Symbols(page) => Want::Symbols(page),
+            Self::Id(start) => Want::Id(start),
+        }
+    }
+
+    /// The start of its id, if it is an entry.
+    fn entry(self) -> Option<ShortKey> {
+        match self {
+            Self::Entry(.., id) => Some(ShortKey::of(&id)),
+            Self::Id(start) => Some(start),
+            Self::Node(..) | Self::Symbols(_) => None,
+        }
+    }
+
+    fn is_answered_by(self, id: &Hash) -> bool {
+        match self {
+            Self::Entry(.., wanted) => wanted == *id,
+            _ => self.entry() == Some(ShortKey::of(id)),
+        }
+    }
+
+    fn is_in(self, trie: &Trie<Row>) -> bool {
+        match self {
+            Self::Entry(.., id) => trie.get(&id).is_some(),
+            _ => self.entry().is_some_and(|start| trie.find(start).is_some()),
+        }
     }
 }

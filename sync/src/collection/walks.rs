@@ -102,7 +102,9 @@ impl Walks {
                 advert.slice, advert.holder
             );
         }
-        if self.active.iter().filter(same_holder).any(|walk| walk.advert.root == advert.root) {
+        // A forged claim of symbols must not stand in the way of the holder's own advert.
+        let is_same = |it: &Advert| (it.root, it.symbols) == (advert.root, advert.symbols);
+        if self.active.iter().filter(same_holder).any(|walk| is_same(&walk.advert)) {
             return;
         }
         if self.active.iter().filter(same_holder).any(Walk::is_answered) {
@@ -112,14 +114,7 @@ impl Walks {
         }
         let prefix = served_prefix(&self.base, advert.holder, advert.slice);
         let most = set.limits.most_entries() + SPARE_ENTRIES;
-        self.active.push(Walk::new(
-            now,
-            (channel, advert),
-            prefix,
-            set.trie(),
-            set.access_version(),
-            most,
-        ));
+        self.active.push(Walk::new(now, (channel, advert), prefix, set, most));
     }
 
     pub(super) fn awaiting(&mut self, name: &Name) -> Option<&mut Walk> {

@@ -64,6 +64,10 @@ impl Replicas {
         self.by_slice.get(&slice).map(|shared| &shared.replica)
     }
 
+    pub(super) fn members(&self, slice: SliceHash) -> impl Iterator<Item = ClientId> {
+        self.by_slice.get(&slice).into_iter().flat_map(|shared| shared.members.keys().copied())
+    }
+
     /// The key of a sealed object, if any replica can read an entry that refers to it.
     pub(super) fn object_key(&self, id: ObjectId) -> Option<ObjectKey> {
         self.by_slice.values().find_map(|shared| shared.replica.object_key(id))

@@ -7,6 +7,7 @@
 
 #[cfg(not(target_family = "wasm"))]
 pub(crate) mod direct;
+mod jobs;
 #[cfg(not(target_family = "wasm"))]
 pub(crate) mod lan;
 #[cfg_attr(target_family = "wasm", path = "platform/browser.rs")]
@@ -16,7 +17,7 @@ mod runtime;
 
 use std::collections::BTreeMap;
 use std::net::SocketAddr;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError, TryLockError, Weak, mpsc};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError, TryLockError, mpsc};
 use std::time::Duration;
 
 use bytes::Bytes;
@@ -26,9 +27,10 @@ use namecast_names::PublicKey;
 use tokio::sync::Notify;
 use tokio::sync::mpsc::UnboundedSender;
 
+use self::jobs::JobRunner;
 pub(crate) use self::platform::blocking;
 pub(crate) use self::runtime::Runtime;
-use crate::core::{Core, Job, Output};
+use crate::core::{Core, Output};
 use crate::storage::Storage;
 
 /// How long the clock sleeps when the core has no deadline.
@@ -67,14 +69,6 @@ struct State {
     punches: Option<UnboundedSender<(PublicKey, Vec<SocketAddr>)>>,
 }
 
-/// Runs each storage job on a thread that may block, which then gives the core its result.
-struct JobRunner {
-    storage: Arc<dyn Storage>,
-    #[cfg(not(target_family = "wasm"))]
-    runtime: tokio::runtime::Handle,
-    driver: Weak<Driver>,
-}
-
 struct Connection {
     outlet: Box<dyn Outlet>,
     peer: Option<PublicKey>,
@@ -94,12 +88,7 @@ impl Driver {
                 alarm: Instant::ZERO,
                 past: Traffic::default(),
                 punches: None,
-                jobs: JobRunner {
-                    storage,
-                    #[cfg(not(target_family = "wasm"))]
-                    runtime: tokio::runtime::Handle::current(),
-                    driver: driver.clone(),
-                },
+                jobs: JobRunner::new(storage, driver.clone()),
             }),
             defer,
             epoch: platform::Instant::now(),
@@ -253,24 +242,6 @@ impl State {
             self.past += link.outlet.traffic();
             self.core.remove_face(now, face);
         }
-    }
-}
-
-impl JobRunner {
-    fn spawn(&self, job: Job) {
-        let (storage, driver) = (Arc::clone(&self.storage), Weak::clone(&self.driver));
-        let complete = move |completion| {
-            if let Some(driver) = driver.upgrade() {
-                driver.with_core(|core, now| core.complete(now, completion));
-            }
-        };
-        #[cfg(not(target_family = "wasm"))]
-        self.runtime.spawn_blocking(move || complete(job.run(&*storage)));
-        #[cfg(target_family = "wasm")]
-        wasm_bindgen_futures::spawn_local(async move {
-            let staged = job.stage(&*storage);
-            complete(staged.complete(storage.commit().await));
-        });
     }
 }
 

@@ -39,6 +39,13 @@ pub fn encode<T: Serialize + ?Sized>(value: &T) -> Bytes {
     bincode::serde::encode_to_vec(value, FORMAT).expect("the type has a binary form").into()
 }
 
+/// How many bytes [`encode`] would give.
+pub(crate) fn encoded_len<T: Serialize + ?Sized>(value: &T) -> usize {
+    let mut counter = bincode::enc::write::SizeWriter::default();
+    bincode::serde::encode_into_writer(value, &mut counter, FORMAT).expect("it has a binary form");
+    counter.bytes_written
+}
+
 /// Decodes a value that takes up all of `bytes`. No length in them is taken on trust.
 pub fn decode<T: DeserializeOwned>(bytes: &[u8]) -> Result<T, PayloadError> {
     match decode_first(bytes)? {

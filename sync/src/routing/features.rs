@@ -8,7 +8,11 @@ pub(super) const EXTENSIONS: &str = "extensions";
 /// It makes direct links, and wants to be told the address from which its packets come.
 pub(super) const DIRECT: &str = "direct";
 
-const OWN: [&str; 1] = [EXTENSIONS];
+/// Its large collections have coded symbols. A holder may be many links away, so its adverts say
+/// this again.
+const SYMBOLS: &str = "symbols";
+
+const OWN: [&str; 2] = [EXTENSIONS, SYMBOLS];
 
 /// The most names that are kept of one neighbour, and the most bytes in each.
 const MAX_FEATURES: usize = 64;

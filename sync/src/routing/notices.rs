@@ -297,6 +297,7 @@ mod tests {
         exchange.queue(Notice::Withdraw(Features::own()));
         let message = exchange.poll_transmit(Instant::ZERO, Duration::ZERO).unwrap();
         let features = b"\x08\x08localhop\x08\x08namecast\x08\x08features\x08\x0aextensions";
-        assert_eq!(message, [&b"\x00\x01\x01\x02\x04\x2a"[..], features, b"\x00\x01"].concat());
+        let notices = [&b"\x04\x33"[..], features, b"\x08\x07symbols\x00\x01"].concat();
+        assert_eq!(message, [&b"\x00\x01\x01\x02"[..], &notices].concat());
     }
 }

@@ -9,8 +9,10 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use bytes::Bytes;
 use namecast_forwarder::Instant;
 
-use super::{Inventory, Membership, ReadSeek, Records, Result, Saved, Storage, StoreError, Upload};
-use crate::collection::SliceHash;
+use super::{
+    Inventory, Membership, ReadSeek, Records, Result, Storage, StoreError, Upload, Visitor,
+};
+use crate::collection::{RecordReader, SliceHash};
 use crate::object::ObjectId;
 
 /// Clones share their contents.
@@ -74,10 +76,20 @@ impl Storage for MemoryStorage {
         })
     }
 
-    fn load(&self, slice: SliceHash) -> Result<Vec<Saved>> {
+    fn load(&self, slice: SliceHash, visit: Visitor<'_>) -> Result<()> {
         let contents = self.read();
         let records = contents.records.get(&slice).into_iter().flat_map(BTreeMap::values);
-        Ok(records.map(|(value, written)| (value.clone(), contents.now - *written)).collect())
+        records.for_each(|(value, written)| visit(value, contents.now - *written));
+        Ok(())
+    }
+
+    fn reader(&self, slice: SliceHash) -> Option<RecordReader> {
+        let storage = self.clone();
+        Some(RecordReader(Arc::new(move |key| {
+            let contents = storage.read();
+            let record = contents.records.get(&slice).and_then(|records| records.get(key));
+            Ok(record.map(|(value, _)| value.clone()))
+        })))
     }
 
     fn write(

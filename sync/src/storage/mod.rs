@@ -23,7 +23,7 @@ pub use self::error::StoreError;
 #[cfg(all(feature = "node", target_family = "wasm"))]
 pub(crate) use self::indexed_db::IndexedDbStorage;
 pub(crate) use self::memory::MemoryStorage;
-use crate::collection::{Definition, SliceHash};
+use crate::collection::{Definition, RecordReader, SliceHash};
 use crate::object::{HashTree, ObjectId};
 
 type Result<T> = std::result::Result<T, StoreError>;
@@ -31,8 +31,8 @@ type Result<T> = std::result::Result<T, StoreError>;
 /// Changes to one collection: for each key, its new record or its deletion.
 pub(crate) type Records = BTreeMap<Bytes, Option<Bytes>>;
 
-/// A record read back, and how long ago it was written.
-pub(crate) type Saved = (Bytes, Duration);
+/// Takes each record that is read back, and how long ago it was written.
+pub(crate) type Visitor<'a> = &'a mut dyn FnMut(&[u8], Duration);
 
 /// Each change is all or nothing, and durable once its call returns. One that fails has not
 /// happened, unless the error is [`StoreError::OutcomeUnknown`].
@@ -40,8 +40,12 @@ pub(crate) trait Storage: Send + Sync {
     /// What it holds, as a node needs to know at its start.
     fn inventory(&self) -> Result<Inventory>;
 
-    /// All the records of a collection. One that is not kept has none.
-    fn load(&self, slice: SliceHash) -> Result<Vec<Saved>>;
+    /// Visits all the records of a collection. One that is not kept has none.
+    fn load(&self, slice: SliceHash, visit: Visitor<'_>) -> Result<()>;
+
+    /// A way to get single records of a collection at once, if there is one. The core uses it on
+    /// its own thread, so it must not wait for a commit.
+    fn reader(&self, slice: SliceHash) -> Option<RecordReader>;
 
     /// Changes a collection's records, and with a `membership`, keeps it from now on with that.
     fn write(

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, bail, ensure};
 use namecast::collection::{self, Change, CollectionError, Definition, Invite, Limits};
-use namecast::{Collection, Node, ObjectRef, Permission, PublicKey, Receipt};
+use namecast::{Collection, Listed, Node, ObjectRef, Permission, PublicKey, Receipt};
 
 use super::members;
 use super::resolve::{Named, caught_up, join, join_owned, kept, temporary_leaf};
@@ -160,17 +160,23 @@ async fn answer(
         Query::Root => caller.send(replica(collection)).await,
         Query::Members => caller.send_all(members::list(collection)?).await,
         Query::Entries => {
-            let row = |(it, wins)| Entry { wins: Some(wins), ..entry(node, &it) };
-            caller.send_all(with_wins(collection).into_iter().map(row)).await
+            let mut failure = Ok(());
+            let listed = collection.scan("").map_while(|it| it.map_err(|e| failure = Err(e)).ok());
+            let row = |it: Listed| Entry { wins: Some(it.wins), ..entry(node, &it.entry) };
+            caller.send_all(listed.map(row)).await?;
+            Ok(failure?)
         }
         Query::Get { path } => {
-            let found = find(collection, &path)?;
+            let found = find(collection, &path).await?;
             let value = Some(Value(caller.unless_gone(collection.value(&found)).await??));
             caller.send(Entry { value, wins: Some(true), ..entry(node, &found) }).await
         }
-        Query::Value { path } => send_value(collection, &find(collection, &path)?, caller).await,
+        Query::Value { path } => {
+            send_value(collection, &find(collection, &path).await?, caller).await
+        }
         Query::Export => {
-            for (entry, _) in with_wins(collection).into_iter().filter(|(_, wins)| *wins) {
+            for listed in collection.scan("") {
+                let Listed { entry, wins: true, .. } = listed? else { continue };
                 let sent = send_value(collection, &entry, caller).await;
                 sent.with_context(|| format!("the export stops short, at {}", entry.path()))?;
             }
@@ -189,21 +195,15 @@ async fn answer(
     }
 }
 
-/// Every entry, with whether it wins. The lines of a log all do.
-fn with_wins(collection: &Collection) -> Vec<(collection::Entry, bool)> {
-    let mark = |entry: collection::Entry| {
-        let wins = entry.is_line() || collection.entry(entry.path()).as_ref() == Some(&entry);
-        (entry, wins)
-    };
-    collection.entries().into_iter().map(mark).collect()
-}
-
-fn find(collection: &Collection, path: &str) -> Result<collection::Entry> {
+async fn find(collection: &Collection, path: &str) -> Result<collection::Entry> {
     refuse_log(collection, path)?;
     let name = collection.definition().name();
-    collection.entry(path).with_context(|| {
-        format!("{name} has nothing at {path}; `namecast collection ls {name}` lists its entries")
-    })
+    let Some(entry) = collection.entry(path) else {
+        // Only this tells a path that is not there from a store that fails.
+        collection.get(path).await?;
+        bail!("{name} has nothing at {path}; `namecast collection ls {name}` lists its entries");
+    };
+    Ok(entry)
 }
 
 async fn send_value(

@@ -37,9 +37,13 @@ impl Index {
         }
     }
 
-    /// The hidden paths, in the order of those that they stand for.
-    pub(in crate::collection) fn hidden_paths(&self) -> impl Iterator<Item = &str> {
-        self.hidden_paths.values().map(|(hidden, _)| hidden.as_str())
+    /// What stands for each path that starts with `prefix`, in the order of those.
+    pub(in crate::collection) fn hidden_paths<'a>(
+        &'a self,
+        prefix: &'a str,
+    ) -> impl Iterator<Item = &'a str> {
+        let from = self.hidden_paths.range(prefix.to_owned()..);
+        from.take_while(move |(path, _)| path.starts_with(prefix)).map(|(_, it)| it.0.as_str())
     }
 
     pub(in crate::collection) fn object_key(&self, id: ObjectId) -> Option<ObjectKey> {

@@ -33,13 +33,16 @@ impl Replica {
             self.warn_if_genuine(&entry);
             return Ok(refuse(&entry, NeedsNewer));
         }
-        if !self.set.allows(&entry) {
+        if !self.definition().allows(&entry) {
             return Err(WalkError::Invalid);
         }
         let full_life = self.set.full_life(&entry);
         let life = full_life.map(|full| claimed_life.unwrap_or_default().min(full));
         let nearly_expired = life < full_life.map(|full| MIN_LIFE.min(full / 4));
-        let old = self.set.entry(&entry.slot());
+        let old = match self.set.try_entry(&entry.slot()) {
+            Ok(old) => old,
+            Err(error) => return Ok(refuse(&entry, error)),
+        };
         // A duplicate or an older entry is the usual case, and is not logged.
         if old.is_some_and(|old| !entry.beats(old)) {
             return Ok(false);
@@ -83,25 +86,27 @@ impl Replica {
     /// Handles a `rival` that beats one of our own entries, and says whether ours stays. It does if
     /// `rival` is a witness's false tombstone, or an old entry that a provisional write had missed.
     pub(super) fn reassert(&mut self, now: Instant, rival: &Entry) -> bool {
-        let held =
-            self.set.held(&rival.slot()).filter(|held| held.provenance != Provenance::Remote);
-        let held = held.filter(|held| self.authors.contains_key(&held.lease.entry.author()));
-        let held = held.filter(|held| !self.set.yields(&held.lease.entry));
-        let Some(held) = held.cloned() else { return false };
-        let (own, theirs) = (&held.lease.entry, rival.header());
-        let ours = own.header().stamp;
+        let held = self.set.held(&rival.slot()).filter(|held| {
+            held.state.provenance != Provenance::Remote
+                && self.authors.contains_key(&held.row.author())
+        });
+        let own = held.and_then(|held| self.set.load(held).ok());
+        let Some((held, own)) = held.zip(own.filter(|own| !self.set.yields(own)).cloned()) else {
+            return false;
+        };
+        let (ours, theirs) = (own.header().stamp, rival.header());
         if theirs.stamp == ours && rival.witness().is_none() {
             // Our own renewal, which a crash kept from the store.
-            let lease = Lease { entry: rival.clone(), ..held.lease };
-            self.plan_renewal(now, &lease);
-            self.set.insert(now, lease, held.provenance);
+            let (expires, provenance) = (held.row.expires(), held.state.provenance);
+            self.plan_renewal(now, rival.id(), expires.filter(|_| rival.is_live()));
+            self.set.insert(now, Lease { entry: rival.clone(), expires }, provenance);
             return true;
         }
         let successor = theirs.stamp.run == ours.run || theirs.after.value == Some(ours.run);
-        let reasserted = theirs.stamp == ours || (self.set.provisional.covers(&held) && !successor);
+        let reasserted = theirs.stamp == ours || (self.set.provisional.covers(held) && !successor);
         if reasserted {
             debug!("writing {:?} again, above an entry from elsewhere", own.header().path);
-            self.write_above(now, own, rival);
+            self.write_above(now, &own, rival);
         }
         reasserted
     }

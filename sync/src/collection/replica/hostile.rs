@@ -7,7 +7,7 @@ use namecast_names::{Data, Interest, Keypair, Name, Verifier};
 
 use crate::collection::advert::AdvertParameters;
 use crate::collection::entry::{Body, Entry, EntryKind, Header, Signed, Stamp};
-use crate::collection::fetch::{self, FetchAnswer, Part, Want};
+use crate::collection::fetch::{self, FetchAnswer, Part, Snapshot, Want};
 use crate::collection::prefix::served_prefix;
 use crate::collection::record::{Lease, Provenance, WireEntry};
 use crate::collection::*;
@@ -88,7 +88,8 @@ impl VictimAndPeer {
 
     fn advertise(&mut self, root: Hash, holder: u8, entries: &[&Entry]) {
         let (root, holder) = (RootHash::from_bytes(root), key(holder).public());
-        let advert = Advert { slice: definition().slice(), root, holder, hello: false };
+        let advert =
+            Advert { slice: definition().slice(), root, holder, hello: false, symbols: false };
         let entries = entries.iter().map(|entry| WireEntry::new(entry, None)).collect();
         let interest = advert.interest(
             &Name::EMPTY,
@@ -144,7 +145,8 @@ fn abandoned_with(entries: Vec<Entry>, tamper: impl Fn(&mut Part)) -> usize {
         liar.set.insert(Instant::ZERO, Lease { entry, expires: None }, Provenance::Remote);
     }
     abandoned(liar.set.trie().hash(), |name, wants| {
-        let data = fetch::answer(Instant::ZERO, name, Some(liar.set.trie()), &wants)?;
+        let snapshot = Snapshot::of(&liar.set);
+        let data = fetch::answer(Instant::ZERO, name, &liar.set, Some(&snapshot), &wants)?;
         let mut parts = payload::decode::<FetchAnswer>(&data.content()).ok()??;
         parts.iter_mut().for_each(&tamper);
         Some(parts)
@@ -198,7 +200,7 @@ fn a_peer_with_an_endless_trie_is_abandoned() {
         }
         let node = |want| match want {
             Want::Node(at) => Some(Part::Node(levels.get(at.depth() as usize)?.clone())),
-            Want::Entry(..) => None,
+            _ => None,
         };
         let fetches = abandoned(levels[0].hash(), |_, wants| wants.into_iter().map(node).collect());
         assert!((3..400).contains(&fetches), "{fetches} fetches at depth {depth}");

@@ -31,7 +31,7 @@ impl Replica {
 
     /// How many values and lines would go if `key` were revoked.
     pub fn entries_relying_on(&self, key: PublicKey) -> usize {
-        self.set.relying_on(key).filter(|entry| entry.is_live()).count()
+        self.set.relying_on(key).filter(|row| row.is_live()).count()
     }
 
     /// As the owner, makes an invite that lets its bearers write.

@@ -182,6 +182,7 @@ impl Replica {
             }
         }
         self.rekey_if_due(now);
+        self.set.unload();
     }
 
     /// The next thing for the node to do.

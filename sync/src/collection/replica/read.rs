@@ -10,6 +10,7 @@ use crate::collection::definition::Definition;
 use crate::collection::entry::{Entry, Place, Slot};
 use crate::collection::error::CollectionError;
 use crate::collection::hash::{RootHash, SliceHash};
+use crate::collection::row::Row;
 use crate::object::{ObjectId, ObjectRef};
 
 impl Replica {
@@ -40,8 +41,7 @@ impl Replica {
 
     /// How many values and lines of a private collection it holds and cannot open.
     pub fn sealed_len(&self) -> usize {
-        let is_data = |entry: &&Entry| entry.is_live() && !entry.header().governs();
-        self.set.all().filter(is_data).filter(|entry| !self.set.can_read(entry)).count()
+        self.set.sealed_len()
     }
 
     /// How many entries it holds with tombstones and grants.
@@ -69,7 +69,22 @@ impl Replica {
 
     /// The latest value at `path` from any author, unless one removed it later.
     pub fn merged(&self, path: &str) -> Option<&Entry> {
-        self.set.merged(&self.set.locate(path))
+        self.try_merged(path).ok().flatten()
+    }
+
+    /// As [`merged`](Self::merged), but says so if the store fails to give the value back.
+    pub(crate) fn try_merged(&self, path: &str) -> Result<Option<&Entry>, CollectionError> {
+        self.set.merged(&self.set.locate(path)).map(|held| self.set.load(held)).transpose()
+    }
+
+    /// The rows of the [`entries`](Self::entries) whose paths start with `prefix`, each with
+    /// whether it wins. They can be [read](Self::read) whatever is written meanwhile.
+    pub(crate) fn list(&self, prefix: &str) -> Vec<(Row, bool)> {
+        self.set.list(prefix)
+    }
+
+    pub(crate) fn read(&self, row: &Row) -> Result<Entry, CollectionError> {
+        self.set.peek(row)
     }
 
     /// The [`merged`](Self::merged) value of every path, in order.
@@ -78,13 +93,13 @@ impl Replica {
         let paths = self.entries().map(|entry| &entry.header().path);
         paths
             .filter(move |&path| last.replace(path) != Some(path))
-            .filter_map(|p| self.set.merged(p))
+            .filter_map(|path| self.set.load(self.set.merged(path)?).ok())
     }
 
     /// The lines appended at `path`, in the same order on every replica. Each author's are in
     /// the order written, and stop short of any that has not arrived.
     pub fn log(&self, path: &str) -> impl DoubleEndedIterator<Item = &Entry> + use<'_> {
-        self.set.log(&self.set.locate(path))
+        self.set.log(&self.set.locate(path)).filter_map(|held| self.set.load(held).ok())
     }
 
     /// Whether `key` may write, as far as this replica knows.
@@ -120,11 +135,7 @@ impl Replica {
 
     /// From now on, notes where objects come and go, beginning with those that it has.
     pub(crate) fn watch_objects(&mut self) {
-        self.set.moved_objects.get_or_insert_default();
-        let with_objects = self.set.all().filter(|entry| entry.object().is_some());
-        for entry in with_objects.cloned().collect::<Vec<_>>() {
-            self.set.note_object(&entry);
-        }
+        self.set.watch_objects();
     }
 
     /// An author and a slot's path, whose [objects](Self::objects_at) may have changed.

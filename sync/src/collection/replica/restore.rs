@@ -6,9 +6,11 @@ use bytes::Bytes;
 use namecast_forwarder::Instant;
 
 use super::Replica;
-use crate::collection::entry::{Entry, Slot};
+use crate::collection::entry::Slot;
 use crate::collection::error::CollectionError;
-use crate::collection::record::{Lease, Provenance, Record, StoredValue};
+use crate::collection::record::{Lease, Provenance};
+use crate::collection::row::Row;
+use crate::collection::stored::{StoredEntries, StoredRow};
 
 impl Replica {
     /// Takes back the values of stored records, each with the time since it was stored, and
@@ -22,26 +24,43 @@ impl Replica {
         now: Instant,
         records: impl IntoIterator<Item = (Bytes, Duration)>,
     ) -> Result<(), CollectionError> {
-        let (mut entries, mut mark) = (Vec::new(), None);
-        for (value, age) in records {
-            match Record::read(&value)? {
-                StoredValue::Mark(from) => mark = Some(from),
-                StoredValue::Entry(wire, provenance) => {
-                    let (entry, life) = wire.open(self.slice());
-                    entry.header().extensions().check(self.definition().entry_extensions())?;
-                    if !self.set.allows(&entry) {
-                        return Err(CollectionError::Damaged);
-                    }
-                    let expires = life.map(|life| now + life.saturating_sub(age));
-                    entries.push((Lease { entry, expires }, provenance));
-                }
-            }
-        }
+        let mut stored = StoredEntries::new(now, self.definition().clone(), None);
+        records.into_iter().try_for_each(|(value, age)| stored.add(&value, age))?;
+        self.restore_decoded(now, stored, true)
+    }
 
-        let unstored: Vec<Slot> = self.set.all().map(Entry::slot).collect();
+    /// As [`restore`](Self::restore). Unless it `has_readers`, it may not report the entries.
+    pub(crate) fn restore_decoded(
+        &mut self,
+        now: Instant,
+        stored: StoredEntries,
+        has_readers: bool,
+    ) -> Result<(), CollectionError> {
+        let StoredEntries { reader, mut entries, mut rows, mark, .. } = stored;
+        let unstored: Vec<Slot> = self.set.rows().map(Row::slot).collect();
+        let slice = self.slice();
+        let read = |StoredRow { row, provenance, .. }| {
+            let entry = reader.as_ref().and_then(|reader| reader.entry(slice, &row).ok());
+            let entry = entry.ok_or(CollectionError::Unreadable)?;
+            Ok::<_, CollectionError>((Lease { entry, expires: row.expires() }, provenance))
+        };
+        if has_readers || !unstored.is_empty() {
+            entries.extend(rows.drain(..).map(read).collect::<Result<Vec<_>, _>>()?);
+        }
         // Without a serial the set gives out no records, and these are in the store already.
         let serial = self.set.serial.take();
-        let stale = self.insert_stored(now, entries);
+        self.set.attach(reader.clone());
+        let governing = entries.extract_if(.., |(it, _)| it.entry.header().governs()).collect();
+        let mut stale = self.insert_stored(now, governing);
+        if !rows.is_empty() {
+            let is_stale = |StoredRow { row, .. }: &mut _| {
+                !self.set.authorises_row(row) || row.expires().is_some_and(|at| at <= now)
+            };
+            stale.extend(rows.extract_if(.., is_stale).map(|it| it.row.slot()));
+            entries
+                .extend(self.set.fill(rows).into_iter().map(read).collect::<Result<Vec<_>, _>>()?);
+        }
+        stale.extend(self.insert_stored(now, entries));
         self.set.serial = serial.or(Some(0));
         for slot in stale.iter().chain(&unstored) {
             self.set.store_again(now, slot);
@@ -59,8 +78,13 @@ impl Replica {
 
     /// Says that every record up to this serial is durable.
     pub fn stored(&mut self, now: Instant, serial: u64) {
-        self.receipts.durable = self.receipts.durable.max(serial);
+        self.set.on_stored(serial);
         self.advance(now);
+    }
+
+    /// Reads all entries into memory, for a replica that is to outlive its store.
+    pub(crate) fn detach(&mut self) {
+        self.set.detach();
     }
 
     /// Returns the slots whose stored entries no longer belong in the set.

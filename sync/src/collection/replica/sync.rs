@@ -95,9 +95,9 @@ impl Replica {
         let prefix = served_prefix(&self.base, self.holder, self.slice());
         let (root, wants) = fetch::parse(&prefix, interest.name())?;
         if root == self.set.trie().hash() {
-            self.snapshots.keep(now, self.set.trie());
+            self.snapshots.keep(now, &self.set);
         }
-        fetch::answer(now, interest.name(), self.snapshots.get(now, &root), &wants)
+        fetch::answer(now, interest.name(), &self.set, self.snapshots.get(now, &root), &wants)
     }
 
     /// Takes the answer to a fetch.
@@ -106,7 +106,7 @@ impl Replica {
         let (channel, advert) = (walk.channel, walk.advert);
         let outcome = payload::decode(&data.content())
             .map_err(|_| WalkError::Invalid)
-            .and_then(|answer| walk.on_answer(now, data.name(), answer, self.set.trie()))
+            .and_then(|answer| walk.on_answer(now, data.name(), answer, &self.set))
             .and_then(|entries| self.admit_all(now, channel, entries));
 
         match outcome {
@@ -270,19 +270,20 @@ impl Replica {
             if fetching {
                 advertiser.still_fetching();
             }
-            let advert = advertiser.poll(now, self.set.trie(), &mut self.rng);
+            let advert = advertiser.poll(now, &self.set, &mut self.rng);
             let advert = advert.filter(|&(hello, _)| hello || !only_asks);
             due.extend(advert.map(|advert| (channel, advert)));
         }
         if due.is_empty() {
             return;
         }
-        self.snapshots.keep(now, self.set.trie());
+        self.snapshots.keep(now, &self.set);
         self.walks.note_walked(now, self.root(), self.set.access_version());
         let (asks, receipts) = (self.receipts.asks(&self.set), self.receipts.take_due(&self.set));
         for (channel, (hello, entries)) in due {
-            let advert =
-                Advert { slice: self.slice(), root: self.root(), holder: self.holder, hello };
+            let (slice, root, symbols) =
+                (self.slice(), self.root(), self.set.symbols().pages() > 0);
+            let advert = Advert { slice, root, holder: self.holder, hello, symbols };
             let parameters =
                 AdvertParameters { entries, asks: asks.clone(), receipts: receipts.clone() };
             let interest = advert.interest(&self.base, &parameters, self.rng.u32(..));

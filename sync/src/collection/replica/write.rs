@@ -14,6 +14,7 @@ use crate::collection::entry::{Entry, Header};
 use crate::collection::error::CollectionError;
 use crate::collection::record::{Lease, Provenance};
 use crate::collection::trickle::{MIN_INTERVAL, between};
+use crate::trie::Hash;
 
 type Result<T> = std::result::Result<T, CollectionError>;
 
@@ -66,7 +67,9 @@ impl Replica {
     /// are then given out again. The write is durable once these are.
     pub fn commit(&mut self, now: Instant, key: &Keypair, batch: Batch) -> WriteId {
         let stored = batch.info.serial == self.set.serial;
-        self.apply_and_rekey(now, key, batch, stored)
+        let write = self.apply_and_rekey(now, key, batch, stored);
+        self.set.unload();
+        write
     }
 
     /// Says that `author` has vanished, and removes its value at `path`. If the author is alive,
@@ -132,7 +135,7 @@ impl Replica {
         while self.renewals.first().is_some_and(|(at, _)| *at <= now)
             && let Some((_, id)) = self.renewals.pop_first()
         {
-            if let Some(Lease { entry, .. }) = self.set.trie().get(&id).cloned() {
+            if let Some(entry) = self.set.trie().get(&id).and_then(|row| self.set.peek(row).ok()) {
                 let renewal = entry.header().renewal.saturating_add(1);
                 self.rewrite(now, &entry, Header { renewal, ..entry.header().clone() }, repeat);
             }
@@ -147,8 +150,8 @@ impl Replica {
         }
     }
 
-    pub(super) fn plan_renewal(&mut self, now: Instant, lease: &Lease) {
-        if let Some(expires) = lease.expires.filter(|_| lease.entry.is_live()) {
+    pub(super) fn plan_renewal(&mut self, now: Instant, id: Hash, expires: Option<Instant>) {
+        if let Some(expires) = expires {
             let left = expires - now;
             let at = now + between(left * 2 / 5, left / 2, &mut self.rng);
             let trie = self.set.trie();
@@ -156,15 +159,17 @@ impl Replica {
             if self.renewals.len() > 2 * trie.len() {
                 self.renewals.retain(|(_, id)| trie.get(id).is_some());
             }
-            self.renewals.insert((at, lease.entry.id()));
+            self.renewals.insert((at, id));
         }
     }
 
     pub(super) fn plan_renewals(&mut self, now: Instant, of: impl Fn(PublicKey) -> bool) {
-        let expiring = self.set.local().filter(|lease| lease.expires.is_some());
-        for lease in expiring.filter(|lease| of(lease.entry.author())).cloned().collect::<Vec<_>>()
-        {
-            self.plan_renewal(now, &lease);
+        if self.definition().retention().is_none() {
+            return;
+        }
+        let live = self.set.local().filter(|row| row.is_live() && of(row.author()));
+        for row in live.cloned().collect::<Vec<_>>() {
+            self.plan_renewal(now, row.id(), row.expires());
         }
     }
 
@@ -202,8 +207,8 @@ impl Replica {
     fn publish(&mut self, now: Instant, entry: Entry, provenance: Provenance, repeat: Duration) {
         let expires = self.set.full_life(&entry).map(|life| now + life);
         let lease = Lease { entry, expires };
-        if provenance == Provenance::Local {
-            self.plan_renewal(now, &lease);
+        if provenance == Provenance::Local && lease.entry.is_live() {
+            self.plan_renewal(now, lease.entry.id(), expires);
         }
         self.propagate(now, lease.entry.id(), None, repeat);
         self.set.insert(now, lease, provenance);

@@ -4,12 +4,13 @@ use std::collections::BTreeSet;
 
 use namecast_names::PublicKey;
 
-use super::Set;
+use super::{Held, Set};
 use crate::collection::action::Cause;
 use crate::collection::entry::{Body, Entry, EntryKind, Place, Slot};
-use crate::collection::error::{MAX_PATH, MAX_VALUE};
 use crate::collection::member::{Member, Permission};
-use crate::collection::private::{Control, Item, MAX_SEALED};
+use crate::collection::private::{Control, Item};
+use crate::collection::row::{Form, Row};
+use crate::trie::Hash;
 
 impl Set {
     /// Whether this version can hold `entry`. The first release cannot read any extension, and
@@ -18,25 +19,6 @@ impl Set {
         let (extensions, known) = (entry.header().extensions(), self.definition.entry_extensions());
         extensions.is_empty()
             || (!self.definition.extensions().is_empty() && extensions.check(known).is_ok())
-    }
-
-    /// Whether `entry` could belong to this collection, given the right grants.
-    pub(in crate::collection) fn allows(&self, entry: &Entry) -> bool {
-        let (header, owner) = (entry.header(), self.definition.owner());
-        let (is_private, by_owner) = (self.definition.is_private(), owner == Some(header.author));
-        let fits = if header.is_control() {
-            by_owner && entry.control().is_some()
-        } else if entry.is_grant() {
-            let by_ticket = owner.is_some() && *entry.body() == Body::Writer;
-            (by_owner || by_ticket) && is_private == entry.terms().is_some()
-        } else {
-            // The slots of control entries are for those alone.
-            !(is_private && header.path.contains('/'))
-        };
-        // A sealed value may use the room that its short path leaves.
-        let spare = if is_private { MAX_PATH.saturating_sub(header.path.len()) } else { 0 };
-        fits && entry.is_well_formed(MAX_SEALED.min(MAX_VALUE + spare))
-            && (entry.witness().is_none() || self.definition.allows_witnesses())
     }
 
     /// Whether the grants that `entry` needs are current.
@@ -50,9 +32,14 @@ impl Set {
             EntryKind::Grant(key) => self.invite_for(author, key).is_some(),
             _ => {
                 (self.may_write(author) && entry.witness().is_none_or(|key| self.may_write(key)))
-                    || self.is_kept(entry)
+                    || self.is_kept(author, &entry.id())
             }
         }
+    }
+
+    /// The same for a value, a line or a removal.
+    pub(in crate::collection) fn authorises_row(&self, row: &Row) -> bool {
+        self.may_write(row.author()) || self.is_kept(row.author(), &row.id())
     }
 
     /// The owner's grant or revocation of a key overrides any invite that the key has accepted.
@@ -113,18 +100,20 @@ impl Set {
     }
 
     /// The values, lines and tombstones that a revocation of `key` would remove.
-    pub(in crate::collection) fn relying_on(&self, key: PublicKey) -> impl Iterator<Item = &Entry> {
-        let relies = move |entry: &&Entry| {
-            let author = entry.author();
+    pub(in crate::collection) fn relying_on(&self, key: PublicKey) -> impl Iterator<Item = &Row> {
+        let relies = move |row: &&Row| {
+            let author = row.author();
             let by_invite = || {
                 let others = |(it, ticket)| it >= Permission::Write && ticket != key;
                 self.owners_grant(author).is_none()
                     && !self.accepted(author).any(others)
-                    && (self.may_write(author) || self.privacy.lists.keeps(key, &entry.id()))
+                    && (self.may_write(author) || self.privacy.lists.keeps(key, &row.id()))
             };
-            !entry.header().governs() && !self.is_owner(author) && (author == key || by_invite())
+            row.form() != Form::Governing
+                && !self.is_owner(author)
+                && (author == key || by_invite())
         };
-        self.all().filter(move |_| self.definition.owner().is_some()).filter(relies)
+        self.rows().take_while(|_| self.definition.owner().is_some()).filter(relies)
     }
 
     /// The generation of the owner's next grant or revocation of `key`.
@@ -181,7 +170,11 @@ impl Set {
     }
 
     fn evict_unauthorised(&mut self, cause: impl std::fmt::Display) {
-        let void: Vec<Slot> = self.all().filter(|e| !self.authorises(e)).map(Entry::slot).collect();
+        let is_void = |held: &Held<'_>| match held.resident() {
+            Some(entry) => !self.authorises(entry),
+            None => !self.authorises_row(held.row),
+        };
+        let void: Vec<Slot> = self.slots.iter().filter(is_void).map(|it| it.row.slot()).collect();
         if !void.is_empty() {
             tracing::debug!("{cause}, which removes {} entries", void.len());
         }
@@ -190,24 +183,24 @@ impl Set {
         }
     }
 
-    /// Whether the owner listed `entry` when its author, or its author's invite, lost its grant.
-    fn is_kept(&self, entry: &Entry) -> bool {
-        match self.owners_grant(entry.author()) {
-            Some(_) => self.privacy.lists.keeps(entry.author(), &entry.id()),
-            None => self.privacy.lists.any_keeps(&entry.id()),
+    /// Whether the owner listed the entry `id` when its author, or that one's invite, lost its grant.
+    fn is_kept(&self, author: PublicKey, id: &Hash) -> bool {
+        match self.owners_grant(author) {
+            Some(_) => self.privacy.lists.keeps(author, id),
+            None => self.privacy.lists.any_keeps(id),
         }
     }
 
     /// What each invite that `key` has accepted allows, and its ticket.
     fn accepted(&self, key: PublicKey) -> impl Iterator<Item = (Permission, PublicKey)> {
-        let tickets = self.at("", Place::Grant(key)).map(Entry::author);
+        let tickets = self.at("", Place::Grant(key)).map(|held| held.row.author());
         tickets.filter_map(move |ticket| Some((self.invite_for(ticket, key)?.permission(), ticket)))
     }
 
     /// Every grant and revocation, with the key that it concerns.
     fn grants(&self) -> impl Iterator<Item = (PublicKey, &Entry)> {
-        self.all().map_while(|entry| match entry.header().kind {
-            EntryKind::Grant(key) => Some((key, entry)),
+        self.slots.iter().map_while(|held| match held.row.place() {
+            Place::Grant(key) => Some((key, held.resident()?)),
             _ => None,
         })
     }

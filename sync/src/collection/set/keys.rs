@@ -3,10 +3,11 @@
 use namecast_names::{Keypair, PublicKey};
 use tracing::debug;
 
-use super::Set;
+use super::{Held, Set};
 use crate::collection::entry::{Entry, Place};
 use crate::collection::error::CollectionError;
 use crate::collection::private::{Control, EpochKey, Opened, Privacy, Wrap};
+use crate::collection::row::Form;
 
 impl Set {
     /// Reads whatever `key` can, from now on.
@@ -41,11 +42,10 @@ impl Set {
         member: PublicKey,
     ) -> impl Iterator<Item = (PublicKey, Wrap)> {
         let grants = self.at("", Place::Grant(member));
-        grants.chain(self.at(&Control::key_path(member), Place::Value)).filter_map(|entry| {
-            match entry.control() {
-                Some(Control::Key(_, wrap)) => Some((entry.author(), wrap)),
-                _ => Some((entry.author(), entry.terms()?.wrap?)),
-            }
+        let keys = self.at(&Control::key_path(member), Place::Value);
+        grants.chain(keys).filter_map(Held::resident).filter_map(|entry| match entry.control() {
+            Some(Control::Key(_, wrap)) => Some((entry.author(), wrap)),
+            _ => Some((entry.author(), entry.terms()?.wrap?)),
         })
     }
 
@@ -78,9 +78,21 @@ impl Set {
             return;
         }
         debug!("{:?} has the keys of {} more epochs", self.definition.name(), new.len());
-        let sealed = self.all().filter(|entry| entry.epoch().is_some_and(|it| new.contains(it)));
-        for entry in sealed.cloned().collect::<Vec<_>>() {
-            if self.open(&entry) {
+        self.open_sealed();
+    }
+
+    /// Shows the entries that were sealed, and that the keyring now opens.
+    pub(super) fn open_sealed(&mut self) {
+        let is_sealed = |held: &Held<'_>| {
+            !held.state.readable && (held.row.is_live() || held.row.form() == Form::Removed)
+        };
+        for row in self.slots.iter().filter(is_sealed).map(|it| it.row.clone()).collect::<Vec<_>>()
+        {
+            let entry = self.slots.get(&row).and_then(|held| self.load(held).ok());
+            if let Some(entry) = entry.filter(|entry| self.open(entry)).cloned()
+                && let Some(state) = self.slots.get_mut(&row)
+            {
+                state.readable = true;
                 self.present(&entry, None);
             }
         }

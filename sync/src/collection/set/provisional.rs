@@ -6,7 +6,7 @@
 
 use namecast_forwarder::Instant;
 
-use super::{Set, SlotState};
+use super::{Held, Set};
 use crate::collection::entry::Slot;
 use crate::collection::record::{Provenance, Record};
 
@@ -42,9 +42,8 @@ impl Provisional {
         self.from.is_some()
     }
 
-    pub(in crate::collection) fn covers(&self, held: &SlotState) -> bool {
-        let sequence = held.lease.entry.sequence();
-        held.provenance == Provenance::Local && self.from.is_some_and(|from| sequence >= from)
+    pub(in crate::collection) fn covers(&self, Held { row, state }: Held<'_>) -> bool {
+        state.provenance == Provenance::Local && self.from.is_some_and(|it| row.sequence() >= it)
     }
 
     pub(in crate::collection) fn on_disconnected(&mut self) {
@@ -70,8 +69,10 @@ impl Set {
 
     /// Another replica has stored the entry in `slot`.
     pub(in crate::collection) fn confirm(&mut self, now: Instant, slot: &Slot) {
-        if let Some(held) = self.slots.get_mut(slot).filter(|held| self.provisional.covers(held)) {
-            held.provenance = Provenance::Confirmed;
+        if self.held(slot).is_some_and(|held| self.provisional.covers(held))
+            && let Some(state) = self.slots.get_mut(slot)
+        {
+            state.provenance = Provenance::Confirmed;
             self.store_again(now, slot);
         }
     }

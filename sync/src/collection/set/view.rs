@@ -5,8 +5,9 @@ use std::ops::Bound;
 
 use namecast_names::PublicKey;
 
-use super::{Set, SlotState};
+use super::{Held, Set};
 use crate::collection::entry::{Entry, Place, Slot, Stamp};
+use crate::collection::row::{Form, Row};
 use crate::object::ObjectRef;
 
 impl Set {
@@ -14,12 +15,26 @@ impl Set {
         self.visible
     }
 
+    /// How many values and lines it cannot open.
+    pub(in crate::collection) fn sealed_len(&self) -> usize {
+        self.slots.iter().filter(|held| held.row.is_live() && !held.state.readable).count()
+    }
+
     pub(in crate::collection) fn entries(&self) -> impl Iterator<Item = &Entry> {
-        let public = (!self.definition.is_private()).then(|| self.slots.values());
-        let private =
-            self.privacy.index.hidden_paths().flat_map(|it| self.at_path(it, Place::Value));
-        let all = public.into_iter().flatten().chain(private);
-        all.filter(|held| held.visible).map(|held| &held.lease.entry)
+        self.under("").filter(|held| held.state.visible).filter_map(|held| self.load(held).ok())
+    }
+
+    /// The visible entries whose real paths start with `prefix`, each with whether it wins.
+    pub(in crate::collection) fn list(&self, prefix: &str) -> Vec<(Row, bool)> {
+        let held: Vec<_> = self.under(prefix).collect();
+        let mut rows = Vec::new();
+        for rivals in held.chunk_by(|a, b| a.row.path() == b.row.path()) {
+            let winner = winner(rivals.iter().copied()).map(|held| held.row.id());
+            let wins = |row: &Row| row.form() == Form::Line || Some(row.id()) == winner;
+            let visible = rivals.iter().filter(|held| held.state.visible);
+            rows.extend(visible.map(|held| (held.row.clone(), wins(held.row))));
+        }
+        rows
     }
 
     /// The path of the slots that hold what readers know by `path`.
@@ -37,39 +52,43 @@ impl Set {
         author: PublicKey,
         path: &str,
     ) -> Vec<ObjectRef> {
-        let entries = self.at_path(path, Place::Value).map(|held| &held.lease.entry);
+        let entries = self.at_path(path, Place::Value).filter_map(Held::resident);
         entries.filter(|entry| entry.author() == author).filter_map(Entry::object).collect()
     }
 
-    /// Every author's entry at one place, tombstones included.
+    /// Every author's slot at one place, tombstones included.
     pub(in crate::collection) fn at(
         &self,
         path: &str,
         place: Place,
-    ) -> impl Iterator<Item = &Entry> + use<'_> {
+    ) -> impl Iterator<Item = Held<'_>> + use<'_> {
         let last = Slot::new(path, place, PublicKey::from_bytes([u8::MAX; 32]));
-        self.slots
-            .range(&Slot::first(path, place), Bound::Included(&last))
-            .map(|held| &held.lease.entry)
+        self.slots.range(&Slot::first(path, place), Bound::Included(&last))
     }
 
-    pub(in crate::collection) fn merged(&self, path: &str) -> Option<&Entry> {
-        self.winner(path).filter(|entry| entry.is_live())
+    pub(in crate::collection) fn merged(&self, path: &str) -> Option<Held<'_>> {
+        self.winner(path).filter(|held| held.row.is_live())
     }
 
-    /// The latest value or removal. A witness's tombstone concerns only one author, so it hides
-    /// no other author's value.
-    pub(in crate::collection) fn winner(&self, path: &str) -> Option<&Entry> {
-        let counts = |entry: &&Entry| entry.witness().is_none() && self.can_read(entry);
-        self.at(path, Place::Value).filter(counts).max_by_key(|it| (it.sequence(), it.author()))
+    pub(in crate::collection) fn winner(&self, path: &str) -> Option<Held<'_>> {
+        winner(self.at(path, Place::Value))
     }
 
     pub(in crate::collection) fn log(
         &self,
         path: &str,
-    ) -> impl DoubleEndedIterator<Item = &Entry> + use<'_> {
-        let lines = self.at_path(path, Place::Line(Stamp::default()));
-        lines.filter(|held| held.visible).map(|held| &held.lease.entry)
+    ) -> impl DoubleEndedIterator<Item = Held<'_>> + use<'_> {
+        self.at_path(path, Place::Line(Stamp::default())).filter(|held| held.state.visible)
+    }
+
+    /// The slots whose real paths start with `prefix`, in the order of those.
+    fn under<'a>(&'a self, prefix: &'a str) -> impl Iterator<Item = Held<'a>> {
+        let public = (!self.definition.is_private()).then(|| {
+            let from = self.slots.range(&Slot::first(prefix, Place::Value), Bound::Unbounded);
+            from.take_while(move |held| held.row.path().starts_with(prefix))
+        });
+        let hidden = self.privacy.index.hidden_paths(prefix);
+        public.into_iter().flatten().chain(hidden.flat_map(|it| self.at_path(it, Place::Value)))
     }
 
     /// The values and lines at `path`, from `place` on.
@@ -77,8 +96,15 @@ impl Set {
         &self,
         path: &str,
         place: Place,
-    ) -> impl DoubleEndedIterator<Item = &SlotState> + use<'_> {
+    ) -> impl DoubleEndedIterator<Item = Held<'_>> + use<'_> {
         let first = Slot::first(path, place);
         self.slots.range(&first, Bound::Excluded(&Slot::first(path, Place::Grant(first.author))))
     }
+}
+
+/// The latest value or removal among the slots of one path. A witness's tombstone concerns only
+/// one author, so it hides no other author's value.
+fn winner<'a>(rivals: impl Iterator<Item = Held<'a>>) -> Option<Held<'a>> {
+    let counts = rivals.filter(|held| held.state.readable && held.row.form() != Form::Line);
+    counts.max_by_key(|held| (held.row.sequence(), held.row.author()))
 }

@@ -10,7 +10,7 @@ use crate::collection::{
     WriteId,
 };
 use crate::core::store::{Replay, Store};
-use crate::core::{Core, Event};
+use crate::core::{ClientId, Core, Event};
 use crate::error::Error;
 use crate::routing::Credential;
 
@@ -165,7 +165,7 @@ impl Context<'_> {
         replicas.take_actions(slice, network, clients);
         let answered = replicas.add_member(slice, id, key.public());
         let replica = replicas.get(slice).expect("it was just opened");
-        for entry in replica.entries().take_while(|_| replay == Replay::Entries) {
+        for entry in (replay == Replay::Entries).then(|| replica.entries()).into_iter().flatten() {
             clients
                 .notify(id, Event::Changed { slice, change: Change::new(entry, Cause::Written) });
         }
@@ -173,6 +173,14 @@ impl Context<'_> {
             clients.notify(id, Event::Synced { slice, answered });
         }
         slice
+    }
+
+    /// The other applications on this node that have joined a collection.
+    pub(in crate::core) fn other_members(
+        &self,
+        slice: SliceHash,
+    ) -> impl Iterator<Item = ClientId> {
+        self.core.replicas.members(slice).filter(|&member| member != self.id)
     }
 
     pub(in crate::core) fn replica_mut(&mut self, slice: SliceHash) -> Result<&mut Replica, Error> {

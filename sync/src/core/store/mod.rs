@@ -18,7 +18,7 @@ use std::mem;
 use std::time::Duration;
 
 use bytes::Bytes;
-use namecast_forwarder::Instant;
+use namecast_forwarder::{Instant, Timers};
 use namecast_names::Keypair;
 use tracing::{debug, info, warn};
 
@@ -39,7 +39,7 @@ use crate::routing::KeepPrefixes;
 use crate::storage::{Inventory, Membership, StoreError};
 
 /// A node that has this many collections keeps no more for others.
-const MAX_KEPT: usize = 256;
+const MAX_KEPT: usize = 16_384;
 
 /// How often collections that are kept for others are checked for being empty and unused.
 const SWEEP: Duration = Duration::from_secs(5);
@@ -64,6 +64,10 @@ pub(crate) struct Store {
     phase: Phase,
     is_durable: bool,
     collections: BTreeMap<SliceHash, Kept>,
+    /// The deadline of each writer.
+    deadlines: Timers<SliceHash>,
+    /// The stored collections that have yet to be loaded before the store opens.
+    loading: BTreeSet<SliceHash>,
     pub(crate) objects: Objects,
     mirror: Mirror,
     server: ObjectServer,
@@ -119,8 +123,14 @@ impl Store {
     }
 
     /// Refuses all further operations, and writes nothing more of its own accord.
-    pub(crate) fn close(&mut self) {
+    /// Applications can go on reading their collections.
+    pub(crate) fn close(&mut self, cx: &mut Context<'_>) {
         self.phase = Phase::Closed(None);
+        for &slice in self.collections.keys() {
+            if cx.other_members(slice).next().is_some() {
+                _ = cx.replica_mut(slice).map(Replica::detach);
+            }
+        }
     }
 
     /// How each collection was joined, but for empty ones that only others have named.
@@ -203,7 +213,8 @@ impl Store {
         reply: Reply<()>,
     ) {
         if let Some(reply) = self.check_user(cx, by, reply) {
-            self.enqueue(cx, by.0, Task::Forget(reply));
+            let users = self.collections[&by.0].users.clone();
+            self.enqueue(cx, by.0, Task::Forget(users, reply));
         }
     }
 
@@ -275,6 +286,7 @@ impl Store {
         for membership in mem::take(&mut inventory.memberships) {
             let slice = membership.definition.slice();
             self.add(membership, true);
+            self.loading.insert(slice);
             self.advance(cx, slice);
         }
         self.objects = Objects::new(inventory);
@@ -282,8 +294,7 @@ impl Store {
     }
 
     fn open_if_loaded(&mut self, cx: &mut Context<'_>) {
-        let is_loaded = || self.collections.values().all(|kept| kept.writer.is_loaded());
-        if !matches!(self.phase, Phase::Opening(_)) || !is_loaded() {
+        if !matches!(self.phase, Phase::Opening(_)) || !self.loading.is_empty() {
             return;
         }
         debug!("the store is open, with {} collections", self.collections.len());
@@ -349,7 +360,9 @@ impl Store {
     fn advance(&mut self, cx: &mut Context<'_>, slice: SliceHash) {
         cx.defer(cx.id(), move |store: &mut Self, cx| {
             let Some(kept) = store.collections.get_mut(&slice) else { return };
-            if let Some(effect) = kept.writer.poll(cx) {
+            let effect = kept.writer.poll(cx);
+            store.deadlines.set(slice, kept.writer.deadline());
+            if let Some(effect) = effect {
                 store.on_effect(cx, slice, effect);
                 store.advance(cx, slice);
             } else if kept.is_unwanted() {
@@ -365,6 +378,7 @@ impl Store {
         match effect {
             Effect::Loaded => {
                 _ = cx.replica_mut(slice).map(|replica| replica.set_passive(kept.for_others));
+                self.loading.remove(&slice);
                 self.open_if_loaded(cx);
             }
             Effect::Unreadable(error) => {
@@ -389,6 +403,10 @@ impl Store {
                 }
                 if kept.is_unwanted() {
                     self.collections.remove(&slice);
+                }
+                // An application may have joined it while its records were being deleted.
+                if cx.other_members(slice).next().is_some() {
+                    _ = cx.replica_mut(slice).map(Replica::detach);
                 }
                 self.leave(cx, slice);
                 reply(cx, Ok(()));
@@ -434,9 +452,7 @@ impl Store {
         if self.sweep_at.take_if(|at| *at <= now).is_some() {
             self.sweep(cx);
         }
-        let is_due = |kept: &Kept| kept.writer.deadline().is_some_and(|at| at <= now);
-        let due = self.collections.iter().filter(|(_, kept)| is_due(kept)).map(|(&slice, _)| slice);
-        for slice in due.collect::<Vec<_>>() {
+        for slice in self.deadlines.take_due(now) {
             self.advance(cx, slice);
         }
         self.mirror.handle_timeout(cx, &mut self.objects);
@@ -453,7 +469,7 @@ impl Store {
             }
             debug!("no longer keeping {slice:.8}, which is empty and unused");
             if kept.writer.is_stored() {
-                kept.writer.push(Task::Forget(Box::new(|_, _| ())));
+                kept.writer.push(Task::Forget(BTreeSet::new(), Box::new(|_, _| ())));
             } else {
                 kept.for_others = false;
             }
@@ -462,8 +478,9 @@ impl Store {
     }
 
     fn set_alarm(&self, cx: &mut Context<'_>) {
-        let saves = self.collections.values().filter_map(|kept| kept.writer.deadline());
-        if let Some(next) = saves.chain(self.sweep_at).chain(self.mirror.next_deadline()).min() {
+        let deadlines =
+            [self.deadlines.next_deadline(), self.sweep_at, self.mirror.next_deadline()];
+        if let Some(next) = deadlines.into_iter().flatten().min() {
             cx.wake_at(next);
         }
     }
@@ -483,8 +500,10 @@ impl App for Store {
                 cx.defer(cx.id(), |store: &mut Self, cx| store.set_alarm(cx));
             }
             Event::Store { slice, record } => {
-                let writer = self.collections.get_mut(&slice).map(|kept| &mut kept.writer);
-                if writer.is_some_and(|writer| writer.on_record(cx.now(), record)) {
+                if let Some(Kept { writer, .. }) = self.collections.get_mut(&slice)
+                    && writer.on_record(cx.now(), record)
+                {
+                    self.deadlines.set(slice, writer.deadline());
                     self.set_alarm(cx);
                 }
             }

@@ -3,7 +3,7 @@
 //! An own write is numbered, signed, stored and only then shown to the replica, which advertises
 //! it. So nobody ever sees a write that fails, or one that a crash would make its author forget.
 
-use std::collections::VecDeque;
+use std::collections::{BTreeSet, VecDeque};
 use std::mem;
 use std::time::Duration;
 
@@ -15,12 +15,15 @@ use tracing::{debug, warn};
 use super::commit::{Commit, Committed};
 use super::sealing::Added;
 use super::{Replay, Reply, Store};
-use crate::collection::{Batch, Draft, Invite, Record, SliceHash, Value, WriteId};
+use crate::collection::{
+    Batch, CollectionError, Draft, Invite, Record, Replica, SliceHash, StoredEntries, Value,
+    WriteId,
+};
 use crate::core::job::JobResult;
 use crate::core::{ClientId, Context};
 use crate::error::Error;
 use crate::object::ObjectId;
-use crate::storage::{Membership, Records, Saved, Storage, StoreError};
+use crate::storage::{Membership, Records, Storage, StoreError};
 
 /// The most commits that share one transaction.
 const MAX_GROUP: usize = 256;
@@ -60,7 +63,8 @@ pub(super) enum Task {
     Commit(Commit),
     /// Stores all that the replica holds, and an invite to remember.
     Flush(Option<Box<Invite>>, Reply<()>),
-    Forget(Reply<()>),
+    /// With the applications that will be made to leave.
+    Forget(BTreeSet<ClientId>, Reply<()>),
 }
 
 /// What the writer needs of the rest of the store.
@@ -111,10 +115,6 @@ impl Writer {
 
     pub(super) fn is_stored(&self) -> bool {
         self.is_stored
-    }
-
-    pub(super) fn is_loaded(&self) -> bool {
-        self.is_loaded
     }
 
     pub(super) fn committed_at(&self) -> Option<Instant> {
@@ -203,8 +203,12 @@ impl Writer {
                     reply(cx, saved.map(drop).map_err(Into::into))
                 });
             }
-            Task::Forget(reply) => {
+            Task::Forget(users, reply) => {
                 let slice = self.slice;
+                let lingers = self.membership.definition.retention().is_some();
+                if lingers || cx.other_members(slice).any(|member| !users.contains(&member)) {
+                    _ = cx.replica_mut(slice).map(Replica::detach);
+                }
                 self.submit(
                     cx,
                     move |storage| storage.forget(slice),
@@ -218,34 +222,46 @@ impl Writer {
     }
 
     fn load(&mut self, cx: &mut Context<'_>) {
-        let slice = self.slice;
+        let (slice, now, definition) = (self.slice, cx.now(), self.membership.definition.clone());
+        let load = move |storage: &dyn Storage| {
+            let mut stored = Ok(StoredEntries::new(now, definition, storage.reader(slice)));
+            storage.load(slice, &mut |value, age| {
+                if let Ok(Err(error)) = stored.as_mut().map(|stored| stored.add(value, age)) {
+                    stored = Err(error);
+                }
+            })?;
+            Ok(stored)
+        };
         self.submit(
             cx,
-            move |storage| storage.load(slice),
-            |writer, cx, loaded| {
-                if let Err(error) = loaded {
-                    writer.fail_tasks(cx, || error.clone().into(), |_| true);
-                    return writer.effects.push_back(Effect::Unreadable(error.into()));
+            load,
+            |writer, cx, loaded: Result<Result<_, CollectionError>, StoreError>| {
+                let restored = loaded.map(|stored| writer.restore(cx, stored?));
+                let error = || match restored.clone() {
+                    Ok(restored) => restored.err().map(Error::from),
+                    Err(error) => Some(error.into()),
+                };
+                if error().is_some() {
+                    writer.fail_tasks(cx, || error().expect("it has failed"), |_| true);
                 }
-                let restored = writer.restore(cx, loaded.unwrap_or_default());
-                writer
-                    .effects
-                    .push_back(restored.map_or_else(Effect::Unreadable, |()| Effect::Loaded));
+                writer.effects.push_back(error().map_or(Effect::Loaded, Effect::Unreadable));
             },
         );
     }
 
-    fn restore(&mut self, cx: &mut Context<'_>, records: Vec<Saved>) -> Result<(), Error> {
-        let now = cx.now();
-        cx.join(self.membership.definition.clone());
+    fn restore(
+        &mut self,
+        cx: &mut Context<'_>,
+        stored: StoredEntries,
+    ) -> Result<(), CollectionError> {
+        cx.join_quietly(self.membership.definition.clone());
         self.invite().inspect(|invite| cx.present(invite));
-        if self.is_durable
-            && let Err(error) = cx.replica_mut(self.slice)?.restore(now, records)
-        {
-            self.fail_tasks(cx, || error.clone().into(), |_| true);
-            return Err(error.into());
+        let (now, has_readers) = (cx.now(), cx.other_members(self.slice).next().is_some());
+        let replica = cx.replica_mut(self.slice).expect("it was just joined");
+        if self.is_durable {
+            replica.restore_decoded(now, stored, has_readers)?;
         }
-        cx.replica_mut(self.slice)?.watch_objects();
+        replica.watch_objects();
         self.is_loaded = true;
         Ok(())
     }
@@ -431,7 +447,7 @@ impl Writer {
             match task {
                 _ if !which(&task) => self.tasks.push_back(task),
                 Task::Commit(commit) => self.end(cx, commit, Err(error())),
-                Task::Join(_, reply) | Task::Flush(_, reply) | Task::Forget(reply) => {
+                Task::Join(_, reply) | Task::Flush(_, reply) | Task::Forget(_, reply) => {
                     reply(cx, Err(error()))
                 }
             }

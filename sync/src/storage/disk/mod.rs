@@ -9,33 +9,40 @@ use std::fs::File;
 use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use self::database::Database;
+use self::database::{Database, LastCommit};
 use self::objects::ObjectFolder;
 pub(crate) use self::objects::open_partial;
 use super::error::is_full_disk;
-use super::{Inventory, Membership, ReadSeek, Records, Result, Saved, Storage, StoreError, Upload};
-use crate::collection::SliceHash;
+use super::{
+    Inventory, Membership, ReadSeek, Records, Result, Storage, StoreError, Upload, Visitor,
+};
+use crate::collection::{RecordReader, SliceHash};
 use crate::object::ObjectId;
 use crate::payload;
 
 pub(crate) struct DiskStorage {
-    home: PathBuf,
-    /// `None` once closed.
-    database: Mutex<Option<Database>>,
-    /// The same, for those who need not wait for a commit.
+    database: Arc<SharedDatabase>,
+    /// Whether the database is closed, for those who need not wait for a commit.
     is_closed: AtomicBool,
     objects: ObjectFolder,
+}
+
+struct SharedDatabase {
+    home: PathBuf,
+    /// `None` once closed.
+    open: Mutex<Option<Database>>,
+    last_commit: LastCommit,
 }
 
 impl DiskStorage {
     pub(crate) fn open(home: &Path) -> Result<Self> {
         // The database takes the home's lock, so it comes first.
-        let database = Mutex::new(Some(Database::open(home)?));
+        let database = Database::open(home)?;
+        let (last_commit, open) = (database.last_commit(), Mutex::new(Some(database)));
         Ok(Self {
-            home: home.into(),
-            database,
+            database: Arc::new(SharedDatabase { home: home.into(), open, last_commit }),
             is_closed: false.into(),
             objects: ObjectFolder::open(home.join("objects"))?,
         })
@@ -44,16 +51,19 @@ impl DiskStorage {
     /// Frees the home for another node. This blocks until a write in progress is over.
     pub(crate) fn close(&self) {
         self.is_closed.store(true, Ordering::Release);
-        self.lock().take();
-    }
-
-    fn with_database<T>(&self, work: impl FnOnce(&mut Database) -> Result<T>) -> Result<T> {
-        self.lock().as_mut().map_or_else(|| Err(self.closed()), work)
+        self.database.lock().take();
     }
 
     /// Another node may have the home by now, and may want an object that this one does not.
     fn while_open(&self) -> Result<&ObjectFolder> {
-        if !self.is_closed.load(Ordering::Acquire) { Ok(&self.objects) } else { Err(self.closed()) }
+        let is_closed = self.is_closed.load(Ordering::Acquire);
+        if is_closed { Err(self.database.closed()) } else { Ok(&self.objects) }
+    }
+}
+
+impl SharedDatabase {
+    fn with<T>(&self, work: impl FnOnce(&mut Database) -> Result<T>) -> Result<T> {
+        self.lock().as_mut().map_or_else(|| Err(self.closed()), work)
     }
 
     fn closed(&self) -> StoreError {
@@ -61,13 +71,13 @@ impl DiskStorage {
     }
 
     fn lock(&self) -> MutexGuard<'_, Option<Database>> {
-        self.database.lock().unwrap_or_else(PoisonError::into_inner)
+        self.open.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 
 impl Storage for DiskStorage {
     fn inventory(&self) -> Result<Inventory> {
-        let memberships = self.with_database(|database| {
+        let memberships = self.database.with(|database| {
             let stored = database.definitions()?;
             let decode = |bytes: &Vec<u8>| payload::decode(bytes).map_err(|e| database.damaged(e));
             stored.iter().map(decode).collect()
@@ -75,8 +85,17 @@ impl Storage for DiskStorage {
         Ok(Inventory { is_durable: true, memberships, ..self.objects.scan()? })
     }
 
-    fn load(&self, slice: SliceHash) -> Result<Vec<Saved>> {
-        self.with_database(|database| database.load(slice.as_bytes()))
+    fn load(&self, slice: SliceHash, visit: Visitor<'_>) -> Result<()> {
+        self.database.with(|database| database.load(slice.as_bytes(), visit))
+    }
+
+    fn reader(&self, slice: SliceHash) -> Option<RecordReader> {
+        let database = Arc::clone(&self.database);
+        // It has to wait only while the file is being compacted, or recovers from a failure.
+        Some(RecordReader(Arc::new(move |key| {
+            let found = database.last_commit.get(slice.as_bytes(), key);
+            found.map_or_else(|| database.with(|it| it.get(slice.as_bytes(), key)), Ok)
+        })))
     }
 
     fn write(
@@ -86,11 +105,11 @@ impl Storage for DiskStorage {
         records: Records,
     ) -> Result<()> {
         let definition = membership.map(payload::encode);
-        self.with_database(|database| database.write(slice.as_bytes(), definition, records))
+        self.database.with(|database| database.write(slice.as_bytes(), definition, records))
     }
 
     fn forget(&self, slice: SliceHash) -> Result<()> {
-        self.with_database(|database| database.forget(slice.as_bytes()))
+        self.database.with(|database| database.forget(slice.as_bytes()))
     }
 
     fn begin_object(&self) -> Result<Box<dyn Upload>> {

@@ -10,7 +10,7 @@ use super::{Failure, MEMBERSHIPS, OBJECTS, PINS, RECORDS, STORES};
 use crate::collection::SliceHash;
 use crate::object::ObjectId;
 use crate::payload;
-use crate::storage::{Inventory, Membership, Saved};
+use crate::storage::{Inventory, Membership};
 
 #[derive(Default)]
 pub(super) struct Contents {
@@ -76,7 +76,7 @@ impl Contents {
     }
 
     /// A stored collection is loaded once, and its replica then has every record.
-    pub(super) fn take_records(&mut self, slice: SliceHash) -> Vec<Saved> {
+    pub(super) fn take_records(&mut self, slice: SliceHash) -> Vec<(Bytes, Duration)> {
         let records = self.collections.get_mut(&slice).map(|it| std::mem::take(&mut it.unloaded));
         let now = unix_millis();
         let age = |version: Version| Duration::from_millis(now.saturating_sub(version.unix_millis));

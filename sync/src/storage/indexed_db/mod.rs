@@ -24,8 +24,10 @@ use self::change::Change;
 use self::contents::Contents;
 use self::sys::{Database, Mode};
 use self::tab::Tab;
-use super::{Inventory, Membership, ReadSeek, Records, Result, Saved, Storage, StoreError, Upload};
-use crate::collection::SliceHash;
+use super::{
+    Inventory, Membership, ReadSeek, Records, Result, Storage, StoreError, Upload, Visitor,
+};
+use crate::collection::{RecordReader, SliceHash};
 use crate::object::ObjectId;
 
 /// The database's version. A change to any stored bytes raises it, and needs a migration.
@@ -122,8 +124,14 @@ impl Storage for IndexedDbStorage {
         Ok(self.contents().inventory())
     }
 
-    fn load(&self, slice: SliceHash) -> Result<Vec<Saved>> {
-        Ok(self.contents().take_records(slice))
+    fn load(&self, slice: SliceHash, visit: Visitor<'_>) -> Result<()> {
+        self.contents().take_records(slice).iter().for_each(|(value, age)| visit(value, *age));
+        Ok(())
+    }
+
+    /// IndexedDB answers only later, so a page keeps its entries in memory.
+    fn reader(&self, _: SliceHash) -> Option<RecordReader> {
+        None
     }
 
     fn write(

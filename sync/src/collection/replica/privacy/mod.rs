@@ -30,7 +30,7 @@ fn replica(number: usize, seed: u64) -> Replica {
 }
 
 fn all(replica: &Replica) -> Vec<Entry> {
-    replica.set.all().cloned().collect()
+    replica.set.rows().map(|row| replica.read(row).unwrap()).collect()
 }
 
 /// Offers an entry as a peer would, without what its last holder has opened.

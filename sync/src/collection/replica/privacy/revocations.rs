@@ -173,8 +173,8 @@ impl Run {
     }
 
     fn record(&mut self) {
-        for entry in self.replicas.iter().flat_map(|replica| replica.set.all()) {
-            self.ever.entry(entry.id()).or_insert_with(|| entry.clone());
+        for entry in self.replicas.iter().flat_map(super::all) {
+            self.ever.entry(entry.id()).or_insert(entry);
         }
     }
 

@@ -14,8 +14,8 @@ use super::overlay::Overlay;
 use super::tables::{DEFINITIONS, META};
 use crate::storage::StoreError;
 
-/// Replicas answer from memory, so the cache only has to serve writes.
-const CACHE_BYTES: usize = 32 << 20;
+/// Enough for the upper levels of each table. The system caches the rest.
+const CACHE_BYTES: usize = 8 << 20;
 
 /// Makes a store with what `fill` puts in it, in place of any at `path`.
 ///

@@ -2,6 +2,7 @@
 
 mod change;
 mod file;
+mod last_commit;
 mod lock;
 mod migration;
 mod overlay;
@@ -18,11 +19,12 @@ use tracing::{debug, warn};
 
 use self::change::Change;
 use self::file::{builder, open_overlay, transact};
+pub(crate) use self::last_commit::LastCommit;
 use self::lock::Lock;
 use self::reserve::Reserve;
 use self::tables::{DEFINITIONS, Slice};
 use super::sync_folder;
-use crate::storage::{Records, Saved, StoreError};
+use crate::storage::{Records, StoreError, Visitor};
 
 /// Opens the file for writing. Tests put a faulty disk here.
 type Opener = Box<dyn Fn(&Path) -> Result<redb::Database, redb::DatabaseError> + Send>;
@@ -34,6 +36,8 @@ pub(crate) struct Database {
     path: PathBuf,
     opener: Opener,
     state: State,
+    /// Set only while the file is writable.
+    last_commit: LastCommit,
     /// Takes back a failed commit that reached the file. Nothing else is written before it.
     undo: Option<Change>,
     reserve: Reserve,
@@ -66,7 +70,8 @@ impl Database {
         file::check(&path)?;
         file::restrict(&path);
         let reserve = Reserve::new(home);
-        let mut database = Self { path, opener, state: State::Closed, undo: None, reserve, lock };
+        let (state, last_commit) = Default::default();
+        let mut database = Self { path, opener, state, last_commit, undo: None, reserve, lock };
         match database.reopen() {
             Ok(()) => database.reserve.fill(),
             Err(error) if error.is_full_disk() => warn!("the store can only be read: {error}"),
@@ -88,16 +93,26 @@ impl Database {
         })
     }
 
-    /// All the records of a collection, in the order of their keys. One that is not kept has none.
-    pub(crate) fn load(&mut self, slice: &Slice) -> Result<Vec<Saved>, StoreError> {
+    /// Visits a collection's records, in the order of their keys. One that is not kept has none.
+    pub(crate) fn load(&mut self, slice: &Slice, visit: Visitor<'_>) -> Result<(), StoreError> {
         let now = unix_millis();
-        let saved = |(written, value): (u64, &[u8])| {
-            (Bytes::copy_from_slice(value), Duration::from_millis(now.saturating_sub(written)))
-        };
         self.read(|store| {
-            let Some(table) = tables::records(store, slice)? else { return Ok(Vec::new()) };
-            table.iter()?.map(|row| Ok(saved(row?.1.value()))).collect()
+            let Some(table) = tables::records(store, slice)? else { return Ok(()) };
+            for row in table.iter()? {
+                let (_, row) = row?;
+                let (written, value) = row.value();
+                visit(value, Duration::from_millis(now.saturating_sub(written)));
+            }
+            Ok(())
         })
+    }
+
+    pub(crate) fn get(&mut self, slice: &Slice, key: &[u8]) -> Result<Option<Bytes>, StoreError> {
+        self.read(|store| tables::record(store, slice, key))
+    }
+
+    pub(crate) fn last_commit(&self) -> LastCommit {
+        self.last_commit.clone()
     }
 
     /// Changes a collection's records, and with a `definition`, keeps it from now on with that.
@@ -157,7 +172,7 @@ impl Database {
             }
         };
         let result = attempt();
-        result.inspect_err(|_| self.state = State::Closed).map_err(|error| self.error(error))
+        result.inspect_err(|_| self.close()).map_err(|error| self.error(error))
     }
 
     fn commit(&mut self, change: &Change) -> Result<(), StoreError> {
@@ -165,10 +180,11 @@ impl Database {
         let mut undo = None;
         match transact(&database, |store| change.apply(store).map(|it| undo = Some(it))) {
             Ok(()) => {
-                self.state = State::Writable(database);
+                self.put_back(database);
                 Ok(())
             }
             Err(error) => {
+                self.close();
                 drop(database);
                 let error = self.error(error);
                 let is_undone = undo.is_none_or(|undo| self.roll_back(undo));
@@ -193,9 +209,20 @@ impl Database {
     }
 
     fn reopen(&mut self) -> Result<(), StoreError> {
-        self.state = State::Closed;
-        self.state = State::Writable(self.take_writable().map_err(|error| self.error(error))?);
+        self.close();
+        let database = self.take_writable().map_err(|error| self.error(error))?;
+        self.put_back(database);
         Ok(())
+    }
+
+    fn close(&mut self) {
+        self.last_commit.clear();
+        self.state = State::Closed;
+    }
+
+    fn put_back(&mut self, database: redb::Database) {
+        self.last_commit.renew(&database);
+        self.state = State::Writable(database);
     }
 
     /// The file, ready for a change. It counts as closed until it is put back.
@@ -237,6 +264,7 @@ impl Drop for Database {
         {
             warn!("a change that failed may appear at the next start: {error}");
         }
+        self.close();
     }
 }
 

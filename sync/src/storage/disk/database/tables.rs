@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use bytes::Bytes;
 use data_encoding::HEXLOWER;
 use redb::{
     ReadOnlyTable, ReadTransaction, ReadableTable, Table, TableDefinition, TableError, TableHandle,
@@ -37,6 +38,15 @@ pub(super) fn records(
         Err(TableError::TableDoesNotExist(_)) => Ok(None),
         table => table.map(Some),
     }
+}
+
+pub(super) fn record(
+    store: &ReadTransaction,
+    slice: &Slice,
+    key: &[u8],
+) -> Result<Option<Bytes>, redb::Error> {
+    let Some(table) = records(store, slice)? else { return Ok(None) };
+    Ok(table.get(key)?.map(|row| Bytes::copy_from_slice(row.value().1)))
 }
 
 /// The collections that are kept.

@@ -18,7 +18,7 @@ const ATTEMPTS: [Attempt; 5] = [
 ];
 
 fn contents(database: &mut Database) -> (Vec<Vec<u8>>, Vec<Bytes>, usize) {
-    (database.definitions().unwrap(), values(database), database.load(OTHER).unwrap().len())
+    (database.definitions().unwrap(), values(database), values_of(database, OTHER).len())
 }
 
 /// What the next start would find if the process died now.

@@ -24,7 +24,13 @@ fn keep(database: &mut Database, changes: &[(&'static str, Option<&'static [u8]>
 }
 
 fn values(database: &mut Database) -> Vec<Bytes> {
-    database.load(SLICE).unwrap().into_iter().map(|(value, _)| value).collect()
+    values_of(database, SLICE)
+}
+
+fn values_of(database: &mut Database, slice: &Slice) -> Vec<Bytes> {
+    let mut values = Vec::new();
+    database.load(slice, &mut |value, _| values.push(Bytes::copy_from_slice(value))).unwrap();
+    values
 }
 
 fn set_format(database: &mut Database, format: u64) {
