@@ -29,7 +29,7 @@ use tracing_subscriber::{fmt, registry};
 use crate::args::Cli;
 use crate::output::Closed;
 
-/// Forwarding allocates for each packet, and this one also gives back what an import has freed.
+/// Forwarding allocates for each packet, which this does faster than the system's allocator.
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 

@@ -232,6 +232,11 @@ impl Node {
         self.runtime.driver.traffic()
     }
 
+    /// How long the node has held its one lock. Only the rest of its work can use several cores.
+    pub fn time_locked(&self) -> std::time::Duration {
+        self.runtime.driver.time_locked()
+    }
+
     /// Shows `look` the node's tables. The node forwards nothing until it returns.
     pub fn inspect<R>(&self, look: impl FnOnce(Inspection<'_>) -> R) -> R {
         self.runtime.driver.with_core(|core, now| look(Inspection::new(core, now)))

@@ -166,7 +166,12 @@ impl Entry {
 
     /// Computes the id of `signed`. That does not [`verify`](Self::verify) it.
     pub(super) fn new(slice: SliceHash, signed: Signed) -> Self {
-        let hash = blake3::keyed_hash(slice.as_bytes(), &payload::encode(&signed));
+        let encoding = payload::encode(&signed);
+        Self::with_encoding(slice, signed, &encoding)
+    }
+
+    pub(super) fn with_encoding(slice: SliceHash, signed: Signed, encoding: &[u8]) -> Self {
+        let hash = blake3::keyed_hash(slice.as_bytes(), encoding);
         Self(Arc::new(Shared { id: hash.into(), signed, opened: OnceLock::new() }))
     }
 

@@ -46,9 +46,9 @@ pub(super) enum Provenance {
 }
 
 /// What a record holds.
-#[expect(clippy::large_enum_variant, reason = "nearly every record is an entry")]
 pub(super) enum StoredValue {
-    Entry(WireEntry, Provenance),
+    /// With the life that it had left when it was stored.
+    Entry(Entry, Option<Duration>, Provenance),
     /// The sequence of the first provisional write.
     Mark(u64),
 }
@@ -70,12 +70,16 @@ impl Record {
         Self { key: Bytes::new(), value, serial }
     }
 
-    pub(super) fn read(value: &[u8]) -> Result<StoredValue, CollectionError> {
+    pub(super) fn read(slice: SliceHash, value: &[u8]) -> Result<StoredValue, CollectionError> {
         if let Ok(from) = value.try_into() {
             return Ok(StoredValue::Mark(u64::from_be_bytes(from)));
         }
-        let (wire, provenance) = payload::decode(value).map_err(|_| CollectionError::Damaged)?;
-        Ok(StoredValue::Entry(wire, provenance))
+        let damaged = |_| CollectionError::Damaged;
+        let (signed, rest) = payload::decode_first(value).map_err(damaged)?;
+        let (life_ms, provenance): (Option<u64>, _) = payload::decode(rest).map_err(damaged)?;
+        // A record was encoded here, so unlike a packet's these bytes are the canonical ones.
+        let entry = Entry::with_encoding(slice, signed, &value[..value.len() - rest.len()]);
+        Ok(StoredValue::Entry(entry, life_ms.map(Duration::from_millis), provenance))
     }
 }
 

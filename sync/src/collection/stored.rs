@@ -57,10 +57,10 @@ pub(super) enum ReadError {
 impl RecordReader {
     pub(super) fn entry(&self, slice: SliceHash, row: &Row) -> Result<Entry, ReadError> {
         let record = (self.0)(&payload::encode(&row.slot()))?.ok_or(ReadError::Damaged)?;
-        let Ok(StoredValue::Entry(wire, _)) = Record::read(&record) else {
-            return Err(ReadError::Damaged);
-        };
-        Some(wire.open(slice).0).filter(|entry| entry.id() == row.id()).ok_or(ReadError::Damaged)
+        match Record::read(slice, &record) {
+            Ok(StoredValue::Entry(entry, ..)) if entry.id() == row.id() => Ok(entry),
+            _ => Err(ReadError::Damaged),
+        }
     }
 }
 
@@ -78,14 +78,13 @@ impl StoredEntries {
 
     /// Takes the value of a record that was stored `age` ago.
     pub(crate) fn add(&mut self, value: &[u8], age: Duration) -> Result<(), CollectionError> {
-        let (wire, provenance) = match Record::read(value)? {
-            StoredValue::Entry(wire, provenance) => (wire, provenance),
+        let (entry, life, provenance) = match Record::read(self.slice, value)? {
+            StoredValue::Entry(entry, life, provenance) => (entry, life, provenance),
             StoredValue::Mark(from) => {
                 self.mark = Some(from);
                 return Ok(());
             }
         };
-        let (entry, life) = wire.open(self.slice);
         entry.header().extensions().check(self.definition.entry_extensions())?;
         if !self.definition.allows(&entry) {
             return Err(CollectionError::Damaged);

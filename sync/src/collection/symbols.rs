@@ -57,13 +57,15 @@ impl Symbols {
             return;
         }
         let mut symbols = vec![Symbol::default(); pages * PAGE];
-        trie.for_each(&mut |value| {
-            let id = ShortKey::of(value.key());
+        // Gathering them first lets the reads from memory overlap.
+        let mut ids = Vec::with_capacity(trie.len());
+        trie.for_each(&mut |value| ids.push(ShortKey::of(value.key())));
+        for id in ids {
             let symbol = symbol_of(id);
             for index in indices(id, pages * PAGE) {
                 xor(&mut symbols[index], &symbol);
             }
-        });
+        }
         self.0 = symbols.as_chunks().0.iter().map(|&page| Arc::new(Page(page))).collect();
     }
 
@@ -114,11 +116,11 @@ fn symbol_of(id: ShortKey) -> Symbol {
 
 /// The symbols below `len` that `id` is added into: symbol `i` with a chance of `1 / (1 + i / 2)`.
 fn indices(id: ShortKey, len: usize) -> impl Iterator<Item = usize> {
-    let steps = (2..).scan(0, move |next: &mut usize, nth| {
+    let steps = (2..).scan(0, move |next: &mut i32, nth| {
         // IEEE 754 fixes the result of each of these operations, so every machine agrees.
-        let uniform = ((draw(id, nth) >> 11) + 1) as f64 / (1_u64 << 53) as f64;
-        let gap = (*next as f64 + 1.5) * (1.0 / uniform.sqrt() - 1.0);
-        Some(std::mem::replace(next, next.saturating_add(gap as usize).saturating_add(1)))
+        let uniform = (f64::from((draw(id, nth) >> 32) as u32) + 1.0) / 4_294_967_296.0;
+        let gap = (f64::from(*next) + 1.5) * (1.0 / uniform.sqrt() - 1.0);
+        Some(std::mem::replace(next, next.saturating_add(gap as i32).saturating_add(1)) as usize)
     });
     steps.take_while(move |&index| index < len)
 }

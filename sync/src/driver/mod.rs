@@ -64,6 +64,8 @@ struct State {
     alarm: Instant,
     /// The traffic of links that are gone.
     past: Traffic,
+    /// How long it has been locked for work.
+    locked: Duration,
     jobs: JobRunner,
     /// Takes the core's punches, if the node makes direct links.
     punches: Option<UnboundedSender<(PublicKey, Vec<SocketAddr>)>>,
@@ -87,6 +89,7 @@ impl Driver {
                 unflushed: Vec::new(),
                 alarm: Instant::ZERO,
                 past: Traffic::default(),
+                locked: Duration::ZERO,
                 punches: None,
                 jobs: JobRunner::new(storage, driver.clone()),
             }),
@@ -123,6 +126,7 @@ impl Driver {
                     state.core.handle_timeout(now);
                     state.drain(now);
                 }
+                state.locked += self.now() - now;
                 state.alarm = state.core.next_deadline().unwrap_or(now + IDLE).min(now + IDLE);
                 self.epoch + (state.alarm - Instant::ZERO)
             };
@@ -143,6 +147,10 @@ impl Driver {
     #[cfg_attr(target_family = "wasm", expect(dead_code))]
     pub(crate) fn links_to(&self, key: PublicKey) -> usize {
         self.lock().links.values().filter(|link| link.peer == Some(key)).count()
+    }
+
+    pub(crate) fn time_locked(&self) -> Duration {
+        self.lock().locked
     }
 
     pub(crate) fn traffic(&self) -> Traffic {
@@ -186,6 +194,7 @@ impl Driver {
             state.alarm = deadline;
             self.sooner.notify_one();
         }
+        state.locked += self.now() - now;
         result
     }
 

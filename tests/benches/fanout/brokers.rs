@@ -4,12 +4,12 @@
 use std::ffi::OsStr;
 use std::process::Command;
 
-use namecast_tests::{Process, free_port};
+use namecast_tests::Process;
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::net::TcpStream;
 use tokio::task::JoinSet;
 
-use crate::workload::{MARK, PAYLOAD, SUBSCRIBERS, Sample, Stopwatch};
+use crate::workload::{MARK, PAYLOAD, Stopwatch};
 
 const ZENOH_ROUTER: &str = r#"
 import json, sys, zenoh
@@ -23,46 +23,47 @@ with zenoh.open(zenoh.Config.from_json5(json.dumps(config))):
     sys.stdin.read()
 "#;
 
-pub(crate) async fn nats(server: &OsStr) -> Sample {
-    let port = free_port();
+pub(crate) fn start_nats(server: &OsStr, port: u16) -> Process {
     let mut broker =
         Process::spawn(Command::new(server).args(["-a", "127.0.0.1", "-p", &port.to_string()]));
     broker.wait_for_log("Server is ready");
-    let open = async |request: &str| {
-        let mut stream = connect(port).await;
-        write(&mut stream, format!("CONNECT {{\"verbose\":false}}\r\n{request}").as_bytes()).await;
-        stream
-    };
-    let message =
-        |payload: &[u8]| [format!("PUB f {PAYLOAD}\r\n").as_bytes(), payload, b"\r\n"].concat();
-    measure(&broker, open("").await, async || open("SUB f 1\r\n").await, message).await
+    broker
 }
 
-pub(crate) async fn zenoh(python: &OsStr) -> Sample {
-    /// Declares subscriber 1, and pushes a value, each under the key expression `f`.
-    const SUBSCRIBE: &[u8] = &[0x1e, 0x62, 1, 0, 1, b'f'];
-    const PUT: &[u8] = &[0x7d, 0, 1, b'f', 0x01, PAYLOAD as u8];
+pub(crate) async fn nats_session(port: u16, request: &str) -> TcpStream {
+    let mut stream = connect(port).await;
+    write(&mut stream, format!("CONNECT {{\"verbose\":false}}\r\n{request}").as_bytes()).await;
+    stream
+}
 
-    let port = free_port();
+pub(crate) async fn nats_publish(stream: &mut TcpStream, payload: &[u8]) {
+    write(stream, &[format!("PUB f {PAYLOAD}\r\n").as_bytes(), payload, b"\r\n"].concat()).await;
+}
+
+pub(crate) fn start_zenoh(python: &OsStr, port: u16) -> Process {
     let endpoint = format!("tcp/127.0.0.1:{port}");
     let mut broker = Process::spawn(Command::new(python).args(["-c", ZENOH_ROUTER, &endpoint]));
     broker.wait_for_line("ready");
-    let subscribe = async || {
-        let mut stream = zenoh_session(port).await;
-        write(&mut stream, &zenoh_frame(FIRST_SEQUENCE, SUBSCRIBE)).await;
-        stream
-    };
-    let mut sequences = FIRST_SEQUENCE..;
-    let message =
-        |payload: &[u8]| zenoh_frame(sequences.next().expect("endless"), &[PUT, payload].concat());
-    measure(&broker, zenoh_session(port).await, subscribe, message).await
+    broker
+}
+
+/// Declares subscriber 1 of the key expression `f`.
+pub(crate) async fn zenoh_subscriber(port: u16) -> TcpStream {
+    let mut stream = zenoh_session(port).await;
+    write(&mut stream, &zenoh_frame(FIRST_SEQUENCE, &[0x1e, 0x62, 1, 0, 1, b'f'])).await;
+    stream
+}
+
+pub(crate) async fn zenoh_publish(stream: &mut TcpStream, sequence: u16, payload: &[u8]) {
+    let put = [0x7d, 0, 1, b'f', 0x01, PAYLOAD as u8];
+    write(stream, &zenoh_frame(sequence, &[&put, payload].concat())).await;
 }
 
 /// From here on, a run's sequence numbers all take two bytes.
-const FIRST_SEQUENCE: u16 = 128;
+pub(crate) const FIRST_SEQUENCE: u16 = 128;
 
 /// Opens a client session in version 9 of Zenoh's protocol.
-async fn zenoh_session(port: u16) -> TcpStream {
+pub(crate) async fn zenoh_session(port: u16) -> TcpStream {
     let mut stream = connect(port).await;
     let id = stream.local_addr().expect("it is connected").port().to_be_bytes();
     let init = [0x01, 9, 0x12, id[1], id[0]];
@@ -96,29 +97,18 @@ fn two_byte_number(number: u16) -> [u8; 2] {
     [number as u8 | 0x80, (number >> 7) as u8]
 }
 
-async fn measure(
-    broker: &Process,
-    mut publisher: TcpStream,
-    subscribe: impl AsyncFn() -> TcpStream,
-    mut message: impl FnMut(&[u8]) -> Vec<u8>,
-) -> Sample {
-    let stopwatch = Stopwatch::start();
-    let mut subscribers = JoinSet::new();
-    for _ in 0..SUBSCRIBERS {
-        subscribers.spawn(listen(subscribe().await, stopwatch.clone()));
-    }
-    stopwatch.run(broker, async |payload| write(&mut publisher, &message(payload)).await).await
-}
-
-/// Picks the payloads out of whatever the broker sends.
-async fn listen(mut stream: TcpStream, stopwatch: Stopwatch) {
-    let mut unread = Vec::with_capacity(4096);
-    while stream.read_buf(&mut unread).await.is_ok_and(|count| count > 0) {
-        while let Some(start) = unread.windows(PAYLOAD).position(|bytes| bytes.starts_with(MARK)) {
-            stopwatch.arrived(&unread[start..]);
-            unread.drain(..start + PAYLOAD);
+/// Picks the payloads out of whatever the broker sends, until the result is dropped.
+pub(crate) fn listen(mut stream: TcpStream, stopwatch: Stopwatch) -> JoinSet<()> {
+    let (mut task, mut unread) = (JoinSet::new(), Vec::with_capacity(4096));
+    task.spawn(async move {
+        while stream.read_buf(&mut unread).await.is_ok_and(|count| count > 0) {
+            while let Some(start) = unread.windows(PAYLOAD).position(|it| it.starts_with(MARK)) {
+                stopwatch.arrived(&unread[start..]);
+                unread.drain(..start + PAYLOAD);
+            }
         }
-    }
+    });
+    task
 }
 
 async fn connect(port: u16) -> TcpStream {

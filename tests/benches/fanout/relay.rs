@@ -1,30 +1,39 @@
 //! Our daemon as the relay, and whole nodes as its clients.
 
-use namecast::{App, Context, Event, FeedName, Name, Node, Pace, Verifier, generate_key};
-use namecast_tests::{Daemon, free_port};
+use namecast::{
+    App, AppHandle, Context, Event, Feed, FeedName, Name, Node, NodeBuilder, Pace, Verifier,
+    generate_key,
+};
+use namecast_tests::Daemon;
 
-use crate::workload::{SUBSCRIBERS, Sample, Stopwatch};
+use crate::workload::Stopwatch;
 
-pub(crate) async fn measure(verifier: Verifier) -> Sample {
-    let address = format!("127.0.0.1:{}", free_port());
-    let relay = Daemon::start(&["--listen", &address]);
-    let client = Node::builder().peer(&address).verifier(verifier);
-    let publisher = client.clone().start().await.expect("a node");
-    let feed = publisher.feed(&Name::from_iter(["fanout"])).expect("a feed");
-    let stopwatch = Stopwatch::start();
-    let mut subscribers = Vec::new();
-    for _ in 0..SUBSCRIBERS {
-        let node = client.clone().start().await.expect("a node");
-        let subscriber = Subscriber { feed: feed.name().clone(), stopwatch: stopwatch.clone() };
-        subscribers.push(node.spawn(generate_key(), subscriber).expect("an application"));
-    }
-    let publish = async |payload: &[u8]| {
-        feed.publish(payload).expect("it is small");
-    };
-    stopwatch.run(&relay.process, publish).await
+pub(crate) fn start(port: u16) -> Daemon {
+    Daemon::start(&["--listen", &format!("127.0.0.1:{port}")])
 }
 
-struct Subscriber {
+pub(crate) async fn feed(port: u16) -> Feed {
+    let node = client(port).start().await.expect("a node");
+    node.feed(&Name::from_iter(["fanout"])).expect("a feed")
+}
+
+pub(crate) async fn follow(
+    port: u16,
+    verifier: &Verifier,
+    feed: &str,
+    stopwatch: &Stopwatch,
+) -> (Node, AppHandle<Subscriber>) {
+    let node = client(port).verifier(verifier.clone()).start().await.expect("a node");
+    let feed = FeedName::try_from(feed.parse::<Name>().expect("a name")).expect("a feed's name");
+    let subscriber = node.spawn(generate_key(), Subscriber { feed, stopwatch: stopwatch.clone() });
+    (node, subscriber.expect("an application"))
+}
+
+fn client(port: u16) -> NodeBuilder {
+    Node::builder().peer(format!("127.0.0.1:{port}"))
+}
+
+pub(crate) struct Subscriber {
     feed: FeedName,
     stopwatch: Stopwatch,
 }

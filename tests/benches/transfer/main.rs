@@ -1,29 +1,18 @@
-//! Bulk transfer between real processes over loopback QUIC: a large collection, a large object, and
-//! a private collection against a public one.
+//! Bulk work between real processes over loopback QUIC. Linux only.
 //!
-//! `cargo bench -p namecast-tests --bench transfer [-- entries|object|private]`. Linux only.
+//! `cargo bench -p namecast-tests --bench transfer [-- PART...]`. With `NAMECAST_RELEASED` set to a
+//! folder that has the release's `namecast`, objects are timed beside that.
 
 #[cfg(target_os = "linux")]
-mod daemons;
-#[cfg(target_os = "linux")]
-mod entries;
-#[cfg(target_os = "linux")]
-mod object;
-#[cfg(target_os = "linux")]
-mod private;
+mod linux;
 
 #[cfg(target_os = "linux")]
 fn main() {
     let chosen: Vec<_> = std::env::args().skip(1).filter(|word| !word.starts_with('-')).collect();
-    let wanted = |part: &str| chosen.is_empty() || chosen.iter().any(|word| word == part);
-    if wanted("entries") {
-        entries::measure();
-    }
-    if wanted("object") {
-        object::measure();
-    }
-    if wanted("private") {
-        private::measure();
+    for (name, is_default, measure) in linux::PARTS {
+        if chosen.iter().any(|word| word == name) || (is_default && chosen.is_empty()) {
+            measure();
+        }
     }
 }
 

@@ -11,7 +11,7 @@ mod upload;
 mod why;
 
 use std::sync::Arc;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, bail};
 use namecast::{Address, Home, Name, Node, NodeBuilder, collection};
@@ -64,11 +64,21 @@ pub(crate) async fn run(
     let outcome = tokio::select! {
         () = stop => Ok(()),
         outcome = accept => outcome,
+        never = return_memory() => never,
     };
     drop(control);
     callers.shutdown().await;
     node.shutdown().await;
     outcome
+}
+
+/// By itself the allocator gives freed memory back only while it is in use, so a daemon that fell
+/// idle after an import would keep it all.
+async fn return_memory() -> ! {
+    loop {
+        tokio::time::sleep(Duration::from_secs(2)).await;
+        mimalloc::collect(false);
+    }
 }
 
 fn builder(config: DaemonConfig, home: &Home, socket: Address) -> Result<NodeBuilder> {

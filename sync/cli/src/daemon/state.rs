@@ -21,6 +21,7 @@ pub(super) fn status(daemon: &DaemonState) -> Status {
         root: node.root().clone(),
         leaf,
         uptime_s: started.elapsed().as_secs(),
+        locked_s: node.time_locked().as_secs_f64(),
         listen: node.listeners(),
         peers: peers(node),
         direct,

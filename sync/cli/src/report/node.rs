@@ -16,6 +16,9 @@ pub(crate) struct Status {
     pub(crate) root: Name,
     pub(crate) leaf: bool,
     pub(crate) uptime_s: u64,
+    /// The seconds for which it has held its one lock.
+    #[serde(default)]
+    pub(crate) locked_s: f64,
     pub(crate) listen: Vec<Address>,
     pub(crate) peers: Vec<Peer>,
     /// Whether it makes direct links.

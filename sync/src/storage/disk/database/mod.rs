@@ -6,6 +6,7 @@ mod last_commit;
 mod lock;
 mod migration;
 mod overlay;
+mod read_ahead;
 mod reserve;
 mod tables;
 
@@ -96,14 +97,10 @@ impl Database {
     /// Visits a collection's records, in the order of their keys. One that is not kept has none.
     pub(crate) fn load(&mut self, slice: &Slice, visit: Visitor<'_>) -> Result<(), StoreError> {
         let now = unix_millis();
+        let age = |written| Duration::from_millis(now.saturating_sub(written));
         self.read(|store| {
             let Some(table) = tables::records(store, slice)? else { return Ok(()) };
-            for row in table.iter()? {
-                let (_, row) = row?;
-                let (written, value) = row.value();
-                visit(value, Duration::from_millis(now.saturating_sub(written)));
-            }
-            Ok(())
+            read_ahead::for_each(&table, |written, value| visit(value, age(written)))
         })
     }
 

@@ -21,6 +21,8 @@ type Key = &'static [u8];
 /// A record, after the Unix time of its writing in milliseconds.
 type Row = (u64, &'static [u8]);
 
+pub(super) type RecordTable = ReadOnlyTable<Key, Row>;
+
 /// A collection's records, which are made empty if it has none.
 pub(super) fn records_mut<'a>(
     store: &'a WriteTransaction,
@@ -33,7 +35,7 @@ pub(super) fn records_mut<'a>(
 pub(super) fn records(
     store: &ReadTransaction,
     slice: &Slice,
-) -> Result<Option<ReadOnlyTable<Key, Row>>, TableError> {
+) -> Result<Option<RecordTable>, TableError> {
     match store.open_table(TableDefinition::new(&HEXLOWER.encode(slice))) {
         Err(TableError::TableDoesNotExist(_)) => Ok(None),
         table => table.map(Some),

@@ -5,14 +5,14 @@ use std::{fs, thread};
 
 use namecast_tests::{Daemon, Shell};
 
-use crate::daemons::{cpu_time, source};
-use crate::entries::{ENTRIES, import};
+use super::daemons::{cpu_time, import, source};
+use super::entries::ENTRIES;
 
 const ROUNDS: usize = 5;
 const OBJECT_BYTES: usize = 256 << 20;
 
-pub(crate) fn measure() {
-    let fill = |source: &Daemon| _ = import(source);
+pub(super) fn measure() {
+    let fill = |source: &Daemon| _ = import(source, 0..ENTRIES, 100);
     compare(&format!("{ENTRIES} entries of 100 bytes"), fill, |copy| {
         // Only an entry that has been opened counts in a readable replica.
         let is_whole = |it: serde_json::Value| it["readable"] == true && it["entries"] == ENTRIES;
