@@ -69,8 +69,8 @@ pub struct Traffic {
     pub sent: u64,
     /// Bytes received.
     pub received: u64,
-    /// Frames dropped unsent because their link was too slow, or on QUIC, unread because this
-    /// node was.
+    /// Frames dropped unsent because their link was too slow, and on QUIC, packets dropped unread
+    /// because this node was.
     pub dropped: u64,
 }
 

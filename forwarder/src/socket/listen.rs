@@ -10,6 +10,7 @@ use tokio::task::JoinSet;
 use tracing::{debug, warn};
 
 use super::address::{Address, Place};
+use super::quic::Endpoint;
 use super::sockets::Sockets;
 use super::stream::Stream;
 use super::{udp, websocket};
@@ -30,7 +31,7 @@ pub struct Listener {
 }
 
 enum Bound {
-    Quic(quinn::Endpoint),
+    Quic(Endpoint),
     Tcp(TcpListener),
     Udp(UdpSocket),
     WebSocket(TcpListener, Arc<websocket::Server>),
@@ -145,14 +146,13 @@ where
     }
 }
 
-async fn serve_quic(sockets: &Sockets, endpoint: quinn::Endpoint) {
+async fn serve_quic(sockets: &Sockets, endpoint: Endpoint) {
     let mut links = JoinSet::new();
     let handshakes = Arc::new(Semaphore::new(MAX_HANDSHAKES));
     while let Some(incoming) = endpoint.accept().await {
         let busy = MAX_HANDSHAKES - handshakes.available_permits() > RETRY_THRESHOLD;
         if busy && !incoming.remote_address_validated() {
-            // Fails only for a caller that was validated.
-            let _ = incoming.retry();
+            incoming.retry();
             continue;
         }
         let Ok(permit) = Arc::clone(&handshakes).try_acquire_owned() else {

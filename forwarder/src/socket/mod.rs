@@ -6,13 +6,10 @@
 #![expect(clippy::disallowed_methods, reason = "a driver reads the clock")]
 
 mod address;
-mod congestion;
-mod datagram_reader;
 mod dial;
 mod error;
 mod host;
 mod listen;
-mod mtu;
 mod punch;
 mod queue;
 mod quic;

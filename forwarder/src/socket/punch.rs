@@ -10,7 +10,6 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use namecast_names::PublicKey;
-use quinn::Endpoint;
 use tokio::sync::mpsc;
 use tokio::task::JoinSet;
 use tokio::time::timeout;
@@ -18,7 +17,7 @@ use tracing::debug;
 
 use super::error::LinkError;
 use super::host::Host;
-use super::quic::{Quic, QuicLink};
+use super::quic::{Endpoint, Quic, QuicLink};
 use super::sockets::Sockets;
 use super::udp;
 
@@ -146,7 +145,6 @@ async fn answer(endpoint: Endpoint, quic: Arc<Quic>, expected: Expected) {
             || handshakes.len() >= MAX_HANDSHAKES
         {
             debug!("ignored a call from {caller}: none is expected, or too many are under way");
-            incoming.ignore();
             continue;
         }
         let (quic, expected) = (Arc::clone(&quic), Arc::clone(&expected));

@@ -43,6 +43,10 @@ impl Share {
         self.node.0.fetch_sub(cost(frame), Relaxed);
     }
 
+    pub(super) fn bytes(&self) -> usize {
+        self.own
+    }
+
     pub(super) fn is_exceeded(&self) -> bool {
         self.own > PER_STREAM || (self.own > MIN_SHARE && self.node.0.load(Relaxed) > PER_NODE)
     }

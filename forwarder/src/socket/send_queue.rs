@@ -1,4 +1,4 @@
-//! What waits for a WebSocket that takes no more for now.
+//! What waits for a link that takes no more for now.
 
 use std::collections::{BTreeMap, VecDeque};
 
@@ -64,16 +64,26 @@ impl SendQueue {
                 }
             },
         }
-        while self.share.is_exceeded()
+        dropped + self.trim(usize::MAX)
+    }
+
+    /// Drops the oldest frames, until it has at most `bytes` and is within its share.
+    pub(super) fn trim(&mut self, bytes: usize) -> u64 {
+        let mut dropped = 0;
+        while (self.bytes() > bytes || self.share.is_exceeded())
             && let Some(slot) = self.ordinary.pop_front().or_else(|| self.urgent.pop_front())
         {
             self.take(slot);
             dropped += 1;
         }
         if dropped > 0 {
-            debug!("dropped {dropped} old frames for a WebSocket whose reader is too slow");
+            debug!("dropped {dropped} old frames for a link that is too slow");
         }
         dropped
+    }
+
+    pub(super) fn bytes(&self) -> usize {
+        self.share.bytes()
     }
 
     /// The next frame to send.

@@ -209,36 +209,26 @@ async fn loopback_quic_grows_to_carry_bursts_of_the_largest_packet_whole() {
 }
 
 #[tokio::test]
-async fn frames_that_overflow_a_quic_link_unread_are_counted() {
-    const FRAMES: u64 = 6000;
+async fn a_quic_link_that_is_not_read_holds_its_sender_back_and_counts_what_that_sheds() {
+    const FRAMES: u64 = 20_000;
     let (mut server, mut client) = (End::new(1), End::new(2));
     let endpoint = server.sockets.quic.listen("127.0.0.1:0".parse().unwrap()).unwrap();
     client.dial(Address::quic(endpoint.local_addr().unwrap()));
     let link = server.sockets.quic.accept(endpoint.accept().await.unwrap()).await.unwrap();
     let (_, mut up) = client.attached().await;
-    for count in 0..FRAMES {
-        send(&mut up, frame(1, 1000));
-        // Paced, so that neither the sender nor the kernel drops any.
-        while up.traffic().sent < count * 1000 {
-            tokio::task::yield_now().await;
-        }
-    }
+    (0..FRAMES).for_each(|_| send(&mut up, frame(1, 1000)));
     send(&mut up, frame(2, 1));
+    assert!(up.traffic().sent < 100_000);
 
     let host = Arc::clone(&server.sockets.host);
     tokio::spawn(async move { link.carry(&host).await });
-    let (_, down) = server.attached().await;
+    let _link = server.attached().await;
     let mut read = 0;
     while server.frame().await != frame(2, 1) {
         read += 1;
     }
-    assert!(read < FRAMES);
-    let counted = async {
-        while down.traffic().dropped != FRAMES - read {
-            tokio::time::sleep(Duration::from_millis(10)).await;
-        }
-    };
-    tokio::time::timeout(Duration::from_secs(30), counted).await.expect("each loss is counted");
+    let dropped = up.traffic().dropped;
+    assert!(read > 0 && dropped > FRAMES / 2 && read + dropped <= FRAMES, "{read}, {dropped}");
 }
 
 #[tokio::test]

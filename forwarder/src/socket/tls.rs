@@ -6,7 +6,7 @@
 use std::sync::Arc;
 
 use namecast_names::{Keypair, PublicKey};
-use quinn::crypto::rustls::{QuicClientConfig, QuicServerConfig};
+use quinn_proto::crypto::rustls::{QuicClientConfig, QuicServerConfig};
 use rustls::client::danger::{HandshakeSignatureValid, ServerCertVerified, ServerCertVerifier};
 use rustls::client::{AlwaysResolvesClientRawPublicKeys, Resumption};
 use rustls::crypto::{CryptoProvider, verify_tls13_signature_with_raw_key};
@@ -85,8 +85,12 @@ impl TlsIdentity {
 }
 
 /// The key that the other end of an established connection proved.
-pub(super) fn peer_key(connection: &quinn::Connection) -> Option<PublicKey> {
-    let chain = connection.peer_identity()?.downcast::<Vec<CertificateDer<'static>>>().ok()?;
+pub(super) fn peer_key(connection: &quinn_proto::Connection) -> Option<PublicKey> {
+    let chain = connection
+        .crypto_session()
+        .peer_identity()?
+        .downcast::<Vec<CertificateDer<'static>>>()
+        .ok()?;
     node_key(chain.first()?).ok()
 }
 

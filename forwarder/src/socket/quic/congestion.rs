@@ -4,9 +4,8 @@ use std::any::Any;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use quinn::congestion::{Controller, ControllerFactory, CubicConfig};
-use quinn::{AckFrequencyConfig, TransportConfig};
-use quinn_proto::RttEstimator;
+use quinn_proto::congestion::{Controller, ControllerFactory, CubicConfig};
+use quinn_proto::{AckFrequencyConfig, RttEstimator, TransportConfig};
 
 /// Datagrams are never sent again, so only congestion control waits for acknowledgements. Asking
 /// for few of them saves a relay most of the packets that it would receive.

@@ -1,19 +1,12 @@
 //! Helps quinn to notice that a path no longer carries its largest packets.
 //!
 //! Quinn falls back to [`BASE`] after four runs of lost packets in which every packet was larger
-//! than that. [`EvenBatches`] keeps short packets out of those runs, and [`Prober`] makes four of
+//! than that. [`even_part`] keeps short packets out of those runs, and [`Prober`] makes four of
 //! them on a link that is too quiet to.
 
-use std::io::{self, IoSliceMut};
-use std::net::SocketAddr;
-use std::pin::Pin;
-use std::sync::Arc;
-use std::task::{Context, Poll};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
-use quinn::udp::{RecvMeta, Transmit};
-use quinn::{AsyncUdpSocket, Connection, PathStats, UdpPoller};
-use tokio::time::Instant;
+use quinn_proto::{Connection, PathStats};
 use tracing::debug;
 
 use crate::link::padding;
@@ -27,55 +20,13 @@ const SEPARATOR: usize = 32;
 /// The least time between rounds of probes, which a merely lossy link triggers too.
 const PAUSE: Duration = Duration::from_secs(1);
 
-/// A socket that sends the short last packet of a batch by itself.
+/// How much of a batch of `len` bytes, in packets of `size`, to send before the rest.
 ///
 /// The kernel drops a batch whole if its packets are too large, and the last fragment of nearly
 /// every large packet is short.
-#[derive(Debug)]
-pub(super) struct EvenBatches(pub(super) Arc<dyn AsyncUdpSocket>);
-
-impl AsyncUdpSocket for EvenBatches {
-    fn try_send(&self, transmit: &Transmit) -> io::Result<()> {
-        let (contents, base) = (transmit.contents, usize::from(BASE));
-        let size = transmit.segment_size.unwrap_or(contents.len());
-        if size <= base || !(1..=base).contains(&(contents.len() % size)) {
-            return self.0.try_send(transmit);
-        }
-        let (even, last) = contents.split_at(contents.len() / size * size);
-        let segment_size = (even.len() > size).then_some(size);
-        self.0.try_send(&Transmit { contents: even, segment_size, ..*transmit })?;
-        // If this would block, quinn sends both parts again and the peer drops the duplicates.
-        self.0.try_send(&Transmit { contents: last, segment_size: None, ..*transmit })
-    }
-
-    fn create_io_poller(self: Arc<Self>) -> Pin<Box<dyn UdpPoller>> {
-        Arc::clone(&self.0).create_io_poller()
-    }
-
-    fn poll_recv(
-        &self,
-        cx: &mut Context,
-        buffers: &mut [IoSliceMut<'_>],
-        meta: &mut [RecvMeta],
-    ) -> Poll<io::Result<usize>> {
-        self.0.poll_recv(cx, buffers, meta)
-    }
-
-    fn local_addr(&self) -> io::Result<SocketAddr> {
-        self.0.local_addr()
-    }
-
-    fn max_transmit_segments(&self) -> usize {
-        self.0.max_transmit_segments()
-    }
-
-    fn max_receive_segments(&self) -> usize {
-        self.0.max_receive_segments()
-    }
-
-    fn may_fragment(&self) -> bool {
-        self.0.may_fragment()
-    }
+pub(super) fn even_part(len: usize, size: usize) -> usize {
+    let (last, base) = (len % size, usize::from(BASE));
+    if size > base && last <= base { len - last } else { len }
 }
 
 /// Tests a path with frames of full size after a loss that their size could explain.
@@ -88,15 +39,15 @@ pub(super) struct Prober {
 }
 
 impl Prober {
-    /// Sends a round of probes if one is due.
-    pub(super) fn check(&mut self, connection: &Connection, path: &PathStats) {
-        if self.is_due(Instant::now(), path)
-            && let Some(size) = connection.max_datagram_size()
+    /// Queues a round of probes if one is due.
+    pub(super) fn check(&mut self, now: Instant, connection: &mut Connection) {
+        if self.is_due(now, &connection.stats().path)
+            && let Some(size) = connection.datagrams().max_size()
         {
             debug!("probing {} with frames of {size} bytes", connection.remote_address());
             for len in [size, SEPARATOR].repeat(PROBES) {
                 // This fails only if the link has closed, or has just shrunk.
-                let _ = connection.send_datagram(padding(len));
+                let _ = connection.datagrams().send(padding(len), true);
             }
         }
     }
