@@ -1,5 +1,7 @@
 //! Replicas of open and owned collections.
 
+use std::ops::Range;
+
 use namecast_tests::{Daemon, Shell, Version, eventually};
 
 use crate::network::*;
@@ -35,6 +37,32 @@ fn writes_made_apart_are_merged() {
         dialler.ok("collection put notes there 2");
         listener.restart();
         converge("notes", 2, &[&listener, &dialler]);
+    });
+}
+
+/// Only one of the two has coded symbols, which collections this large would otherwise use.
+#[test]
+#[ignore = "needs the release"]
+fn large_replicas_find_what_each_wrote_apart() {
+    each(PAIRS, |[listener, dialler]| {
+        let (mut listener, address) = relay(listener, &[]);
+        let mut dialler = Daemon::start_version(dialler, &["--peer", &address]);
+        let import = |daemon: &Daemon, paths: Range<u32>| {
+            let lines = paths.map(|n| format!("{{\"path\":\"{n}\",\"value\":\"x\"}}\n"));
+            let lines = file(daemon, "lines", &lines.collect::<String>());
+            daemon.ok(&format!("collection import notes {lines}"));
+        };
+        import(&listener, 0..600);
+        dialler.ok("collection join notes");
+        converge("notes", 600, &[&listener, &dialler]);
+
+        dialler.process.terminate();
+        import(&listener, 600..650);
+        listener.process.terminate();
+        dialler.restart();
+        import(&dialler, 650..700);
+        listener.restart();
+        converge("notes", 700, &[&listener, &dialler]);
     });
 }
 

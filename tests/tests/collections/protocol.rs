@@ -106,6 +106,46 @@ fn a_newcomer_gets_everything_with_the_author_gone() {
     );
 }
 
+/// Member 1 misses `count` entries. Returns its round trips, and its bytes beyond those entries.
+fn cost_of_missing(swarm: &mut Swarm, count: usize) -> (f64, usize) {
+    let stored = |swarm: &Swarm| swarm.members[0].disk.values().map(|it| it.0.len()).sum::<usize>();
+    let before = stored(swarm);
+    swarm.members[1].side = 1;
+    swarm.write(0, numbered(&format!("missed/{count}"), count)).unwrap();
+    swarm.run_for(60 * SECOND);
+    (swarm.members[1].side, swarm.members[1].traffic) = (0, Default::default());
+    swarm.run_until(60 * SECOND, |swarm| swarm.members[1].traffic.fetches > 0).unwrap();
+    let round_trips = swarm.settle().div_duration_f64(2 * DELAY);
+    (round_trips, swarm.members[1].traffic.fetch_bytes - (stored(swarm) - before - count))
+}
+
+#[test]
+fn finding_differences_costs_by_their_number_and_any_number_is_found() {
+    let mut swarm = Swarm::new(10, "large".into(), 2);
+    swarm.write(0, numbered("note", 3000)).unwrap();
+    swarm.settle();
+    for (count, most_trips, most_bytes) in [(1, 2.0, 1600), (100, 3.0, 9000), (9000, 20.0, 500_000)] {
+        let (trips, bytes) = cost_of_missing(&mut swarm, count);
+        assert!(trips <= most_trips && bytes <= most_bytes, "{count}: {trips} trips, {bytes} B");
+    }
+}
+
+#[test]
+fn replicas_that_both_replaced_and_removed_entries_agree_through_symbols() {
+    let mut swarm = Swarm::new(11, "large".into(), 2);
+    swarm.write(0, numbered("note", 1000)).unwrap();
+    swarm.settle();
+    swarm.members[1].side = 1;
+    swarm.write(0, numbered("note", 30)).unwrap();
+    swarm.write_as(1, 0, (20..60).map(|number| Write::remove(format!("note/{number}")))).unwrap();
+    swarm.run_for(60 * SECOND);
+    swarm.members.iter_mut().for_each(|member| member.traffic = Default::default());
+    swarm.settle();
+    assert!((960..=970).contains(&swarm.members[0].replica.len()));
+    let bytes: usize = swarm.members.iter().map(|member| member.traffic.fetch_bytes).sum();
+    assert!(bytes < 32_000, "{bytes} B, where the ids alone take 32,000");
+}
+
 #[test]
 fn a_walk_finishes_while_the_other_side_keeps_writing() {
     let mut swarm = Swarm::new(5, "busy".into(), 1);

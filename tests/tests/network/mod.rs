@@ -1,6 +1,7 @@
 //! Routing, topics and access, on simulated networks.
 
 mod access;
+mod caching;
 mod direct;
 mod future;
 mod healing;

@@ -11,6 +11,7 @@ mod examples;
 mod fixture;
 mod keeping;
 mod objects;
+mod paging;
 mod private;
 mod support;
 mod watches;

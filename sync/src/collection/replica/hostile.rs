@@ -12,7 +12,7 @@ use crate::collection::prefix::served_prefix;
 use crate::collection::record::{Lease, Provenance, WireEntry};
 use crate::collection::*;
 use crate::payload;
-use crate::trie::{Hash, Summary};
+use crate::trie::{Hash, Prefix, Summary};
 
 const HONEST: u8 = 1;
 const LIAR: u8 = 2;
@@ -89,7 +89,7 @@ impl VictimAndPeer {
     fn advertise(&mut self, root: Hash, holder: u8, entries: &[&Entry]) {
         let (root, holder) = (RootHash::from_bytes(root), key(holder).public());
         let advert =
-            Advert { slice: definition().slice(), root, holder, hello: false, symbols: false };
+            Advert { slice: definition().slice(), root, holder, hello: false, symbols: true };
         let entries = entries.iter().map(|entry| WireEntry::new(entry, None)).collect();
         let interest = advert.interest(
             &Name::EMPTY,
@@ -188,6 +188,42 @@ fn a_peer_that_sends_another_collections_entries_is_abandoned() {
     let foreign = twenty(Definition::new("elsewhere").slice());
     let entries = foreign.iter().map(|entry| renamed(entry.signed().clone())).collect();
     assert_eq!(abandoned_with(entries, |_| ()), 2);
+}
+
+/// Symbols are not covered by the root hash, so a cache could answer with any.
+#[test]
+fn false_symbols_hide_no_entry() {
+    let slice = definition().slice();
+    let prefix = served_prefix(&Name::EMPTY, key(LIAR).public(), slice);
+    let holding = |pair: &VictimAndPeer, more: &[Entry]| {
+        let mut liar = replica(LIAR, 0);
+        for entry in pair.victim.entries().chain(more).cloned() {
+            liar.set.insert(Instant::ZERO, Lease { entry, expires: None }, Provenance::Remote);
+        }
+        liar
+    };
+    let (all, unheld) = (twenty(slice), [liars_entry(slice, "unheld", 1, Body::Removed)]);
+    // Those of no difference, of half of it, of an entry that nobody has, and of nothing at all.
+    for (pretended, is_noise) in [(&[][..], false), (&all[..10], false), (&unheld, false), (&all, true)]
+    {
+        let mut pair = VictimAndPeer::synced();
+        let (liar, other) = (holding(&pair, &all), holding(&pair, pretended));
+        let mut asked = Vec::new();
+        pair.advertise(liar.set.trie().hash(), LIAR, &[]);
+        pair.run(20, |fetch| {
+            let (_, wants) = fetch::parse(&prefix, fetch.name())?;
+            asked.extend(wants.clone());
+            let is_coded = matches!(wants[0], Want::Symbols(_));
+            let set = if is_coded { &other.set } else { &liar.set };
+            let snapshot = Snapshot::of(set);
+            let data = fetch::answer(Instant::ZERO, fetch.name(), set, Some(&snapshot), &wants);
+            let noise = |_| Part::Symbols(320, vec![7; 768].into());
+            let noise = fetch::seal(fetch.name(), &Some(wants.iter().map(noise).collect()));
+            if is_coded && is_noise { noise } else { data }
+        });
+        assert_eq!(pair.victim.root(), liar.root());
+        assert!(asked[0] == Want::Symbols(0) && asked.contains(&Want::Node(Prefix::ROOT)));
+    }
 }
 
 /// Each level has sixteen copies of the next, so a few nodes pose as up to 16^40.

@@ -1,0 +1,97 @@
+//! Entries that stay on disk until they are wanted.
+
+use namecast::collection::Write;
+use namecast::{Collection, Entry};
+use tempfile::{TempDir, tempdir};
+use tokio::task::JoinSet;
+
+use crate::storage::support::*;
+
+/// More than a scan reads at a time, and enough to have coded symbols.
+const COUNT: usize = 700;
+
+fn path(number: usize) -> String {
+    format!("note/{number:03}")
+}
+
+/// A stopped node's home, with a value at each path, a removal and a log.
+async fn filled_home() -> (TempDir, Vec<Entry>) {
+    let home = tempdir().unwrap();
+    let node = alone_in(&home).await;
+    let notes = node.collection("notes").await.unwrap();
+    notes.put_all((0..=COUNT).map(|number| (path(number), number.to_string()))).await.unwrap();
+    notes.remove(&path(COUNT)).await.unwrap();
+    notes.write(vec![Write::append("log", "one"), Write::append("log", "two")]).await.unwrap();
+    let entries = notes.entries();
+    node.shutdown().await;
+    (home, entries)
+}
+
+fn scanned(notes: &Collection, prefix: &str) -> Vec<Entry> {
+    notes.scan(prefix).map(|listed| listed.unwrap().entry).collect()
+}
+
+#[tokio::test]
+async fn every_way_of_reading_gives_what_was_written_before_a_restart() {
+    let (home, entries) = filled_home().await;
+    assert_eq!(entries.len(), COUNT + 2);
+    let notes = alone_in(&home).await.collection("notes").await.unwrap();
+    assert_eq!(text(&notes, "note/123").await.as_deref(), Some("123"));
+    assert_eq!(text(&notes, &path(COUNT)).await, None);
+    assert!(notes.entries() == entries && scanned(&notes, "") == entries);
+    assert!(notes.log("log").iter().map(|line| line.value().unwrap()).eq(["one", "two"]));
+    let some = scanned(&notes, "note/12");
+    assert!(some.iter().map(Entry::path).eq((120..130).map(path)));
+}
+
+#[tokio::test]
+async fn a_scan_keeps_to_its_moment_while_its_entries_are_replaced() {
+    let (home, entries) = filled_home().await;
+    let notes = alone_in(&home).await.collection("notes").await.unwrap();
+    let scan = notes.scan("");
+    notes.put_all((0..COUNT).map(|number| (path(number), "new"))).await.unwrap();
+    assert!(scan.map(|listed| listed.unwrap().entry).eq(entries));
+    assert_eq!(text(&notes, "note/699").await.as_deref(), Some("new"));
+}
+
+#[tokio::test]
+async fn a_restarted_node_serves_its_entries_and_takes_their_replacements() {
+    let (home, entries) = filled_home().await;
+    let holder = start(router().home(home.path())).await;
+    let reader = start(leaf_of(&holder).author(holder.author().clone())).await;
+    let copy = reader.collection("notes").await.unwrap();
+    until(|| copy.entries() == entries).await;
+    let replaced = copy.put_all((0..50).map(|number| (path(number), "new"))).await.unwrap();
+    soon(replaced.replicated()).await.unwrap();
+    holder.shutdown().await;
+    let notes = alone_in(&home).await.collection("notes").await.unwrap();
+    assert!(notes.root() == copy.root() && notes.entries() == copy.entries());
+}
+
+#[tokio::test]
+async fn a_scan_of_a_forgotten_collection_fails_instead_of_coming_up_short() {
+    let (home, _) = filled_home().await;
+    let node = alone_in(&home).await;
+    let notes = node.collection("notes").await.unwrap();
+    let scan = notes.scan("");
+    notes.forget().await.unwrap();
+    let outcomes: Vec<_> = scan.collect();
+    assert!(outcomes.len() == COUNT + 2 && outcomes.iter().any(Result::is_err));
+}
+
+#[tokio::test]
+async fn a_relay_keeps_hundreds_of_collections_across_a_restart() {
+    let home = tempdir().unwrap();
+    let relay = start(router().home(home.path()).keep("/")).await;
+    let (writer, mut writes) = (start(leaf_of(&relay)).await, JoinSet::new());
+    for number in 0..300 {
+        let notes = writer.collection(path(number).as_str()).await.unwrap();
+        writes.spawn(async move { notes.put("k", number.to_string()).await?.replicated().await });
+    }
+    assert!(soon(writes.join_all()).await.iter().all(Result::is_ok));
+    relay.shutdown().await;
+    let relay = alone_in(&home).await;
+    assert_eq!(relay.stored_collections().len(), 300);
+    let last = relay.collection(path(299).as_str()).await.unwrap();
+    assert_eq!(text(&last, "k").await.as_deref(), Some("299"));
+}
