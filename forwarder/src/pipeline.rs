@@ -12,7 +12,7 @@ use crate::face::FaceId;
 use crate::link::Headers;
 use crate::plane::Plane;
 use crate::route::Strategy;
-use crate::table::{DeadNonces, Faces, InRecord, OutRecord, Pit, PitEntry, Quota};
+use crate::table::{DeadNonces, Faces, InRecord, OutRecord, Pit, PitEntry, Quota, RecentAdverts};
 use crate::time::Instant;
 
 /// A retry is passed on only this long after the last Interest, and twice as long each time.
@@ -22,13 +22,18 @@ const RETRY: Backoff = Backoff::new(Duration::from_millis(10), Duration::from_mi
 pub(crate) struct Pipeline {
     pit: Pit,
     dead_nonces: DeadNonces,
+    adverts: RecentAdverts,
 }
 
 impl Pipeline {
     pub(crate) fn new(plane: &mut Plane) -> Self {
         let quota = Quota::new(plane.config.limits.pending, plane.config.limits.pending_per_face);
         let seed = plane.rng.u64(..);
-        Self { pit: Pit::new(quota, seed), dead_nonces: DeadNonces::new(seed) }
+        Self {
+            pit: Pit::new(quota, seed),
+            dead_nonces: DeadNonces::new(seed),
+            adverts: RecentAdverts::new(seed),
+        }
     }
 
     pub(crate) fn pit(&self) -> &Pit {
@@ -92,6 +97,16 @@ impl Pipeline {
             return;
         }
         self.dead_nonces.insert(now, interest.name(), nonce_of(interest));
+        // Those of `/localhop` are about one link each, so another link's is no substitute.
+        if plane.config.aggregation
+            && plane.is_tree_advert(interest.name())
+            && interest.parameters().is_none()
+            && self.adverts.is_redundant(now, interest.name())
+        {
+            debug!("dropped an advert from face {from}: others have just said the same");
+            plane.counters().merged += 1;
+            return;
+        }
         for to in route(plane, asker).1 {
             plane.links.send(*from, to, Packet::Interest(interest.clone()), Headers::default());
         }

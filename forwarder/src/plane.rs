@@ -85,6 +85,11 @@ impl Plane {
         self.config.floors && self.adverts.iter().any(|prefix| name.starts_with(prefix))
     }
 
+    /// Whether an advert is a collection's, and not routing's.
+    pub(crate) fn is_tree_advert(&self, name: &Name) -> bool {
+        name.starts_with(&self.adverts[0])
+    }
+
     pub(crate) fn strategy(&self, name: &Name) -> Strategy {
         if self.is_advert(name) { Strategy::Multicast } else { self.fib.strategy(name) }
     }

@@ -19,7 +19,7 @@ use crate::face::MAX_FRAME;
 use crate::{FaceId, FaceSpec, Transport};
 
 /// The most taken from one stream before the others get their turn.
-const READ_SIZE: usize = 32 << 10;
+const READ_SIZE: usize = 128 << 10;
 
 /// A connected byte stream.
 pub(super) struct Stream {

@@ -101,7 +101,7 @@ fn forgeries_spend_only_their_own_faces_checks() {
 fn a_flood_of_adverts_is_cut_to_its_faces_budget() {
     let (mut rig, [member, flooder, other]) =
         limited(Limits { adverts_per_second: 50, ..Limits::default() });
-    (0..1000).for_each(|nonce| rig.ask(flooder, &interest("/nc/32=sync/junk", nonce)));
+    (0..1000).for_each(|nonce| rig.ask(flooder, &interest(&format!("/nc/32=sync/{nonce}"), nonce)));
     assert_eq!(rig.heard(member).len(), 50);
     rig.ask(other, &interest("/nc/32=sync/real", 1));
     assert_eq!(rig.heard(member), ["Interest /nc/32=sync/real"]);

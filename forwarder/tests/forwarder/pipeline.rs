@@ -4,7 +4,7 @@ use namecast_forwarder::{Config, FaceSpec, NextHop, Origin, Output, Strategy, Tr
 use namecast_names::tlv::Writer;
 use namecast_names::{Component, Data, Interest, NackReason, Packet};
 
-use crate::rig::{NOTHING, Port, Rig, data, interest, ms, name, spec};
+use crate::rig::{NOTHING, Port, Rig, data, interest, key, ms, name, spec};
 
 /// A forwarder whose first face serves `/a`.
 fn serving<const N: usize>() -> (Rig, [Port; N]) {
@@ -299,6 +299,22 @@ fn an_advert_is_multicast_once_and_leaves_no_state() {
     }
     let heard = [sender, member, registered, gateway].map(|port| rig.heard(port).len());
     assert_eq!((heard, rig.nodes[0].status().pit), ([0, 2, 2, 0], 0));
+}
+
+#[test]
+fn of_many_adverts_that_differ_only_in_their_senders_a_few_pass() {
+    let (mut rig, [sender, member]) = Rig::with_clients(Config::default());
+    rig.route("/nc/32=sync/s", &[member]);
+    let passed = |rig: &mut Rig, root: &str, nonces: std::ops::Range<u8>| {
+        for nonce in nonces {
+            let name = name(&format!("/nc/32=sync/s/{root}")).child(&key(nonce.into()).public());
+            rig.ask(sender, &Interest::builder(&name).build(nonce.into()).unwrap());
+        }
+        rig.heard(member).len()
+    };
+    assert_eq!([passed(&mut rig, "a", 0..50), passed(&mut rig, "b", 0..2)], [4, 2]);
+    rig.run(ms(200));
+    assert_eq!(passed(&mut rig, "a", 50..100), 4);
 }
 
 #[test]

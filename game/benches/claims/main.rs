@@ -28,7 +28,7 @@ async fn main() -> anyhow::Result<()> {
     }
     println!("| Bots | On a node | Claims to the keeper | Granted | Median (ms) | p99 (ms) |");
     println!("|---|---|---|---|---|---|");
-    for (bots, per_node) in CROWDS.into_iter().skip(namecast::knob("K_SKIP", 0) as usize) {
+    for (bots, per_node) in CROWDS {
         let (claims, mut waits) = measure(bots, per_node).await?;
         waits.sort();
         let [median, p99] = [50, 99].map(|percent| {

@@ -112,8 +112,8 @@ impl DownloadHandle {
     ) -> Result<(), Error> {
         progress(self.done);
         while let Some(segments) = self.next().await? {
-            let write =
-                move || segments.iter().try_for_each(|it| writer.write_all(it)).map(|()| writer);
+            // A file system takes one long write in far less time than many short ones.
+            let write = move || writer.write_all(&segments.concat()).map(|()| writer);
             writer = blocking(write).await.map_err(&explain)?;
             progress(self.done);
         }

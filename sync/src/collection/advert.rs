@@ -55,6 +55,10 @@ impl Advert {
         Some(Self { slice, root, holder, hello, symbols: marks.any(|mark| mark == SYMBOLS) })
     }
 
+    pub(crate) fn is_hello(&self) -> bool {
+        self.hello
+    }
+
     /// This fails only if `base` leaves no room for the rest.
     pub(super) fn interest(
         &self,

@@ -7,6 +7,7 @@ use std::time::Duration;
 use fastrand::Rng;
 use namecast_forwarder::Instant;
 
+use super::advert::Advert;
 use super::group::Group;
 use super::record::WireEntry;
 use super::set::Set;
@@ -59,11 +60,12 @@ struct Piggyback {
 }
 
 impl Advertiser {
-    pub(super) fn new(now: Instant, rng: &mut Rng) -> Self {
+    /// One that `listens` leaves its first hello to the Trickle timer, and may hear an advert first.
+    pub(super) fn new(now: Instant, listens: bool, rng: &mut Rng) -> Self {
         Self {
             group: Group::default(),
             trickle: Trickle::new(now, MIN_INTERVAL, rng),
-            change_at: Some(now),
+            change_at: (!listens).then_some(now),
             answer_at: None,
             paced_until: now,
             queued: VecDeque::new(),
@@ -117,6 +119,13 @@ impl Advertiser {
         self.answer_at.take_if(|_| self.unanswered);
     }
 
+    /// A newcomer that has found a member's trie to walk need not ask for another.
+    pub(super) fn on_walk_started(&mut self, advert: Advert) {
+        if self.unanswered && !advert.hello {
+            self.trickle.suppress_once();
+        }
+    }
+
     /// Queues an entry for the next advert, if there is room.
     pub(super) fn piggyback(&mut self, id: Hash) {
         if self.queued.len() < MAX_QUEUED {
@@ -164,7 +173,7 @@ impl Advertiser {
         set: &Set,
         rng: &mut Rng,
     ) -> Option<(bool, Vec<WireEntry>)> {
-        let periodic = self.trickle.poll(now, rng);
+        let periodic = self.trickle.poll(now, self.least_interval(), rng);
         let is_due = |at: Option<Instant>| at.is_some_and(|at| at <= now);
         if !(periodic || is_due(self.change_at) || is_due(self.answer_at)) {
             return None;
@@ -174,6 +183,11 @@ impl Advertiser {
         self.answer_at = self.answer_at.filter(|_| hello);
         self.paced_until = self.paced_until.max(now) + SPACING;
         Some((hello, self.take_entries(now, set)))
+    }
+
+    /// In a large group a change is repeated once, and then waits its turn.
+    fn least_interval(&self) -> Duration {
+        if self.unanswered { MIN_INTERVAL } else { self.group.interval() }
     }
 
     /// Takes the queued entries that fit one advert.

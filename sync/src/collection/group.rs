@@ -31,6 +31,9 @@ const HEAD_START: Duration = Duration::from_millis(80);
 /// For how long after a fetch a member of a large group defers further walks.
 const FETCH_COOLDOWN: Duration = Duration::from_secs(1);
 
+/// Among many authors, further walks are deferred while this many await their first answer.
+const MAX_UNANSWERED: usize = 2;
+
 #[derive(Debug, Default)]
 pub(super) struct Group {
     /// Who has advertised here, the latest first.
@@ -106,6 +109,12 @@ impl Group {
 
     pub(super) fn is_cooling_down(&self, now: Instant) -> bool {
         self.is_large() && now < self.cooldown_until
+    }
+
+    /// Whether `unanswered` walks are enough for now. Where many authors are present, so many
+    /// mean that the network is behind, and more would keep it so.
+    pub(super) fn is_overloaded(&self, unanswered: usize) -> bool {
+        self.authors > MAX_SMALL_GROUP && unanswered >= MAX_UNANSWERED
     }
 
     /// Defers an advert's walk. Only the latest is kept, and one without entries has priority.

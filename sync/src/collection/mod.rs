@@ -6,6 +6,7 @@
 mod action;
 mod advert;
 mod advertiser;
+mod answer;
 mod checked;
 mod decoder;
 mod definition;
@@ -36,6 +37,7 @@ mod walks;
 
 pub use action::{Action, Cause, Change, Channel, WriteId};
 pub use advert::Advert;
+pub(crate) use answer::Answer;
 pub(crate) use checked::ObjectKeys;
 pub use definition::Definition;
 pub use draft::{Batch, Draft, Value, Write};

@@ -43,16 +43,21 @@ impl Trickle {
         (self.fires, self.confirmed) = (None, true);
     }
 
+    /// Skips this interval's advert alone.
+    pub(super) fn suppress_once(&mut self) {
+        self.fires = None;
+    }
+
     pub(super) fn deadline(&self) -> Instant {
         self.fires.unwrap_or(self.ends)
     }
 
-    /// Whether to advertise now.
-    pub(super) fn poll(&mut self, now: Instant, rng: &mut Rng) -> bool {
+    /// Whether to advertise now. The next interval is no shorter than `least`.
+    pub(super) fn poll(&mut self, now: Instant, least: Duration, rng: &mut Rng) -> bool {
         let due = self.fires.take_if(|at| *at <= now).is_some();
         if self.ends <= now {
             let growth = if self.confirmed { GROWTH * GROWTH } else { GROWTH };
-            *self = Self::new(now, (self.interval * growth).min(MAX_INTERVAL), rng);
+            *self = Self::new(now, (self.interval * growth).clamp(least, MAX_INTERVAL), rng);
         }
         due
     }

@@ -88,6 +88,10 @@ impl Walks {
         self.active.iter().any(Walk::is_answered)
     }
 
+    pub(super) fn unanswered(&self) -> usize {
+        self.active.iter().filter(|walk| !walk.is_answered()).count()
+    }
+
     /// Whether a walk of this root has begun, and has lost no fetch.
     pub(super) fn is_walking(&self, root: RootHash) -> bool {
         self.active.iter().any(|walk| walk.advert.root == root && walk.losses == 0)

@@ -4,6 +4,7 @@
 //! drains [`Core::poll`], which is where the work is done, and then waits for
 //! [`Core::next_deadline`].
 
+mod checks;
 mod clients;
 mod conflict;
 mod context;
@@ -186,7 +187,8 @@ impl Core {
             } else if let Some((client, call)) = clients.next_call() {
                 self.guard(client, call)
             } else {
-                return self.jobs.pop_front().map(Output::Job);
+                let check = || replicas.checks.poll(clients.store?, &network.me.verifier);
+                return self.jobs.pop_front().or_else(check).map(Output::Job);
             };
             if output.is_some() {
                 return output;
@@ -272,7 +274,7 @@ impl Core {
             Forwarded::Frame { face, frame } => return Some(Output::Frame { face, frame }),
             Forwarded::Close { face } => return Some(Output::Close { face }),
             Forwarded::Deliver { face, packet, .. } if face == network.replica_face => {
-                replicas.on_packet(*now, packet, network);
+                replicas.on_packet(*now, packet, network, clients);
             }
             Forwarded::Deliver { face, packet, .. } if !network.has_face(face) => {
                 clients.on_packet(ClientId(face), packet);

@@ -9,11 +9,12 @@ use namecast_names::{Interest, NackReason, Packet, PublicKey};
 use tracing::{debug, warn};
 
 use super::Event;
+use super::checks::Checks;
 use super::clients::{ClientId, Clients};
 use super::network::Network;
 use crate::cipher::ObjectKey;
 use crate::collection::{
-    Action, Advert, Channel, Definition, Limits, Replica, SliceHash, slice_of,
+    Action, Advert, Answer, Channel, Definition, Limits, Replica, SliceHash, slice_of,
 };
 use crate::object::ObjectId;
 use crate::routing::NodeIdentity;
@@ -24,12 +25,19 @@ const TREE: Channel = Channel(0);
 /// How long a replica with a retention outlives its last member, so that its last write gets out.
 const LINGER: Duration = Duration::from_secs(1);
 
+/// A node that has heard this many hellos in [`HELLO_SPAN`] is among crowds, and adds few of its own.
+const MANY_HELLOS: usize = 4;
+const HELLO_SPAN: Duration = Duration::from_secs(2);
+
 pub(super) struct Replicas {
     by_slice: BTreeMap<SliceHash, SharedReplica>,
     /// Those that may have actions to take.
     touched: BTreeSet<SliceHash>,
     /// Their adverts and fetches, which wait until the routes have settled.
     outgoing: VecDeque<Interest>,
+    /// When it last heard hellos, the oldest first.
+    hellos: VecDeque<Instant>,
+    pub(super) checks: Checks,
     limits: Limits,
     timers: Timers<ReplicaTimer>,
 }
@@ -56,8 +64,8 @@ enum ReplicaTimer {
 
 impl Replicas {
     pub(super) fn new(limits: Limits) -> Self {
-        let (by_slice, touched, outgoing, timers) = Default::default();
-        Self { by_slice, touched, outgoing, limits, timers }
+        let (by_slice, touched, outgoing, hellos, checks, timers) = Default::default();
+        Self { by_slice, touched, outgoing, hellos, checks, limits, timers }
     }
 
     pub(super) fn get(&self, slice: SliceHash) -> Option<&Replica> {
@@ -102,7 +110,7 @@ impl Replicas {
             Ok(()) => {
                 network.routing_mut().join(replica.definition());
                 network.add_route(now, &network.me.adverts_of(slice), network.replica_face);
-                replica.add_channel(now, TREE);
+                replica.open_channel(now, TREE, self.hears_many_hellos(now));
             }
             Err(error) => warn!("cannot sync {slice}: {error}"),
         }
@@ -116,6 +124,10 @@ impl Replicas {
             members_version: 0,
         };
         self.by_slice.insert(slice, shared);
+    }
+
+    fn hears_many_hellos(&self, now: Instant) -> bool {
+        self.hellos.len() == MANY_HELLOS && now - self.hellos[0] < HELLO_SPAN
     }
 
     /// Adds an application to an open replica. If that has caught up, returns whether with another.
@@ -152,18 +164,29 @@ impl Replicas {
     }
 
     /// Takes an advert, a fetch, a lookup or an answer.
-    pub(super) fn on_packet(&mut self, now: Instant, packet: Packet, network: &mut Network) {
+    pub(super) fn on_packet(
+        &mut self,
+        now: Instant,
+        packet: Packet,
+        network: &mut Network,
+        clients: &Clients,
+    ) {
         let is_advert = packet.name().starts_with(&network.me.adverts());
         let replica = slice_of(&network.me.root, packet.name()).and_then(|it| self.get_mut(it));
         match (packet, replica) {
             (Packet::Interest(advert), Some(replica)) if is_advert => {
                 // The forwarder drops an advert of ours that comes round, so this is another node's.
-                let holder = Advert::parse(&network.me.root, &advert).map(|advert| advert.holder);
+                let heard = Advert::parse(&network.me.root, &advert);
+                let holder = heard.map(|advert| advert.holder);
                 if holder == Some(network.me.node.public()) && network.conflicts.notice(now) {
                     // By our hello the other node learns of the conflict too.
                     replica.reconnected(now);
                 }
                 replica.on_advert(now, TREE, &advert);
+                if heard.is_some_and(|it| it.is_hello()) {
+                    self.hellos.push_back(now);
+                    self.hellos.drain(..self.hellos.len().saturating_sub(MANY_HELLOS));
+                }
             }
             (Packet::Interest(interest), replica) if !is_advert => {
                 let answer = replica.and_then(|replica| replica.on_fetch(now, &interest));
@@ -171,7 +194,17 @@ impl Replicas {
                 let refusal = Packet::Nack(interest, NackReason::NoRoute);
                 network.send(now, answer.map_or(refusal, Packet::Data));
             }
-            (Packet::Data(data), Some(replica)) => replica.on_data(now, &data),
+            (Packet::Data(data), Some(replica)) if clients.store.is_none() => {
+                replica.on_data(now, &data)
+            }
+            (Packet::Data(data), Some(replica)) => {
+                let answer = Answer::decode(replica.slice(), &data);
+                if let Some(answer) = self.checks.offer(answer)
+                    && let Some(replica) = self.get_mut(answer.slice)
+                {
+                    replica.on_answer(now, answer);
+                }
+            }
             (Packet::Nack(interest, _), Some(replica)) => replica.on_failure(now, interest.name()),
             (packet, _) => debug!("dropping {}, which is for no collection here", packet.name()),
         }

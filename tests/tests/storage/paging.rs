@@ -1,7 +1,8 @@
 //! Entries that stay on disk until they are wanted.
 
+use namecast::Collection;
+use namecast::collection::Entry;
 use namecast::collection::Write;
-use namecast::{Collection, Entry};
 use tempfile::{TempDir, tempdir};
 use tokio::task::JoinSet;
 

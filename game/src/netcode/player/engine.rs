@@ -215,7 +215,12 @@ impl Engine {
         let now = cx.now();
         let conviction = self.fair_play.review(cx, local, &self.peers, &self.regions);
         self.remove_cheat(cx, conviction);
-        if self.leaderboard.update_own(cx, local, self.avatar.body.mass(), self.avatar.eye) {
+        if self.leaderboard.update_own(
+            cx,
+            local,
+            (self.avatar.body.mass(), self.avatar.eye),
+            &self.regions,
+        ) {
             let index = self.leaderboard.top(&self.view_of(local)).iter().position(|it| it.own);
             self.avatar.stats.note_rank(index.map(|index| index + 1));
         }
@@ -387,6 +392,7 @@ impl Engine {
         let own_cells = snapshot.replies.iter().filter(|it| it.item.player() == Some(id));
         own_cells.for_each(|&reply| self.fair_play.on_reply(now, reply));
         let previous = self.peers.track(id).map(|track| &track.snapshot);
+        let has_appeared = previous.is_some_and(|it| it.spawning) && !snapshot.spawning;
         self.avatar.settle_claims(now, local, id, previous, &snapshot);
 
         let Some(peer) = self.peers.get_mut(id) else { return };
@@ -400,7 +406,7 @@ impl Engine {
         }
 
         if self.regions.kept().next().is_some() {
-            if continuity == Continuity::First {
+            if continuity == Continuity::First || has_appeared {
                 self.regions.publish_soon(local.world.region_at(track.snapshot.eye.point()));
             }
             let requests = Requests::of(id, &track.snapshot);

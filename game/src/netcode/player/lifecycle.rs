@@ -131,7 +131,9 @@ impl Lifecycle {
             }
             Self::Loading { since, moves } => {
                 let is_loading = view.regions.iter().any(|region| region.is_loading(now));
-                let wait = if is_loading { MAX_LOADING } else { MIN_LOADING };
+                let here = view.regions.get(view.world.region_at(view.avatar.eye));
+                let is_known = here.zip(view.local).is_some_and(|(it, me)| it.has_sighted(me.id));
+                let wait = if is_loading || !is_known { MAX_LOADING } else { MIN_LOADING };
                 (now - since >= wait).then(|| find_safe_spot(now, rng, view, moves))
             }
             Self::Spectating(id) => match view.peers.get(id).map(|it| (it.since, &it.track)) {

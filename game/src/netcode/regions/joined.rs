@@ -107,6 +107,12 @@ impl JoinedRegion {
         !self.synced.is_due(now) || self.remote_keeper.as_ref().is_some_and(unheard)
     }
 
+    /// Whether the region's keeper is `player`, who is this one, or has reported it.
+    pub(crate) fn has_sighted(&self, player: PlayerId) -> bool {
+        let sighted = self.sightings.as_ref().map_or(&[][..], Sightings::last);
+        self.keeper.is_some() || sighted.binary_search_by_key(&player.tag(), |it| it.player).is_ok()
+    }
+
     /// Whether this player keeps the region, and no other has a higher term.
     pub(crate) fn is_undisputed(&self) -> bool {
         self.keeper.is_some() && self.rival().is_none()

@@ -22,7 +22,7 @@ const CROWD: usize = 20;
 /// How often sightings are sent then.
 const CROWD_INTERVAL: Duration = Duration::from_millis(100);
 /// How often they are sent when only a large view would hold that many.
-const BUSY_INTERVAL: Duration = Duration::from_millis(240);
+const BUSY_INTERVAL: Duration = Duration::from_millis(320);
 
 /// A keeper that is alone publishes early once its followers' prediction of it is this far off.
 const LONE_DRIFT: f64 = 250.0;

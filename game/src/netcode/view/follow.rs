@@ -17,6 +17,9 @@ const BUDGET: usize = 72;
 /// The budget shrinks by one for this many sighted cells, down to `MIN_BUDGET`.
 const SIGHTINGS_PER_PEER: usize = 10;
 const MIN_BUDGET: usize = 14;
+/// The budget grows by one for each player about to appear, up to this many. Such a one sends
+/// little, and its own snapshot shows it sooner than a keeper could.
+const MAX_SPAWNING: usize = 128;
 /// Once the budget is spent, how many may be swapped at a time. A swap costs several packets.
 const MAX_SWAPS: usize = 2;
 /// A player that could eat this one, or be eaten by it, counts as this much nearer.
@@ -80,12 +83,13 @@ impl<'a> FollowPolicy<'a> {
         }
         let unfollowed = pinned.iter().filter(|&&id| peers.get(id).is_none());
         plan.follow.extend(unfollowed.filter_map(|&id| regions.entry(id)).cloned());
-        let mut sighted_cells = 0;
+        let (mut sighted_cells, mut spawning) = (0, 0);
         for joined in regions.iter() {
             let Some(sightings) = &joined.sightings else { continue };
             let inherited = if joined.is_undisputed() { sightings.last() } else { &[] };
             for sighted in sightings.extrapolate(self.now).chain(inherited.iter().copied()) {
                 sighted_cells += 1;
+                spawning += usize::from(sighted.mass.is_none());
                 let circle = sighted.circle();
                 if peers.tagged(sighted.player).is_some() {
                     continue;
@@ -98,6 +102,7 @@ impl<'a> FollowPolicy<'a> {
             }
         }
         let budget = BUDGET.saturating_sub(sighted_cells / SIGHTINGS_PER_PEER).max(MIN_BUDGET);
+        let budget = budget + spawning.min(MAX_SPAWNING);
         let unheard = peers.iter().filter(|(_, peer)| peer.track.is_none()).count();
         allot(budget.saturating_sub(unheard), candidates, &mut plan);
         plan

@@ -10,8 +10,9 @@ use tracing::debug;
 
 use super::View;
 use crate::netcode::local::{self, Local};
+use crate::netcode::regions::Regions;
 use crate::netcode::wire::{PlayerId, Position, Profile, Score};
-use crate::rules::{Extent, Mass, Point};
+use crate::rules::{Extent, Mass, Point, World};
 use crate::timer::Timer;
 
 /// The places on the leaderboard.
@@ -26,6 +27,10 @@ const STEP: f64 = 1.25;
 const WRITE_INTERVAL: Duration = Duration::from_secs(12);
 /// The mean time between checks of the own score. They are random, or all would write at once.
 const CHECK_INTERVAL: Duration = Duration::from_secs(1);
+
+/// Among more players than this, only about so many take a free place at their first check. The
+/// chance doubles with each, so the board fills before the rest would all have written.
+const MAX_CONTENDERS: f64 = 30.0;
 
 /// A row of the leaderboard, or a dot on the minimap.
 #[derive(Clone, Debug, PartialEq)]
@@ -50,6 +55,8 @@ pub(crate) struct Leaderboard {
     written: Option<Mass>,
     next_check: Timer,
     next_write: Timer,
+    /// The checks in a row at which it has left a free place to others.
+    passes: i32,
     pub synced: bool,
 }
 
@@ -138,10 +145,9 @@ impl Leaderboard {
         if known < PLACES {
             return known;
         }
-        let listed: BTreeSet<_> = view.regions.entries().map(|entry| entry.id()).collect();
-        let share = view.regions.iter().len().max(1) as f64 / f64::from(side).powi(2);
+        let (listed, share) = sample(view.regions, side);
         // The rosters still list those who have moved on, so dividing by `share` would overcount.
-        known.max(((listed.len() + 1) as f64 / share.sqrt()) as usize)
+        known.max((listed / share.sqrt()) as usize)
     }
 
     /// Removes the score of a player that has vanished, for everyone.
@@ -158,8 +164,8 @@ impl Leaderboard {
         &mut self,
         cx: &mut Context<'_>,
         local: &Local,
-        mass: Mass,
-        at: Point,
+        (mass, at): (Mass, Point),
+        regions: &Regions,
     ) -> bool {
         let now = cx.now();
         if !self.next_check.is_due(now) || !self.synced {
@@ -169,6 +175,8 @@ impl Leaderboard {
         self.next_check = Timer::at(now + CHECK_INTERVAL.mul_f64(2.0 * cx.rng().f64()));
         let above = |mass: Mass| self.scores.values().filter(|(_, it)| it.mass >= mass).count();
         let has_grown = mass >= local.world.rules.start_mass.scaled(STEP);
+        let passes = std::mem::take(&mut self.passes);
+        let chance = || MAX_CONTENDERS * 2_f64.powi(passes) / most_players(&local.world, regions);
         match self.written {
             Some(_) if mass == Mass::ZERO || above(mass.scaled(STEP)) >= PLACES => {
                 self.withdraw(cx, local)
@@ -177,6 +185,7 @@ impl Leaderboard {
             Some(written) if mass.max(written) < mass.min(written).scaled(STEP) => {}
             None if above(mass.scaled(1.0 / STEP)) >= PLACES => {}
             None if !has_grown && self.scores.len() >= MIN_LISTED => {}
+            None if cx.rng().f64() > chance() => self.passes = passes + 1,
             _ => {
                 debug!(mass = mass.units(), "wrote a score");
                 let score = Score { card: local.card.clone(), mass, at: Position::of(at) };
@@ -193,4 +202,17 @@ impl Leaderboard {
             local::remove(cx, local.board, Score::PATH);
         }
     }
+}
+
+/// How many would be playing if all the world were as full as the rosters.
+fn most_players(world: &World, regions: &Regions) -> f64 {
+    let side = if let Extent::Bounded(side) = world.extent { side } else { 1 };
+    let (listed, share) = sample(regions, side);
+    listed / share.min(1.0)
+}
+
+/// How many players the rosters list, with this one, and their share of `side` by `side` regions.
+fn sample(regions: &Regions, side: u16) -> (f64, f64) {
+    let listed: BTreeSet<_> = regions.entries().map(|entry| entry.id()).collect();
+    ((listed.len() + 1) as f64, regions.iter().len().max(1) as f64 / f64::from(side).powi(2))
 }

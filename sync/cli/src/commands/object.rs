@@ -5,6 +5,7 @@ use std::path::Path;
 use anyhow::{Context, Result, ensure};
 use indicatif::{ProgressBar, ProgressStyle};
 use namecast::{Collection, Definition, Invite, Node, ObjectRef};
+use tokio::io::BufReader;
 
 use super::environment::Environment;
 use crate::args::LinkArgs;
@@ -14,10 +15,12 @@ use crate::report::{Invitation, Object};
 
 /// The most that is taken from a pipe or a device, which may never end. A file may be larger.
 const MAX_STREAM: u64 = 16 << 30;
+/// Each read of a file is a trip to another thread.
+const READ_SIZE: usize = 1 << 20;
 
 pub(super) async fn put(env: &Environment, file: &Path) -> Result<()> {
     let (content, size) = (input::open(file).await?, input::size(file));
-    let progress = progress_bar(size)?;
+    let (content, progress) = (BufReader::with_capacity(READ_SIZE, content), progress_bar(size)?);
     let limit = Limit(MAX_STREAM.max(size.unwrap_or(0)));
     let object: Object = env
         .daemon()?
@@ -35,7 +38,8 @@ pub(super) async fn get(env: &Environment, object: ObjectRef, file: &Path) -> Re
     if private.is_some() {
         builder = builder.author(env.home()?.author_key()?);
     }
-    let node = builder.start().await?;
+    // It reads each piece once, and a cache would only keep it from reusing their memory.
+    let node = builder.cs_packets(0).start().await?;
     node.connected().await;
     // The object's key is in its entry, which the node has for as long as this is kept.
     let _replica = match private {

@@ -29,6 +29,17 @@ impl Replica {
         entry: Entry,
         claimed_life: Option<Duration>,
     ) -> Result<bool, WalkError> {
+        self.admit_checked(now, entry, claimed_life, false)
+    }
+
+    /// The same, for an entry that may have passed its signature check already.
+    pub(super) fn admit_checked(
+        &mut self,
+        now: Instant,
+        entry: Entry,
+        claimed_life: Option<Duration>,
+        has_passed: bool,
+    ) -> Result<bool, WalkError> {
         if !self.set.understands(&entry) {
             self.warn_if_genuine(&entry);
             return Ok(refuse(&entry, NeedsNewer));
@@ -65,7 +76,7 @@ impl Replica {
         {
             return Ok(refuse(&entry, error));
         }
-        if !entry.verify(self.slice(), &self.verifier) {
+        if !has_passed && !entry.verify(self.slice(), &self.verifier) {
             return Err(WalkError::Invalid);
         }
         if let Err(error) = room {

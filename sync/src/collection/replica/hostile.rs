@@ -204,7 +204,8 @@ fn false_symbols_hide_no_entry() {
     };
     let (all, unheld) = (twenty(slice), [liars_entry(slice, "unheld", 1, Body::Removed)]);
     // Those of no difference, of half of it, of an entry that nobody has, and of nothing at all.
-    for (pretended, is_noise) in [(&[][..], false), (&all[..10], false), (&unheld, false), (&all, true)]
+    for (pretended, is_noise) in
+        [(&[][..], false), (&all[..10], false), (&unheld, false), (&all, true)]
     {
         let mut pair = VictimAndPeer::synced();
         let (liar, other) = (holding(&pair, &all), holding(&pair, pretended));

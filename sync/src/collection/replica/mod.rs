@@ -122,7 +122,12 @@ impl Replica {
 
     /// Starts to advertise on `channel`, or starts again.
     pub fn add_channel(&mut self, now: Instant, channel: Channel) {
-        self.channels.insert(channel, Advertiser::new(now, &mut self.rng));
+        self.open_channel(now, channel, false);
+    }
+
+    /// If it `listens`, it gives the members a moment to advertise before it says hello to them all.
+    pub(crate) fn open_channel(&mut self, now: Instant, channel: Channel, listens: bool) {
+        self.channels.insert(channel, Advertiser::new(now, listens, &mut self.rng));
         self.advance(now);
     }
 

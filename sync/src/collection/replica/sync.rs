@@ -9,13 +9,13 @@ use tracing::{debug, warn};
 use super::{Replica, SyncState};
 use crate::collection::action::{Action, Channel};
 use crate::collection::advert::{Advert, AdvertParameters};
+use crate::collection::answer::Answer;
 use crate::collection::entry::Entry;
 use crate::collection::fetch;
 use crate::collection::prefix::served_prefix;
 use crate::collection::trickle::MIN_INTERVAL;
 use crate::collection::walk::WalkError;
 use crate::collection::walks::Ended;
-use crate::payload;
 use crate::trie::{Hash, Summary};
 
 /// Replicas that cannot agree, as when one is full, answer each other only this often.
@@ -73,7 +73,7 @@ impl Replica {
         let slice = self.slice();
         let entries =
             parameters.entries.into_iter().take(MAX_PIGGYBACKED).map(|entry| entry.open(slice));
-        let Ok(any_new) = self.admit_all(now, channel, entries) else {
+        let Ok(any_new) = self.admit_all(now, channel, entries, &[]) else {
             // Adverts are not signed, so the holder that it names is not banned for this.
             debug!("dropped an advert of {slice:.8} that holds an invalid entry");
             return self.advance(now);
@@ -102,12 +102,17 @@ impl Replica {
 
     /// Takes the answer to a fetch.
     pub fn on_data(&mut self, now: Instant, data: &Data) {
-        let Some(walk) = self.walks.awaiting(data.name()) else { return };
+        if self.walks.awaiting(data.name()).is_some() {
+            self.on_answer(now, Answer::decode(self.slice(), data));
+        }
+    }
+
+    pub(crate) fn on_answer(&mut self, now: Instant, Answer { name, parts, genuine, .. }: Answer) {
+        let Some(walk) = self.walks.awaiting(&name) else { return };
         let (channel, advert) = (walk.channel, walk.advert);
-        let outcome = payload::decode(&data.content())
-            .map_err(|_| WalkError::Invalid)
-            .and_then(|answer| walk.on_answer(now, data.name(), answer, &self.set))
-            .and_then(|entries| self.admit_all(now, channel, entries));
+        let outcome = parts
+            .and_then(|parts| walk.on_answer(now, &name, parts, &self.set))
+            .and_then(|entries| self.admit_all(now, channel, entries, &genuine));
 
         match outcome {
             Ok(useful) => {
@@ -170,17 +175,18 @@ impl Replica {
         }
     }
 
-    /// Returns whether any entry was new.
+    /// Returns whether any entry was new. The `genuine` ones have had their signatures checked.
     fn admit_all(
         &mut self,
         now: Instant,
         from: Channel,
         entries: impl IntoIterator<Item = (Entry, Option<Duration>)>,
+        genuine: &[Hash],
     ) -> Result<bool, WalkError> {
         let mut any = false;
         for (entry, life) in entries {
             let id = entry.id();
-            if self.admit(now, entry, life)? {
+            if self.admit_checked(now, entry, life, genuine.contains(&id))? {
                 self.propagate(now, id, Some(from), MIN_INTERVAL);
                 any = true;
             }
@@ -229,10 +235,13 @@ impl Replica {
                 advertiser.on_different_root(now, &mut self.rng)
             };
         } else if trigger != Trigger::Deferred
-            && (advertiser.group.is_cooling_down(now) || self.walks.is_walking(advert.root))
+            && (advertiser.group.is_cooling_down(now)
+                || advertiser.group.is_overloaded(self.walks.unanswered())
+                || self.walks.is_walking(advert.root))
         {
             return advertiser.group.defer(now, advert, trigger == Trigger::WithEntries);
         } else {
+            advertiser.on_walk_started(advert);
             return self.walks.start(now, channel, advert, &self.set);
         }
         // Another newcomer's hello says nothing of what older members hold.

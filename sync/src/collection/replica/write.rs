@@ -153,7 +153,9 @@ impl Replica {
     pub(super) fn plan_renewal(&mut self, now: Instant, id: Hash, expires: Option<Instant>) {
         if let Some(expires) = expires {
             let left = expires - now;
-            let at = now + between(left * 2 / 5, left / 2, &mut self.rng);
+            // Among many, a lost renewal soon shows in another's advert, so it needs less time.
+            let tenths = if self.channels.values().any(|it| it.group.is_large()) { 7 } else { 4 };
+            let at = now + between(left * tenths / 10, left * (tenths + 1) / 10, &mut self.rng);
             let trie = self.set.trie();
             // Renewals of replaced entries are removed in bulk, when they could be the majority.
             if self.renewals.len() > 2 * trie.len() {

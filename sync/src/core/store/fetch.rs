@@ -62,7 +62,7 @@ impl Fetch {
                 self.read(cx, Sink::Memory(bytes, reply));
             }
             (Poll::Ready(Ok(Some(segments))), Sink::Storage(mut upload, reply)) => cx.submit(
-                move |_| (segments.iter().try_for_each(|it| upload.append(it)), upload),
+                move |_| (upload.append(&segments.concat()), upload),
                 |fetch: &mut Self, cx, (written, upload)| match written {
                     Ok(()) => fetch.read(cx, Sink::Storage(upload, reply)),
                     Err(error) => Self::stop(cx, Sink::Storage(upload, reply), Err(error.into())),
