@@ -186,10 +186,11 @@ mod tests {
     fn no_changed_bit_passes_nor_a_scalar_beyond_the_order() {
         let author = Keypair::from_secret([1; 32]);
         let key = PrecomputedKey::new(author.public()).unwrap();
-        let (message, good) = (crate::key::in_role("a", b"b"), *author.sign("a", b"b").as_bytes());
+        let (message, good) =
+            (crate::key::in_role("a", b"b"), author.sign("a", b"b").as_bytes().to_vec());
         assert!(agreed(&key, &message, &good));
         for bit in 0..512 {
-            let mut changed = good;
+            let mut changed = good.clone();
             changed[bit / 8] ^= 1 << (bit % 8);
             assert!(!agreed(&key, &message, &changed));
         }

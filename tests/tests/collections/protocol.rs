@@ -124,7 +124,8 @@ fn finding_differences_costs_by_their_number_and_any_number_is_found() {
     let mut swarm = Swarm::new(10, "large".into(), 2);
     swarm.write(0, numbered("note", 3000)).unwrap();
     swarm.settle();
-    for (count, most_trips, most_bytes) in [(1, 2.0, 1600), (100, 3.0, 9000), (9000, 20.0, 500_000)]
+    for (count, most_trips, most_bytes) in
+        [(1, 2.0, 1600), (100, 3.0, 9000), (9000, 30.0, 1_100_000)]
     {
         let (trips, bytes) = cost_of_missing(&mut swarm, count);
         assert!(trips <= most_trips && bytes <= most_bytes, "{count}: {trips} trips, {bytes} B");

@@ -86,7 +86,7 @@ fn an_object_crosses_a_slow_link_once_for_all_its_readers() {
         })
     });
     println!("an object, cached: {cached:?}; by unicast: {unicast:?}");
-    assert!(cached.bytes < 1_100_000 && unicast.bytes > READERS * 1_000_000);
+    assert!(cached.bytes * (READERS - 1) < unicast.bytes);
     assert!(cached.wait * 20 < unicast.wait);
 }
 

@@ -147,7 +147,7 @@ impl Leaderboard {
         }
         let (listed, share) = sample(view.regions, side);
         // The rosters still list those who have moved on, so dividing by `share` would overcount.
-        known.max((listed / share.sqrt()) as usize)
+        known.max(((listed + 1.0) / share.sqrt()) as usize)
     }
 
     /// Removes the score of a player that has vanished, for everyone.
@@ -176,7 +176,7 @@ impl Leaderboard {
         let above = |mass: Mass| self.scores.values().filter(|(_, it)| it.mass >= mass).count();
         let has_grown = mass >= local.world.rules.start_mass.scaled(STEP);
         let passes = std::mem::take(&mut self.passes);
-        let chance = || MAX_CONTENDERS * 2_f64.powi(passes) / most_players(&local.world, regions);
+        let chance = || MAX_CONTENDERS * 2_f64.powi(passes) / most_others(&local.world, regions);
         match self.written {
             Some(_) if mass == Mass::ZERO || above(mass.scaled(STEP)) >= PLACES => {
                 self.withdraw(cx, local)
@@ -204,15 +204,15 @@ impl Leaderboard {
     }
 }
 
-/// How many would be playing if all the world were as full as the rosters.
-fn most_players(world: &World, regions: &Regions) -> f64 {
+/// How many others would be playing if all the world were as full as the rosters.
+fn most_others(world: &World, regions: &Regions) -> f64 {
     let side = if let Extent::Bounded(side) = world.extent { side } else { 1 };
     let (listed, share) = sample(regions, side);
     listed / share.min(1.0)
 }
 
-/// How many players the rosters list, with this one, and their share of `side` by `side` regions.
+/// How many others the rosters list, and their share of `side` by `side` regions.
 fn sample(regions: &Regions, side: u16) -> (f64, f64) {
     let listed: BTreeSet<_> = regions.entries().map(|entry| entry.id()).collect();
-    ((listed.len() + 1) as f64, regions.iter().len().max(1) as f64 / f64::from(side).powi(2))
+    (listed.len() as f64, regions.iter().len().max(1) as f64 / f64::from(side).powi(2))
 }
