@@ -2,8 +2,8 @@
 
 use std::time::Duration;
 
-use namecast::Instant;
 use namecast::sim::{AppId, Link, NodeId, Simulator};
+use namecast::{Instant, Role, Settings};
 
 use super::options::{Options, SimError, Start};
 use crate::bots::Bot;
@@ -17,6 +17,8 @@ const JOIN_PERIOD: Duration = Duration::from_secs(1);
 /// The time that the shares of churn and of stalls refer to.
 const PERIOD: Duration = Duration::from_secs(10);
 const STALL: Duration = Duration::from_secs(3);
+/// How many players a link between routers can carry within the default budgets of a face.
+const PLAYERS_PER_BUDGET: usize = 1000;
 
 /// Routers, and a fixed number of slots that bots fill.
 pub(super) struct Swarm {
@@ -54,9 +56,10 @@ impl SimPlayer {
 impl Swarm {
     pub(super) fn new(options: &Options) -> Result<Self, SimError> {
         let (world, mut sim) = (options.world()?, Simulator::new(options.seed));
+        let add = |sim: &mut Simulator| add_router(sim, options.players);
         let routers = match options.routers()? {
-            Some(topology) => topology.build(&mut sim),
-            None => vec![sim.add_router()],
+            Some(topology) => topology.build_with(&mut sim, add),
+            None => vec![add(&mut sim)],
         };
         sim.run_for(WARM_UP);
         let (options, rng) = (options.clone(), fastrand::Rng::with_seed(options.seed));
@@ -140,6 +143,16 @@ impl Swarm {
     fn per_tick(&self, share: f64) -> f64 {
         share * self.slots.len() as f64 * self.world.rules.tick().div_duration_f64(PERIOD)
     }
+}
+
+/// A router whose operator has raised its limits to suit the number of `players`.
+fn add_router(sim: &mut Simulator, players: usize) -> NodeId {
+    let (key, mut settings) = (sim.new_key(), Settings::default());
+    let factor = players.div_ceil(PLAYERS_PER_BUDGET) as u32;
+    settings.role = Role::Router;
+    settings.forwarder.limits.adverts_per_second *= factor;
+    settings.forwarder.limits.checks_per_second *= factor;
+    sim.add_node(key, settings)
 }
 
 /// Takes the whole part of `due`, as that many different slots.

@@ -77,7 +77,16 @@ impl Topology {
 
     /// Adds its routers and links to `sim`. Returns the routers, in the order of [`Self::nodes`].
     pub fn build(&self, sim: &mut Simulator) -> Vec<NodeId> {
-        let routers: Vec<_> = self.nodes.iter().map(|_| sim.add_router()).collect();
+        self.build_with(sim, Simulator::add_router)
+    }
+
+    /// The same, with routers that `add` makes.
+    pub fn build_with(
+        &self,
+        sim: &mut Simulator,
+        mut add: impl FnMut(&mut Simulator) -> NodeId,
+    ) -> Vec<NodeId> {
+        let routers: Vec<_> = self.nodes.iter().map(|_| add(sim)).collect();
         for &([a, b], link) in &self.links {
             sim.link(routers[a], routers[b], link);
         }

@@ -15,7 +15,7 @@ use crate::rules::{Point, Rect, World};
 /// The most players followed for the sake of the view.
 const BUDGET: usize = 72;
 /// The budget shrinks by one for this many sighted cells, down to `MIN_BUDGET`.
-const SIGHTINGS_PER_PEER: usize = 10;
+const SIGHTINGS_PER_PEER: usize = 8;
 const MIN_BUDGET: usize = 14;
 /// The budget grows by one for each player about to appear, up to this many. Such a one sends
 /// little, and its own snapshot shows it sooner than a keeper could.

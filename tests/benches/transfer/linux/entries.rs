@@ -14,6 +14,8 @@ use super::path::{Conditions, Path};
 pub(super) const ENTRIES: usize = 100_000;
 const DIFFERENCES: usize = 100;
 const ROUNDS: usize = 3;
+/// Time for the link and its routes, which a restart costs whatever it has missed.
+const SETTLE: Duration = Duration::from_secs(1);
 
 pub(super) fn measure() {
     let (source, address) = source();
@@ -55,16 +57,18 @@ fn catch_up(source: &Daemon, address: &str) {
     let mut copy = Daemon::start(&["--peer", &path.address]);
     run(&copy, &["collection", "join", "bulk"]);
     wait_for(&copy, &root(source));
-    copy.process.terminate();
-    import(source, ENTRIES..ENTRIES + DIFFERENCES, 5);
-    let before = path.bytes();
-    copy.restart();
-    wait_for(&copy, &root(source));
-    println!(
-        "{DIFFERENCES} differences after a restart: {:.1} kB of UDP, with the entries and the \
-         handshake (target 30)",
-        (path.bytes() - before) as f64 / 1e3
-    );
+    for differences in [0, DIFFERENCES] {
+        copy.process.terminate();
+        if differences > 0 {
+            import(source, ENTRIES..ENTRIES + differences, 5);
+        }
+        let before = path.bytes();
+        copy.restart();
+        wait_for(&copy, &root(source));
+        thread::sleep(SETTLE);
+        let kb = (path.bytes() - before) as f64 / 1e3;
+        println!("a restart with {differences} differences: {kb:.1} kB of UDP");
+    }
 }
 
 fn wait_for(copy: &Daemon, wanted: &serde_json::Value) {
