@@ -10,6 +10,8 @@ use tokio::time::sleep;
 use super::daemons::cpu_time;
 
 const COLLECTIONS: usize = 10_000;
+/// Each handle takes a face, of which a node has 4,096.
+const WRITERS: usize = 4;
 
 /// Time for every Trickle timer to reach its longest interval, and then two of those.
 const SETTLE: Duration = Duration::from_secs(35);
@@ -19,10 +21,13 @@ const TIMED: Duration = Duration::from_secs(48);
 pub(super) async fn measure() {
     let address = format!("127.0.0.1:{}", free_port());
     let mut relay = Daemon::start(&["--listen", &address, "--keep", "idle/"]);
-    let node = Node::builder().peer(&address).start().await.unwrap();
+    let mut nodes = Vec::new();
+    for _ in 0..WRITERS {
+        nodes.push(Node::builder().peer(&address).start().await.unwrap());
+    }
     let (started, mut writes, mut collections) = (Instant::now(), JoinSet::new(), Vec::new());
     for number in 0..COLLECTIONS {
-        let node = node.clone();
+        let node = nodes[number % WRITERS].clone();
         writes.spawn(async move {
             let collection = node.collection(format!("idle/{number}").as_str()).await.unwrap();
             collection.put("a", "value").await.unwrap().replicated().await.unwrap();
@@ -34,9 +39,11 @@ pub(super) async fn measure() {
     }
     collections.extend(writes.join_all().await);
     println!("{COLLECTIONS} collections, each stored by the relay: {:.0?}", started.elapsed());
-    report("with their writer in them all", &relay).await;
+    report("with a writer in each", &relay).await;
 
-    node.shutdown().await;
+    for node in nodes {
+        node.shutdown().await;
+    }
     relay.process.terminate();
     let started = Instant::now();
     relay.restart();
