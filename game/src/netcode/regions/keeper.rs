@@ -16,7 +16,7 @@ use crate::rules::{Point, Region, Rules};
 use crate::timer::Timer;
 
 /// The most bytes a second of one region's state. Grants wait for the next one.
-const MAX_RATE: f64 = 35_000.0;
+const MAX_RATE: f64 = 33_000.0;
 /// With more players than this in one view's worth of region, some are drawn from sightings.
 const CROWD: usize = 20;
 /// How often sightings are sent then.
