@@ -8,6 +8,8 @@ use data_encoding::Encoding;
 use ed25519_dalek::{Signer, SigningKey};
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 
+use crate::array::Array;
+
 /// Lower case without padding, so that a key survives URIs, shells and double clicks.
 pub(crate) static BASE32: Encoding = data_encoding::BASE32_DNSSEC;
 
@@ -72,7 +74,7 @@ impl<'de> Deserialize<'de> for PublicKey {
         if deserializer.is_human_readable() {
             String::deserialize(deserializer)?.parse().map_err(de::Error::custom)
         } else {
-            Deserialize::deserialize(deserializer).map(Self)
+            Array::deserialize(deserializer).map(|Array(bytes)| Self(bytes))
         }
     }
 }
@@ -122,7 +124,11 @@ pub(crate) fn in_role(role: &str, message: &[u8]) -> Vec<u8> {
 
 /// An Ed25519 signature.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-pub struct Signature([[u8; 32]; 2]);
+pub struct Signature(#[serde(deserialize_with = "halves")] [[u8; 32]; 2]);
+
+fn halves<'de, D: Deserializer<'de>>(deserializer: D) -> Result<[[u8; 32]; 2], D::Error> {
+    <[Array; 2]>::deserialize(deserializer).map(|[Array(r), Array(s)]| [r, s])
+}
 
 impl Signature {
     /// The signature in `bytes`, if they are 64.

@@ -5,6 +5,7 @@
 
 #![warn(clippy::disallowed_methods)]
 
+mod array;
 mod brief;
 mod component;
 mod data;

@@ -36,7 +36,10 @@ pub struct PayloadError(String);
 /// If its `Serialize` implementation fails, or writes a sequence without saying how long it is.
 /// Derived implementations do neither, unless they use `#[serde(flatten)]`.
 pub fn encode<T: Serialize + ?Sized>(value: &T) -> Bytes {
-    bincode::serde::encode_to_vec(value, FORMAT).expect("the type has a binary form").into()
+    // Most values fit, and copying one out is quicker than growing to its size.
+    let mut bytes = Vec::with_capacity(512);
+    bincode::serde::encode_into_std_write(value, &mut bytes, FORMAT).expect("it has a binary form");
+    Bytes::copy_from_slice(&bytes)
 }
 
 /// How many bytes [`encode`] would give.

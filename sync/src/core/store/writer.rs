@@ -31,6 +31,11 @@ const MAX_GROUP: usize = 256;
 /// How long other replicas' entries wait for more, since a transaction costs much the same for many.
 const GATHER: Duration = Duration::from_millis(50);
 
+/// While they keep coming, they wait this many times as long as the last transaction took, up to
+/// [`MAX_GATHER`]. That leaves most of a core to their signatures.
+const PAUSE_FACTOR: u32 = 3;
+const MAX_GATHER: Duration = Duration::from_millis(500);
+
 /// The wait before trying storage that has failed.
 const RETRY: Duration = Duration::from_secs(2);
 
@@ -157,7 +162,7 @@ impl Writer {
             } else if let Some(task) = self.tasks.pop_front() {
                 self.start(cx, task);
             } else if self.save_at.is_some_and(|at| at <= cx.now()) {
-                self.save(cx, None, None, |writer, _, saved| writer.on_background_save(saved));
+                self.save_in_background(cx);
             } else {
                 break;
             }
@@ -420,11 +425,16 @@ impl Writer {
         self.unsaved = Unsaved { serial: self.unsaved.serial.max(older.serial), ..older };
     }
 
-    fn on_background_save(&mut self, saved: Result<Option<Batch>, StoreError>) {
-        let was_failing = mem::replace(&mut self.is_failing, saved.is_err());
-        if let (Err(error), false) = (saved, was_failing) {
-            warn!("entries from other replicas wait in memory: {error}");
-        }
+    fn save_in_background(&mut self, cx: &mut Context<'_>) {
+        let started = cx.now();
+        self.save(cx, None, None, move |writer, cx, saved| {
+            let pause = MAX_GATHER.min((cx.now() - started) * PAUSE_FACTOR);
+            writer.save_at = writer.save_at.map(|at| at.max(cx.now() + pause));
+            let was_failing = mem::replace(&mut writer.is_failing, saved.is_err());
+            if let (Err(error), false) = (saved, was_failing) {
+                warn!("entries from other replicas wait in memory: {error}");
+            }
+        });
     }
 
     /// A join that is waiting starts the collection afresh. No other task can be done.
