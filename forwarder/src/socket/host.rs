@@ -108,10 +108,6 @@ impl Attached {
         let mut copies = frames.into_iter().map(|frame| Bytes::copy_from_slice(frame.as_ref()));
         self.host.receive(self.face, &mut copies);
     }
-
-    pub(super) fn resize(&self, mtu: usize) {
-        self.host.resize(self.face, mtu);
-    }
 }
 
 impl Drop for Attached {

@@ -42,6 +42,12 @@ impl Sockets {
         Self { web, ..self }
     }
 
+    /// Lets QUIC links move to `runtime` while several are busy. Only the first call counts, and it
+    /// holds for all clones.
+    pub fn set_workers(&self, runtime: tokio::runtime::Handle) {
+        _ = self.quic.workers.runtime.set(runtime);
+    }
+
     /// The host never gets a link whose handshake failed, so it is told of a duplicate key here.
     pub(super) fn on_quic_error(&self, error: &LinkError) {
         if let LinkError::Ourselves = error {

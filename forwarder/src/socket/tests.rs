@@ -1,6 +1,7 @@
 //! Links between two hosts that only record what they are given.
 
 use std::sync::{Arc, Mutex};
+use std::thread::{self, Thread};
 use std::time::Duration;
 
 use bytes::Bytes;
@@ -16,7 +17,8 @@ use crate::{Config, FaceId, FaceSpec, Forwarder, Instant};
 
 enum Seen {
     Attached(FaceSpec, Box<dyn Outlet>),
-    Frame(Bytes),
+    /// With the thread that gave it.
+    Frame(Bytes, Thread),
     Resized(usize),
     Detached,
     OwnKey,
@@ -35,7 +37,7 @@ impl Host for Recorder {
     }
 
     fn receive(&self, _: FaceId, frames: &mut dyn Iterator<Item = Bytes>) {
-        frames.for_each(|frame| drop(self.seen.send(Seen::Frame(frame))));
+        frames.for_each(|frame| drop(self.seen.send(Seen::Frame(frame, thread::current()))));
     }
 
     fn resize(&self, _: FaceId, mtu: usize) {
@@ -84,7 +86,8 @@ impl End {
     }
 
     async fn frame(&mut self) -> Bytes {
-        first(&mut self.seen, |seen| if let Seen::Frame(f) = seen { Some(f) } else { None }).await
+        first(&mut self.seen, |seen| if let Seen::Frame(f, _) = seen { Some(f) } else { None })
+            .await
     }
 }
 
@@ -143,6 +146,42 @@ async fn frames_cross_every_transport_both_ways() {
         assert_eq!((dialled.peer, accepted.peer), (proven(1), proven(2)));
         assert!(up.traffic().sent > 1000 && down.traffic().received > 1000);
     }
+}
+
+#[tokio::test]
+async fn busy_links_move_to_workers_and_back_without_ending() {
+    let workers = tokio::runtime::Builder::new_multi_thread().thread_name("link worker").build();
+    let (workers, mut server) = (workers.unwrap(), End::new(1));
+    server.sockets.set_workers(workers.handle().clone());
+    let (address, mut clients) = (server.listen("127.0.0.1:0").await, [2, 3].map(End::new));
+    let mut outlets = Vec::new();
+    for client in &mut clients {
+        client.dial(address.clone());
+        outlets.push((client.attached().await.1, server.attached().await.1));
+    }
+    let mut is_on_worker = async || {
+        let pick = |seen| match seen {
+            Seen::Frame(_, thread) => Some(thread.name() == Some("link worker")),
+            Seen::Detached => panic!("a link ended"),
+            _ => None,
+        };
+        first(&mut server.seen, pick).await
+    };
+    let there_and_back = async {
+        for (frames, pause, expected) in [(64, 0, true), (0, 20, false)] {
+            while {
+                for (up, down) in &mut outlets {
+                    (0..frames).for_each(|_| send(down, frame(1, 1000)));
+                    send(up, frame(2, 10));
+                }
+                clients.iter_mut().for_each(|it| while it.seen.try_recv().is_ok() {});
+                tokio::time::sleep(Duration::from_millis(pause)).await;
+                [is_on_worker().await, is_on_worker().await] != [expected; 2]
+            } {}
+        }
+    };
+    tokio::time::timeout(Duration::from_secs(90), there_and_back).await.expect("they move in time");
+    workers.shutdown_background();
 }
 
 #[tokio::test]

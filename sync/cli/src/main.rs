@@ -27,7 +27,7 @@ use tracing_subscriber::filter::Targets;
 use tracing_subscriber::prelude::*;
 use tracing_subscriber::{fmt, registry};
 
-use crate::args::{Cli, Command};
+use crate::args::Cli;
 use crate::output::Closed;
 
 /// Forwarding allocates for each packet, which this does faster than the system's allocator.
@@ -47,12 +47,7 @@ fn main() -> ExitCode {
 }
 
 fn run(cli: Cli) -> Result<()> {
-    // A daemon's busy links encrypt on every core. A command has only one thing to do at a time.
-    let mut runtime = match cli.command {
-        Command::Daemon(_) => Builder::new_multi_thread(),
-        _ => Builder::new_current_thread(),
-    };
-    let runtime = runtime.enable_all().build()?;
+    let runtime = Builder::new_current_thread().enable_all().build()?;
     let outcome = runtime.block_on(commands::run(cli));
     // A read of standard input cannot be cancelled, and must not keep the process alive.
     runtime.shutdown_background();

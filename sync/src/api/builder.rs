@@ -34,6 +34,8 @@ pub struct NodeBuilder {
     listen: Vec<String>,
     #[cfg(not(target_family = "wasm"))]
     web: super::web::WebOptions,
+    #[cfg(not(target_family = "wasm"))]
+    workers: Option<tokio::runtime::Handle>,
     lan: bool,
     leaf: bool,
     home: Option<PathBuf>,
@@ -72,6 +74,13 @@ impl NodeBuilder {
     pub fn allow_origin(mut self, origin: impl ToString) -> Self {
         self.web.origins.push(origin.to_string());
         self
+    }
+
+    /// Moves QUIC links to `runtime` while several are busy. A relay is fastest on a runtime of one
+    /// thread, with one of many here.
+    #[cfg(not(target_family = "wasm"))]
+    pub fn workers(self, runtime: tokio::runtime::Handle) -> Self {
+        Self { workers: Some(runtime), ..self }
     }
 
     /// Links to other nodes on the local network, found by mDNS. This makes the node a router
@@ -216,6 +225,8 @@ impl NodeBuilder {
         let store =
             StoreHandle::open(&runtime, backend, author.clone(), KeepPrefixes(self.keep)).await?;
         let sockets = Sockets::new(&node_key, runtime.driver.clone());
+        #[cfg(not(target_family = "wasm"))]
+        self.workers.into_iter().for_each(|workers| sockets.set_workers(workers));
         #[cfg(not(target_family = "wasm"))]
         let sockets = if direct { start_punching(&runtime, sockets) } else { sockets };
 

@@ -12,12 +12,14 @@ use bytes::Bytes;
 use quinn_proto::{
     ConnectionError, ConnectionEvent, ConnectionHandle, EndpointEvent, Event, VarInt,
 };
+use tokio::runtime::Handle;
 use tokio::time::Sleep;
 use tracing::debug;
 
 use super::endpoint::{self, MAX_BATCH};
 use super::mtu::Prober;
 use super::outbox::Outbox;
+use super::workers::LoadMeter;
 use super::{BUFFER, NO_ERROR, REFUSED, lock};
 use crate::socket::host::{Outlet, Traffic};
 use crate::socket::queue::QueuedBytes;
@@ -32,7 +34,7 @@ const TURN: usize = 32;
 const SEGMENTS: usize = 10;
 
 /// A link that has sent nothing for this long sends at once, on the thread that has the frames.
-/// A busier one leaves that to its task, which gathers more and holds no lock of the host's.
+/// A busier one, or one on a worker, leaves that to its task, which holds no lock of the host's.
 const QUIET: Duration = Duration::from_millis(1);
 /// The most bytes that it sends in that way.
 const MAX_AT_ONCE: usize = 4096;
@@ -66,6 +68,8 @@ struct State {
     timer: Pin<Box<Sleep>>,
     buffer: Vec<u8>,
     prober: Prober,
+    /// None until it is a link.
+    meter: Option<LoadMeter>,
     is_established: bool,
     ended: Option<ConnectionError>,
     unsent: u64,
@@ -93,6 +97,7 @@ impl Connection {
             timer: Box::pin(tokio::time::sleep(Duration::ZERO)),
             buffer: Vec::new(),
             prober: Prober::default(),
+            meter: None,
             is_established: false,
             ended: None,
             unsent: 0,
@@ -102,6 +107,15 @@ impl Connection {
 
     pub(super) fn with<T>(&self, look: impl FnOnce(&mut quinn_proto::Connection) -> T) -> T {
         look(&mut lock(&self.0.state).quic)
+    }
+
+    pub(super) fn measure(&self, meter: LoadMeter) {
+        lock(&self.0.state).meter = Some(meter);
+    }
+
+    /// The runtime on which it should be driven, unless that is the node's own.
+    pub(super) fn worker(&self) -> Option<Handle> {
+        lock(&self.0.state).worker().cloned()
     }
 
     pub(super) fn outlet(&self) -> QuicOutlet {
@@ -118,12 +132,17 @@ impl Connection {
         self.drive_until(|state| state.is_established.then_some(())).await
     }
 
-    /// Drives the connection until `take` finds something in it, or it ends.
+    /// Drives the connection until `take` finds something in it, or it ends. `take` also learns
+    /// whether it should be on a [worker](Self::worker).
     pub(super) async fn until<T>(
         &self,
-        mut take: impl FnMut(&mut quinn_proto::Connection) -> Option<T>,
+        mut take: impl FnMut(&mut quinn_proto::Connection, bool) -> Option<T>,
     ) -> Result<T, ConnectionError> {
-        self.drive_until(|state| take(&mut state.quic)).await
+        self.drive_until(|state| {
+            let needs_worker = state.worker().is_some();
+            take(&mut state.quic, needs_worker)
+        })
+        .await
     }
 
     async fn drive_until<T>(
@@ -132,7 +151,7 @@ impl Connection {
     ) -> Result<T, ConnectionError> {
         poll_fn(|cx| {
             let mut state = lock(&self.0.state);
-            let has_more = state.turn(cx, &self.0);
+            let has_more = state.timed(Instant::now(), |state| state.turn(cx, &self.0));
             if let Some(taken) = take(&mut state) {
                 return Poll::Ready(Ok(taken));
             }
@@ -183,6 +202,16 @@ impl Inbox {
 }
 
 impl State {
+    fn worker(&self) -> Option<&Handle> {
+        self.meter.as_ref()?.worker()
+    }
+
+    fn timed<T>(&mut self, now: Instant, work: impl FnOnce(&mut Self) -> T) -> T {
+        let result = work(self);
+        self.meter.iter_mut().for_each(|meter| meter.add(now, Instant::now()));
+        result
+    }
+
     /// Does a bounded share of what is due, and says whether there may be more.
     fn turn(&mut self, cx: &mut Context<'_>, shared: &Shared) -> bool {
         lock(&shared.inbox.0).task = Some(cx.waker().clone());
@@ -275,7 +304,8 @@ impl Outlet for QuicOutlet {
         let is_quiet = now - mem::replace(&mut self.flushed, now) > QUIET;
         let is_small = lock(outbox).bytes() <= MAX_AT_ONCE;
         let state = (is_quiet && is_small).then(|| state.try_lock().ok()).flatten();
-        if state.is_none_or(|mut state| state.transmit(now, outbox)) {
+        let state = state.filter(|state| state.worker().is_none());
+        if state.is_none_or(|mut state| state.timed(now, |it| it.transmit(now, outbox))) {
             inbox.wake();
         }
     }

@@ -6,13 +6,15 @@ use std::time::{Duration, Instant};
 
 use bytes::Bytes;
 use namecast_names::PublicKey;
+use quinn_proto::ConnectionError;
+use tokio::task::JoinSet;
 use tracing::debug;
 
 use super::connection::Connection;
 use crate::socket::address::Address;
 use crate::socket::error::LinkError;
 use crate::socket::host::{Attached, Host};
-use crate::{FaceSpec, Transport};
+use crate::{FaceId, FaceSpec, Transport};
 
 /// The most frames that are handed over at once. Each may have a signature to check.
 const BATCH: usize = 128;
@@ -24,10 +26,18 @@ const NEARLY_WHOLE: usize = 7000;
 
 /// An established connection to a node that proved its key.
 pub(in crate::socket) struct QuicLink {
-    connection: Connection,
+    connection: Arc<Connection>,
     pub(in crate::socket) key: PublicKey,
     /// Whether it was punched.
     pub(in crate::socket) direct: bool,
+}
+
+/// Gives a host what arrives on a link. It can move between threads.
+struct Reader {
+    connection: Arc<Connection>,
+    host: Arc<dyn Host>,
+    face: FaceId,
+    path: Path,
 }
 
 /// What the host is told of a connection's path.
@@ -39,50 +49,40 @@ struct Path {
 
 impl QuicLink {
     pub(super) fn new(connection: Connection, key: PublicKey) -> Self {
-        Self { connection, key, direct: false }
+        Self { connection: connection.into(), key, direct: false }
     }
 
     /// Waits for a frame, which is lost. Returns false if the link ends first.
     pub(in crate::socket) async fn is_used(&self) -> bool {
-        self.connection.until(|it| it.datagrams().recv()).await.is_ok()
+        self.connection.until(|it, _| it.datagrams().recv()).await.is_ok()
     }
 
     /// Carries frames both ways until the link ends.
     pub(in crate::socket) async fn carry(&self, host: &Arc<dyn Host>) -> LinkError {
-        let mut path = self.connection.with(Path::of);
+        let path = self.connection.with(Path::of);
         let link = match self.attach(host, path) {
             Ok(link) => link,
             Err(error) => return error,
         };
         host.locate(link.face, path.address);
         let _close = self.connection.close_on_drop();
-        let mut yielded = Instant::now();
+        let (connection, host) = (Arc::clone(&self.connection), Arc::clone(host));
+        let mut reader = Reader { connection, host, face: link.face, path };
+        // Dropping it ends its task.
+        let mut moved = JoinSet::new();
         loop {
-            let news = self.connection.until(|connection| {
-                let (now, mut arrived) = (Path::of(connection), connection.datagrams());
-                let frames = std::iter::from_fn(|| arrived.recv()).take(BATCH);
-                let frames: Vec<_> = frames.map(own).collect();
-                (now != path || !frames.is_empty()).then_some((now, frames))
-            });
-            let (now, frames) = match news.await {
-                Ok(news) => news,
+            let outcome = match self.connection.worker() {
+                None => reader.run(false).await,
+                Some(worker) => {
+                    moved.spawn_on(reader.run(true), &worker);
+                    let joined = moved.join_next().await.and_then(Result::ok);
+                    joined.unwrap_or(Err(ConnectionError::LocallyClosed))
+                }
+            };
+            reader = match outcome {
+                Ok(reader) => reader,
                 Err(error) => return error.into(),
             };
-            if now.address != path.address {
-                host.locate(link.face, now.address);
-            }
-            if now.mtu != path.mtu {
-                debug!("the link to {} carries frames of {} bytes", now.address, now.mtu);
-                link.resize(now.mtu);
-            }
-            path = now;
-            let is_busy = frames.len() > 1;
-            host.receive(link.face, &mut frames.into_iter());
-            if is_busy && yielded.elapsed() > TIME_SLICE {
-                tokio::task::yield_now().await;
-                yielded = Instant::now();
-            }
-            tokio::task::consume_budget().await;
         }
     }
 
@@ -109,6 +109,45 @@ impl QuicLink {
             false => host.attach(spec, outlet),
         };
         Attached::of(host, face)
+    }
+}
+
+impl Reader {
+    /// Drives the link until it ends, or belongs on the other kind of thread.
+    async fn run(mut self, is_on_worker: bool) -> Result<Self, ConnectionError> {
+        let mut yielded = Instant::now();
+        loop {
+            let news = self.connection.until(|connection, needs_worker| {
+                let (path, mut arrived) = (Path::of(connection), connection.datagrams());
+                let frames = std::iter::from_fn(|| arrived.recv()).take(BATCH);
+                let (frames, moves) =
+                    (Vec::from_iter(frames.map(own)), needs_worker != is_on_worker);
+                (path != self.path || !frames.is_empty() || moves).then_some((path, frames, moves))
+            });
+            let (path, frames, moves) = news.await?;
+            self.on_path(path);
+            let is_busy = frames.len() > 1;
+            self.host.receive(self.face, &mut frames.into_iter());
+            if moves {
+                return Ok(self);
+            }
+            if is_busy && yielded.elapsed() > TIME_SLICE {
+                tokio::task::yield_now().await;
+                yielded = Instant::now();
+            }
+            tokio::task::consume_budget().await;
+        }
+    }
+
+    fn on_path(&mut self, path: Path) {
+        if path.address != self.path.address {
+            self.host.locate(self.face, path.address);
+        }
+        if path.mtu != self.path.mtu {
+            debug!("the link to {} carries frames of {} bytes", path.address, path.mtu);
+            self.host.resize(self.face, path.mtu);
+        }
+        self.path = path;
     }
 }
 

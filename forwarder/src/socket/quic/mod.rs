@@ -1,7 +1,7 @@
 //! Native links over QUIC, one frame a datagram (RFC 9221).
 //!
 //! This drives `quinn-proto` itself. One task for each socket only sorts what arrives, and each
-//! link's own task decrypts and encrypts, so busy links use as many cores as the runtime has.
+//! link's own task decrypts and encrypts, so busy links can use other cores.
 
 mod congestion;
 mod connection;
@@ -9,11 +9,12 @@ mod endpoint;
 mod link;
 mod mtu;
 mod outbox;
+mod workers;
 
 use std::io;
 use std::net::SocketAddr;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use namecast_names::{MAX_PACKET, PublicKey};
 use quinn_proto::{
@@ -25,6 +26,7 @@ use self::connection::Connection;
 pub(super) use self::endpoint::Endpoint;
 use self::endpoint::Incoming;
 pub(super) use self::link::QuicLink;
+use self::workers::{LoadMeter, Workers};
 use super::error::LinkError;
 use super::queue::QueuedBytes;
 use super::tls::{self, TlsIdentity};
@@ -48,11 +50,12 @@ pub(super) struct Quic {
     pub(super) key: PublicKey,
     identity: TlsIdentity,
     backlog: QueuedBytes,
+    pub(super) workers: Arc<Workers>,
 }
 
 impl Quic {
     pub(super) fn new(key: PublicKey, identity: TlsIdentity) -> Self {
-        Self { key, identity, backlog: QueuedBytes::default() }
+        Self { key, identity, backlog: QueuedBytes::default(), workers: Arc::default() }
     }
 
     pub(super) fn listen(&self, address: SocketAddr) -> io::Result<Endpoint> {
@@ -107,6 +110,7 @@ impl Quic {
         if connection.with(|it| it.datagrams().max_size()).is_none_or(|size| size < 1000) {
             return Err(LinkError::Incompatible);
         }
+        connection.measure(LoadMeter::new(Instant::now(), Arc::clone(&self.workers)));
         Ok(QuicLink::new(connection, key))
     }
 }

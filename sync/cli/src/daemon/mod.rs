@@ -15,6 +15,8 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, bail};
 use namecast::{Address, Home, Name, Node, NodeBuilder, collection};
+use tokio::runtime::Runtime;
+use tokio::sync::OnceCell;
 use tokio::task::JoinSet;
 
 use self::config::DaemonConfig;
@@ -25,6 +27,9 @@ use crate::control::{Caller, ControlRequest, Listener, SocketFolder};
 use crate::output::{Closed, Output};
 use crate::report::Object;
 use crate::signal;
+
+/// The threads for busy links. They last as long as the process, since a task may not drop them.
+static WORKERS: OnceCell<Runtime> = OnceCell::const_new();
 
 struct DaemonState {
     node: Node,
@@ -46,8 +51,9 @@ pub(crate) async fn run(
     let DaemonConfig { leaf, direct, quotas, .. } = config;
     let sockets = SocketFolder::open(home.path())
         .with_context(|| format!("cannot listen in {}", home.path().display()))?;
+    let workers = WORKERS.get_or_try_init(|| async { Runtime::new() }).await?.handle().clone();
     // Starting the node takes the home's lock, so a second daemon fails before it touches a socket.
-    let node = builder(config, &home, sockets.ndn())?.start().await?;
+    let node = builder(config, &home, sockets.ndn())?.workers(workers).start().await?;
     let _pings = node.spawn(home.node_key()?, PingServer)?;
     let control = Listener::bind(sockets.control())?;
     let daemon =
