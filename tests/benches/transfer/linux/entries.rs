@@ -28,7 +28,7 @@ pub(super) fn measure() {
 /// Returns its rate over that of one core's strict signature checks.
 fn copy(source: &Daemon, address: &str) -> f64 {
     let (wanted, verified) = (root(source), strict_checks_per_second());
-    let (copy, done) = (Daemon::start(&["--peer", address]), AtomicBool::new(false));
+    let (mut copy, done) = (Daemon::start(&["--peer", address]), AtomicBool::new(false));
     let socket = copy.socket();
     let (took, mut trips) = thread::scope(|scope| {
         let trips = scope.spawn(|| round_trips(&socket, &done));
@@ -48,6 +48,8 @@ fn copy(source: &Daemon, address: &str) -> f64 {
         trips[trips.len() / 2],
         trips[trips.len() - 1],
     );
+    // The next copy would wait a second for the answer of a router that was killed.
+    copy.process.terminate();
     rate / verified
 }
 
