@@ -27,18 +27,19 @@ fn main() {
 
 /// Gives both members the same new entries, signed once and never verified.
 fn grow(swarm: &mut Swarm, len: usize) {
+    let mut records = Vec::new();
     for start in (swarm.members[0].replica.len()..len).step_by(10_000) {
         let numbers = start..len.min(start + 10_000);
         let writes = numbers.map(|number| Write::put(number.to_string(), "value")).collect();
         let author = swarm::key(start + 2);
         let draft = swarm.call(0, |replica, _, _| replica.draft(author.public(), writes));
         let batch = draft.unwrap().sign(&author);
-        let records: Vec<_> = batch.records().filter_map(|record| record.value).collect();
-        for number in [0, 1] {
-            let records = records.iter().map(|value| (value.clone(), Duration::ZERO));
-            swarm.call(number, |replica, now, _| replica.restore(now, records)).unwrap();
-            swarm.members[number].events.clear();
-        }
+        records.extend(batch.records().filter_map(|record| record.value));
+    }
+    for number in [0, 1] {
+        let records = records.iter().map(|value| (value.clone(), Duration::ZERO));
+        swarm.call(number, |replica, now, _| replica.restore(now, records)).unwrap();
+        swarm.members[number].events.clear();
     }
     swarm.run_for(Duration::from_secs(60));
 }

@@ -23,7 +23,9 @@ pub(super) struct Paging {
     /// Without one, every entry stays in memory.
     pub(super) reader: Option<RecordReader>,
     /// The entries whose records are not durable yet, with the serial of each.
-    unstored: BTreeMap<Hash, (u64, Row)>,
+    unstored: BTreeMap<Hash, u64>,
+    /// The same, in the order in which they become durable.
+    by_serial: BTreeMap<u64, Row>,
     /// Those that may be in both memory and the store.
     loaded: Mutex<Vec<Row>>,
     /// Each draft has a clone. Its records are stored before it is applied, and until then they
@@ -35,14 +37,14 @@ pub(super) struct Paging {
 impl Paging {
     /// `serial` is that of the record that will hold the row's entry, unless one already does.
     pub(super) fn on_written(&mut self, row: &Row, serial: Option<u64>) {
-        match serial {
-            Some(serial) => _ = self.unstored.insert(row.id(), (serial, row.clone())),
-            None => self.on_loaded(row),
-        }
+        let Some(serial) = serial else { return self.on_loaded(row) };
+        self.on_removed(row);
+        self.unstored.insert(row.id(), serial);
+        self.by_serial.insert(serial, row.clone());
     }
 
     pub(super) fn on_removed(&mut self, row: &Row) {
-        self.unstored.remove(&row.id());
+        self.unstored.remove(&row.id()).and_then(|serial| self.by_serial.remove(&serial));
     }
 
     fn on_loaded(&self, row: &Row) {
@@ -92,8 +94,11 @@ impl Set {
 
     /// Every record up to `durable` is.
     pub(in crate::collection) fn on_stored(&mut self, durable: u64) {
-        let stored = self.paging.unstored.extract_if(.., |_, (serial, _)| *serial <= durable);
-        for (_, (_, row)) in stored.collect::<Vec<_>>() {
+        while let Some(first) =
+            self.paging.by_serial.first_entry().filter(|it| *it.key() <= durable)
+        {
+            let row = first.remove();
+            self.paging.unstored.remove(&row.id());
             self.paging.on_loaded(&row);
         }
         self.unload();
