@@ -80,6 +80,37 @@ async fn a_scan_of_a_forgotten_collection_fails_instead_of_coming_up_short() {
     assert!(outcomes.len() == COUNT + 2 && outcomes.iter().any(Result::is_err));
 }
 
+#[cfg(unix)]
+#[tokio::test]
+async fn a_record_that_is_damaged_meanwhile_holds_no_others_back_and_can_be_replaced() {
+    use std::os::unix::fs::FileExt;
+
+    // Twice the store's cache, so that the first ones are read from the file again.
+    const LARGE: usize = 2000;
+    let value = |number| format!("<{number:04}>{}", "x".repeat(6000));
+    let home = tempdir().unwrap();
+    let node = alone_in(&home).await;
+    let notes = node.collection("notes").await.unwrap();
+    notes.put_all((0..LARGE).map(|it| (format!("{it:04}"), value(it)))).await.unwrap();
+    node.shutdown().await;
+
+    let holder = start(router().home(home.path())).await;
+    let notes = holder.collection("notes").await.unwrap();
+    let store = home.path().join("store.redb");
+    let file = std::fs::File::options().write(true).open(&store).unwrap();
+    for (at, bytes) in (0..).zip(std::fs::read(&store).unwrap().windows(6)) {
+        if matches!(bytes, b"<0010>" | b"<0020>") {
+            file.write_all_at(b"!", at).unwrap();
+        }
+    }
+    assert!(notes.get("0010").await.is_err());
+    let copy = start(leaf_of(&holder)).await.collection("notes").await.unwrap();
+    until(|| copy.root() == notes.root()).await;
+    assert_eq!(copy.entries().len(), LARGE - 2);
+    notes.put("0020", "new").await.unwrap();
+    assert_eq!(text(&notes, "0020").await.as_deref(), Some("new"));
+}
+
 #[tokio::test]
 async fn a_relay_keeps_hundreds_of_collections_across_a_restart() {
     let home = tempdir().unwrap();

@@ -271,7 +271,7 @@ pub(crate) struct DaemonArgs {
     /// The most packets in the content store [default: 65536]
     #[arg(long, value_name = "N")]
     pub(crate) cs_packets: Option<usize>,
-    /// Store every collection under this prefix that peers join; repeats
+    /// Store every collection under this prefix that peers write to; repeats
     #[arg(long, value_name = "PREFIX")]
     pub(crate) keep: Vec<String>,
     /// Serve this folder to browsers, on each ws:// port

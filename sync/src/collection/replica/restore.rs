@@ -87,6 +87,12 @@ impl Replica {
         self.set.detach();
     }
 
+    pub(super) fn drop_damaged(&mut self, now: Instant) {
+        if self.set.drop_damaged() {
+            self.channels.values_mut().for_each(|advertiser| advertiser.advertise_soon(now));
+        }
+    }
+
     /// Returns the slots whose stored entries no longer belong in the set.
     fn insert_stored(&mut self, now: Instant, mut entries: Vec<(Lease, Provenance)>) -> Vec<Slot> {
         // Each entry comes after those that it depends on.

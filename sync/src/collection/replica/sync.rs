@@ -97,7 +97,10 @@ impl Replica {
         if root == self.set.trie().hash() {
             self.snapshots.keep(now, &self.set);
         }
-        fetch::answer(now, interest.name(), &self.set, self.snapshots.get(now, &root), &wants)
+        let snapshot = self.snapshots.get(now, &root);
+        let answer = fetch::answer(now, interest.name(), &self.set, snapshot, &wants);
+        self.drop_damaged(now);
+        answer
     }
 
     /// Takes the answer to a fetch.
@@ -138,6 +141,7 @@ impl Replica {
 
     /// Sends whatever is due.
     pub(super) fn advance(&mut self, now: Instant) {
+        self.drop_damaged(now);
         if self.is_full() {
             self.walks.retain(|_| false);
         }

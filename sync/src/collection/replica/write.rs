@@ -55,6 +55,7 @@ impl Replica {
         writes: Vec<Write>,
         keys: &ObjectKeys,
     ) -> Result<Draft> {
+        self.set.drop_damaged();
         let mut checker = Checker::new(&self.set, author);
         checker.write_all(writes, keys, &mut self.rng)?;
         let checked = checker.checked;

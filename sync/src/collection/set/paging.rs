@@ -15,7 +15,7 @@ use super::{Held, Set};
 use crate::collection::entry::{Entry, Slot};
 use crate::collection::error::CollectionError;
 use crate::collection::row::Row;
-use crate::collection::stored::{self, RecordReader};
+use crate::collection::stored::{self, ReadError, RecordReader};
 use crate::trie::Hash;
 
 #[derive(Debug, Default)]
@@ -28,6 +28,8 @@ pub(super) struct Paging {
     by_serial: BTreeMap<u64, Row>,
     /// Those that may be in both memory and the store.
     loaded: Mutex<Vec<Row>>,
+    /// Those whose records came back wrong.
+    damaged: Mutex<BTreeMap<Hash, Row>>,
     /// Each draft has a clone. Its records are stored before it is applied, and until then they
     /// stand where the records of the entries that it replaces should be.
     drafts: Arc<()>,
@@ -128,6 +130,26 @@ impl Set {
         }
     }
 
+    /// Drops the entries whose records have come back wrong, and says whether there were any. They
+    /// would fail each fetch that asks for them, and no other replica would offer them again.
+    pub(in crate::collection) fn drop_damaged(&mut self) -> bool {
+        let damaged = self.paging.damaged.get_mut().unwrap_or_else(PoisonError::into_inner);
+        if damaged.is_empty() || Arc::strong_count(&self.paging.drafts) > 1 {
+            return false;
+        }
+        for row in mem::take(damaged).into_values() {
+            if self.trie.get(&row.id()).is_some() && self.peek(&row).is_err() {
+                let (path, name) = (row.path(), self.definition.name());
+                warn!(
+                    "{path:?} in {name:?} is damaged on disk; only another replica can restore it"
+                );
+                self.take(&row.slot());
+            }
+        }
+        self.paging.damaged = Mutex::default();
+        true
+    }
+
     /// Reads every entry back, and stops relying on the store. Any that it has lost are dropped,
     /// so that they can be fetched again.
     pub(in crate::collection) fn detach(&mut self) {
@@ -143,7 +165,11 @@ impl Set {
         let read = reader.entry(self.slice, row);
         let was_failing = self.paging.is_failing.swap(read.is_err(), Ordering::Relaxed);
         if let (Err(error), false) = (&read, was_failing) {
-            warn!("cannot read an entry of {:?} back: {error}", self.definition.name());
+            warn!("cannot read {:?} in {:?} back: {error}", row.path(), self.definition.name());
+        }
+        if let Err(ReadError::Damaged) = read {
+            let mut damaged = self.paging.damaged.lock().unwrap_or_else(PoisonError::into_inner);
+            damaged.insert(row.id(), row.clone());
         }
         let read = read.ok().filter(|entry| !state.readable || self.open(entry));
         read.ok_or(CollectionError::Unreadable)
