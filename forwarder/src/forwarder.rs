@@ -10,7 +10,7 @@ use crate::config::Config;
 use crate::face::{FaceId, FaceRole, FaceSpec, TooManyFaces};
 use crate::feed::{Feeds, Pace};
 use crate::link::{Arrival, Face, Headers};
-use crate::management::{self, ManagementClient, ManagementServer};
+use crate::management::{self, Dataset, Datasets, ManagementClient, ManagementServer};
 use crate::output::Output;
 use crate::pipeline::Pipeline;
 use crate::plane::{Plane, Scope};
@@ -57,6 +57,7 @@ pub struct Forwarder {
     pub(crate) pipeline: Pipeline,
     pub(crate) feeds: Feeds,
     server: ManagementServer,
+    datasets: Datasets,
     client: ManagementClient,
     /// The earliest time at which Interests are moved to new routes.
     next_reroute: Instant,
@@ -74,6 +75,7 @@ impl Forwarder {
             pipeline: Pipeline::new(&mut plane),
             feeds: Feeds::new(&mut plane),
             server: ManagementServer::new(&plane),
+            datasets: Datasets::default(),
             client: ManagementClient::new(node, wall_clock),
             next_reroute: Instant::ZERO,
             plane,
@@ -86,9 +88,20 @@ impl Forwarder {
         self.client.wall_clock = Some(since_epoch);
     }
 
+    /// The time since the Unix epoch, if the forwarder has been given a way to read it.
+    pub fn wall_clock(&self) -> Option<Duration> {
+        self.client.wall_clock.map(|read| read())
+    }
+
     /// Opens a face. A dialled Unix or WebSocket face is sent a hello.
     pub fn add_face(&mut self, now: Instant, spec: FaceSpec) -> Result<FaceId, TooManyFaces> {
         self.plane.links.add(now, spec, &self.plane.config)
+    }
+
+    /// Gives applications' faces a limit of their own. [`Limits::faces`](crate::Limits::faces)
+    /// then counts only the others.
+    pub fn set_app_limit(&mut self, faces: usize) {
+        self.plane.links.app_limit = Some(faces);
     }
 
     /// Changes the largest frame that a face carries.
@@ -341,7 +354,13 @@ impl Forwarder {
         {
             return self.feeds.on_request(plane, now, from, request, interest, headers);
         }
-        let answer = if management::is_command(name) {
+        let answer = if let Some(dataset) = Dataset::of(plane, from, name) {
+            let clock = self.client.wall_clock;
+            self.datasets.answer(dataset, name, |dataset| {
+                let unix = clock.map_or(now - Instant::ZERO, |read| read());
+                dataset.encode(plane, self.pipeline.pit().len(), now - Instant::ZERO, unix)
+            })
+        } else if management::is_command(name) {
             self.server.on_command(plane, now, from, name)
         } else {
             self.feeds.answer(&interest)

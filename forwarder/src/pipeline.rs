@@ -147,6 +147,7 @@ impl Pipeline {
                 self.add_dead_nonces(now, &entry);
             }
         }
+        plane.counters().satisfied += served.len() as u64;
         for (face, token) in served {
             plane.links.send(from, face, Packet::Data(data.clone()), Headers::echoing(token));
         }

@@ -44,6 +44,17 @@ pub struct Traffic {
     pub bytes_out: u64,
 }
 
+/// The packets that have crossed one face, by kind.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct PacketCounts {
+    pub(crate) interests_in: u64,
+    pub(crate) interests_out: u64,
+    pub(crate) data_in: u64,
+    pub(crate) data_out: u64,
+    pub(crate) nacks_in: u64,
+    pub(crate) nacks_out: u64,
+}
+
 /// What became of packets since the forwarder started.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
@@ -66,6 +77,9 @@ pub struct Counters {
     pub cs_misses: u64,
     /// Interests that joined one already sent upstream.
     pub merged: u64,
+    /// Pending Interests that Data answered.
+    #[serde(default)]
+    pub satisfied: u64,
     /// Interests whose lifetime ran out.
     pub expired: u64,
     /// Interests with nowhere to go.

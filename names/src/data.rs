@@ -10,7 +10,7 @@ use crate::component::Component;
 use crate::error::{DecodeError, TooLarge};
 use crate::key::{Keypair, Signature};
 use crate::name::Name;
-use crate::tlv::{Element, Writer, kind};
+use crate::tlv::{Element, Reader, Writer, kind};
 
 const DIGEST_SHA256: u64 = 0;
 pub(crate) const ED25519: u64 = 5;
@@ -50,7 +50,13 @@ impl Span {
 impl Data {
     /// Starts a packet that is stale at once and holds nothing.
     pub fn builder(name: &Name) -> DataBuilder<'_> {
-        DataBuilder { name, content: &[], freshness: Duration::ZERO, final_segment: None }
+        DataBuilder {
+            name,
+            content: &[],
+            content_type: 0,
+            freshness: Duration::ZERO,
+            final_segment: None,
+        }
     }
 
     /// Parses one whole Data element.
@@ -104,6 +110,14 @@ impl Data {
         self.wire.slice(self.content.range())
     }
 
+    /// What kind of content it has, by NDN's numbers. Plain bytes are 0.
+    pub fn content_type(&self) -> u64 {
+        let find = |fields, kind| Reader::new(fields).flatten().find(|field| field.kind == kind);
+        let meta = find(&self.wire[self.signed.range()], kind::META_INFO);
+        let field = meta.and_then(|meta| find(meta.value, kind::CONTENT_TYPE));
+        field.and_then(|field| field.number().ok()).unwrap_or(0)
+    }
+
     /// How long after its arrival it still satisfies MustBeFresh; at most 49 days.
     pub fn freshness(&self) -> Duration {
         Duration::from_millis(self.freshness_ms.into())
@@ -151,6 +165,7 @@ fn read_meta_info(meta: Element, wire: &[u8]) -> Result<(u32, Span), DecodeError
 pub struct DataBuilder<'a> {
     name: &'a Name,
     content: &'a [u8],
+    content_type: u64,
     freshness: Duration,
     final_segment: Option<u64>,
 }
@@ -159,6 +174,11 @@ impl<'a> DataBuilder<'a> {
     /// Sets the content.
     pub fn content(self, content: &'a [u8]) -> Self {
         Self { content, ..self }
+    }
+
+    /// Says what kind of content it has.
+    pub fn content_type(self, content_type: u64) -> Self {
+        Self { content_type, ..self }
     }
 
     /// Sets how long caches may treat it as fresh.
@@ -208,7 +228,7 @@ impl<'a> DataBuilder<'a> {
         let mut writer = Writer::with_capacity(room);
         writer.nested(kind::DATA, |packet| {
             packet.element(kind::NAME, self.name.as_bytes());
-            if !self.freshness.is_zero() || self.final_segment.is_some() {
+            if self.content_type != 0 || !self.freshness.is_zero() || self.final_segment.is_some() {
                 packet.nested(kind::META_INFO, |meta| self.write_meta_info(meta));
             }
             packet.element(kind::CONTENT, self.content);
@@ -219,6 +239,9 @@ impl<'a> DataBuilder<'a> {
     }
 
     fn write_meta_info(&self, meta: &mut Writer) {
+        if self.content_type != 0 {
+            meta.number(kind::CONTENT_TYPE, self.content_type);
+        }
         if !self.freshness.is_zero() {
             meta.millis(kind::FRESHNESS_PERIOD, self.freshness);
         }

@@ -82,6 +82,13 @@ impl FeedName {
         components.skip_while(|component| component.as_key().is_none()).skip(1).collect()
     }
 
+    /// Its [path](Self::path) as text, which for a member of a topic is the topic's name.
+    pub fn topic(&self) -> String {
+        let path = self.path();
+        let steps = path.components().map(|step| String::from_utf8_lossy(step.value()));
+        steps.collect::<Vec<_>>().join("/")
+    }
+
     /// Its run id.
     pub fn run(&self) -> u32 {
         let id = self.0.as_bytes().last_chunk().expect("construction checked for a run id");

@@ -17,7 +17,7 @@ use super::liveness::Liveness;
 use super::outbox::{Headers, Outbox};
 use super::state::{Face, FarEnd};
 use crate::config::Config;
-use crate::face::{FaceId, FaceSpec, TooManyFaces, UplinkState};
+use crate::face::{FaceId, FaceSpec, TooManyFaces, Transport, UplinkState};
 use crate::hash::{Map, map};
 use crate::output::Output;
 use crate::report::{Direction, FaceInfo};
@@ -35,6 +35,9 @@ const REJECTED_LINGER: Duration = Duration::from_secs(2);
 pub(crate) struct LinkLayer {
     pub(crate) outbox: Outbox,
     faces: Map<FaceId, Face>,
+    /// How many faces are applications', and the most that may be if they have a limit of their own.
+    apps: usize,
+    pub(crate) app_limit: Option<usize>,
     last_id: u64,
     timers: Timers<FaceId>,
     reassembly: Reassembly,
@@ -59,6 +62,8 @@ impl LinkLayer {
         Self {
             outbox: Outbox::default(),
             faces: map(seed),
+            apps: 0,
+            app_limit: None,
             last_id: 0,
             timers: Timers::default(),
             reassembly: Reassembly::new(seed),
@@ -97,11 +102,18 @@ impl LinkLayer {
         spec: FaceSpec,
         config: &Config,
     ) -> Result<FaceId, TooManyFaces> {
-        if self.faces.len() >= config.limits.faces {
-            debug!("refused a face to {}: all {} are in use", spec.uri, config.limits.faces);
+        let is_app = spec.transport == Transport::App;
+        let (open, limit) = match self.app_limit {
+            Some(limit) if is_app => (self.apps, limit),
+            Some(_) => (self.faces.len() - self.apps, config.limits.faces),
+            None => (self.faces.len(), config.limits.faces),
+        };
+        if open >= limit {
+            debug!("refused a face to {}: all {limit} are in use", spec.uri);
             self.outbox.counters.over_limit += 1;
-            return Err(TooManyFaces(config.limits.faces));
+            return Err(TooManyFaces(limit));
         }
+        self.apps += usize::from(is_app);
         self.last_id += 1;
         let id = FaceId(self.last_id);
         debug!("opened face {id} to {}", spec.uri);
@@ -129,6 +141,7 @@ impl LinkLayer {
 
     pub(crate) fn remove(&mut self, id: FaceId) {
         if let Some(face) = self.faces.remove(&id) {
+            self.apps -= usize::from(face.is_app());
             debug!("closed face {id} to {}", face.spec.uri);
         }
         self.timers.set(id, None);
@@ -142,7 +155,7 @@ impl LinkLayer {
     pub(crate) fn send(&mut self, from: FaceId, to: FaceId, packet: Packet, headers: Headers) {
         let Some(face) = self.faces.get_mut(&to) else { return };
         if face.is_app() {
-            self.outbox.count_packet(to, Direction::Out, &packet, None);
+            self.outbox.count_packet(to, face, Direction::Out, &packet, None);
             self.outbox.count_bytes(face, Direction::Out, packet.wire().len());
             self.emit(Output::Deliver { face: to, from, packet });
         } else {
@@ -164,7 +177,7 @@ impl LinkLayer {
         pit_token: Option<Bytes>,
     ) {
         let Some(face) = self.faces.get_mut(&to) else { return };
-        self.outbox.count_packet(to, Direction::Out, &Packet::Data(data.clone()), None);
+        self.outbox.count_packet(to, face, Direction::Out, &Packet::Data(data.clone()), None);
         self.outbox.transmit(to, face, LinkPacket { pit_token, ..LinkPacket::bare(wire) });
     }
 
@@ -178,7 +191,7 @@ impl LinkLayer {
         let packet = Packet::Data(
             self.well_formed(from, brief.expand(feed).ok_or("the version is too large"))?,
         );
-        self.outbox.count_packet(from, Direction::In, &packet, None);
+        self.outbox.count_packet(from, self.faces.get_mut(&from)?, Direction::In, &packet, None);
         Some(packet)
     }
 
@@ -193,14 +206,14 @@ impl LinkLayer {
     /// Counts a version that goes to an application outside any [`Output::Deliver`].
     pub(crate) fn note_delivery(&mut self, to: FaceId, data: &Verified) {
         let Some(face) = self.faces.get_mut(&to) else { return };
-        self.outbox.count_packet(to, Direction::Out, &Packet::Data((**data).clone()), None);
+        self.outbox.count_packet(to, face, Direction::Out, &Packet::Data((**data).clone()), None);
         self.outbox.count_bytes(face, Direction::Out, data.wire().len());
     }
 
     /// Counts a packet from an application, and says whether its face is open.
     pub(crate) fn note_submission(&mut self, from: FaceId, packet: &Packet) -> bool {
         let Some(face) = self.faces.get_mut(&from) else { return false };
-        self.outbox.count_packet(from, Direction::In, packet, None);
+        self.outbox.count_packet(from, face, Direction::In, packet, None);
         self.outbox.count_bytes(face, Direction::In, packet.wire().len());
         true
     }
@@ -293,7 +306,7 @@ impl LinkLayer {
             return Some(Arrival::Brief(self.well_formed(id, Brief::decode(&fragment))?, token));
         }
         let packet = self.well_formed(id, Packet::decode(fragment, nack))?;
-        self.outbox.count_packet(id, Direction::In, &packet, credit);
+        self.outbox.count_packet(id, self.faces.get_mut(&id)?, Direction::In, &packet, credit);
         if config.floors
             && hello::is_hello(packet.name())
             && self.on_hello(now, id, &packet, &token)

@@ -44,24 +44,35 @@ impl Outbox {
     /// Counts a packet that crosses a face, and shows it to the tap.
     pub(super) fn count_packet(
         &mut self,
-        face: FaceId,
+        id: FaceId,
+        face: &mut Face,
         way: Direction,
         packet: &Packet,
         credit: Option<u64>,
     ) {
-        let counters = &mut self.counters;
-        *match (packet, way) {
-            (Packet::Interest(_), Direction::In) => &mut counters.interests_in,
-            (Packet::Interest(_), Direction::Out) => &mut counters.interests_out,
-            (Packet::Data(_), Direction::In) => &mut counters.data_in,
-            (Packet::Data(_), Direction::Out) => &mut counters.data_out,
-            (Packet::Nack(..), Direction::In) => &mut counters.nacks_in,
-            (Packet::Nack(..), Direction::Out) => &mut counters.nacks_out,
-        } += 1;
+        let (counters, own) = (&mut self.counters, &mut face.packets);
+        let (all, own) = match (packet, way) {
+            (Packet::Interest(_), Direction::In) => {
+                (&mut counters.interests_in, &mut own.interests_in)
+            }
+            (Packet::Interest(_), Direction::Out) => {
+                (&mut counters.interests_out, &mut own.interests_out)
+            }
+            (Packet::Data(_), Direction::In) => (&mut counters.data_in, &mut own.data_in),
+            (Packet::Data(_), Direction::Out) => (&mut counters.data_out, &mut own.data_out),
+            (Packet::Nack(..), Direction::In) => (&mut counters.nacks_in, &mut own.nacks_in),
+            (Packet::Nack(..), Direction::Out) => (&mut counters.nacks_out, &mut own.nacks_out),
+        };
+        (*all, *own) = (*all + 1, *own + 1);
         match &mut self.tap {
             Some(tap) if tap.packets.len() == TAP_PACKETS => tap.dropped += 1,
             Some(tap) => {
-                tap.packets.push(Tapped { face, direction: way, packet: packet.clone(), credit });
+                tap.packets.push(Tapped {
+                    face: id,
+                    direction: way,
+                    packet: packet.clone(),
+                    credit,
+                });
             }
             None => {}
         }
@@ -88,7 +99,7 @@ impl Outbox {
         headers: Headers,
     ) {
         let Headers { token: pit_token, credit, .. } = headers;
-        self.count_packet(id, Direction::Out, packet, credit);
+        self.count_packet(id, face, Direction::Out, packet, credit);
         let nack = if let Packet::Nack(_, reason) = packet { Some(*reason) } else { None };
         let bare = LinkPacket::bare(packet.wire().clone());
         self.transmit(id, face, LinkPacket { pit_token, nack, credit, ..bare });

@@ -10,7 +10,7 @@ use super::liveness::Liveness;
 use crate::config::Limits;
 use crate::face::{FaceId, FaceRole, FaceSpec, Transport, UplinkState};
 use crate::rate_limit::RateLimit;
-use crate::report::{FaceInfo, Traffic};
+use crate::report::{FaceInfo, PacketCounts, Traffic};
 use crate::time::Instant;
 
 /// How long the far end of a plain face may leave a command unanswered.
@@ -35,6 +35,7 @@ pub(crate) struct Face {
     /// The key that its far end must prove before anything but the hello is taken from it.
     pub(super) pin: Option<PublicKey>,
     pub(super) traffic: Traffic,
+    pub(crate) packets: PacketCounts,
     /// The number of the last piece sent.
     pub(super) sequence: u64,
 }
@@ -77,6 +78,7 @@ impl Face {
             needs_quic: false,
             peer: FarEnd::Plain,
             traffic: Traffic::default(),
+            packets: PacketCounts::default(),
             sequence,
         }
     }

@@ -10,12 +10,12 @@ const RESPONSE: u64 = 101;
 const STATUS_CODE: u64 = 102;
 const STATUS_TEXT: u64 = 103;
 const PARAMETERS: u64 = 104;
-const FACE_ID: u64 = 105;
-const COST: u64 = 106;
-const STRATEGY: u64 = 107;
-const FLAGS: u64 = 108;
+pub(super) const FACE_ID: u64 = 105;
+pub(super) const COST: u64 = 106;
+pub(super) const STRATEGY: u64 = 107;
+pub(super) const FLAGS: u64 = 108;
 const EXPIRATION: u64 = 109;
-const ORIGIN: u64 = 111;
+pub(super) const ORIGIN: u64 = 111;
 
 /// Whether `name` is under `/localhost/nfd` or `/localhop/nfd`.
 pub(crate) fn is_command(name: &Name) -> bool {

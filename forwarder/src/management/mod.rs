@@ -2,8 +2,12 @@
 
 mod client;
 mod codec;
+mod dataset;
+mod segments;
 mod server;
 
 pub(crate) use client::ManagementClient;
 pub(crate) use codec::is_command;
+pub(crate) use dataset::Dataset;
+pub(crate) use segments::Datasets;
 pub(crate) use server::ManagementServer;

@@ -22,7 +22,7 @@ const MAX_PREFIX: usize = 2048;
 const MAX_STRATEGIES: usize = 4096;
 
 /// NFD's default flags: the route covers the names below its prefix.
-const CHILD_INHERIT: u64 = 1;
+pub(super) const CHILD_INHERIT: u64 = 1;
 
 #[derive(Debug)]
 pub(crate) struct ManagementServer {

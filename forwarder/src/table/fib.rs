@@ -97,6 +97,13 @@ impl Fib {
         self.strategies.matches(name).next().map(|(_, &strategy)| strategy).unwrap_or_default()
     }
 
+    /// The prefixes that have a strategy of their own, in order.
+    pub(crate) fn strategies(&self) -> Vec<(&Name, Strategy)> {
+        let mut all: Vec<_> = self.strategies.iter().map(|(name, &it)| (name, it)).collect();
+        all.sort_unstable_by_key(|&(name, _)| name);
+        all
+    }
+
     /// How many prefixes other than `prefix` have a strategy of their own.
     pub(crate) fn strategies_besides(&self, prefix: &Name) -> usize {
         self.strategies.len() - usize::from(self.strategies.get(prefix.as_bytes()).is_some())
