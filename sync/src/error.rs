@@ -104,6 +104,9 @@ pub enum Error {
     /// The reader of a new object's bytes failed.
     #[error("cannot read the object's bytes: {0}")]
     Input(std::io::Error),
+    /// A typed value cannot be written as JSON, or a value is not the JSON of its type.
+    #[error("the value does not fit its type as JSON: {0}")]
+    Json(#[from] serde_json::Error),
     /// The node has been shut down.
     #[error("the node has been shut down")]
     Stopped,

@@ -30,6 +30,8 @@ mod direct;
 mod driver;
 mod error;
 mod feed;
+#[cfg(all(feature = "folder", unix))]
+pub mod folder;
 #[cfg(all(feature = "node", not(target_family = "wasm")))]
 mod home;
 #[cfg(feature = "node")]
@@ -53,16 +55,10 @@ pub use namecast_names::{
 };
 
 #[cfg(feature = "node")]
-pub use self::api::{
-    AppHandle, Collection, Feed, HeldObject, Inspection, Listed, Node, NodeBuilder, Peer, Receipt,
-    Scan, Server, Subscription, Tap, Topic, ValueReader, Watch,
-};
+pub use self::api::*;
 pub use self::cipher::SealingKey;
 pub use self::collection::{Definition, Invite, Permission, SliceHash};
-pub use self::core::{
-    App, CollectionInfo, Context, Event, Failure, KeyConflict, OperationId, Outcome, Overview,
-    Settings, TopicId,
-};
+pub use self::core::*;
 pub use self::direct::{DirectStatus, PunchError};
 #[cfg(all(feature = "node", not(target_family = "wasm")))]
 pub use self::driver::lan::{LanBrowser, Offer, lan_addresses};
@@ -73,6 +69,6 @@ pub use self::home::{Home, HomeError};
 #[cfg(feature = "node")]
 pub use self::key::generate_key;
 pub use self::object::{DownloadError, NotAnObject, ObjectRef};
-pub use self::routing::{Access, Role};
+pub use self::routing::{Access, Refusal, Role};
 pub use self::storage::StoreError;
-pub use self::topic::TopicEvent;
+pub use self::topic::{Pattern, PatternError, TopicEvent};

@@ -2,11 +2,12 @@
 
 use std::marker::PhantomData;
 use std::sync::Arc;
+use std::task::{self, Poll};
 
 use namecast_names::Keypair;
 
 use crate::core::{App, ClientId, Context, Core};
-use crate::driver::Runtime;
+use crate::driver::{News, Runtime};
 use crate::error::Error;
 
 /// An [`App`] running on a node. Clones share it, and dropping the last one stops it.
@@ -22,6 +23,9 @@ struct Running {
 
 impl<A: App> AppHandle<A> {
     pub(super) fn spawn(runtime: &Arc<Runtime>, author: Keypair, app: A) -> Result<Self, Error> {
+        if runtime.is_stopped() {
+            return Err(Error::Stopped);
+        }
         let id = runtime.driver.with_core(|core, now| core.add_app(now, author, Box::new(app)))?;
         Ok(Self {
             running: Arc::new(Running { runtime: Arc::clone(runtime), id }),
@@ -37,6 +41,28 @@ impl<A: App> AppHandle<A> {
         let Running { runtime, id } = &*self.running;
         let result = runtime.driver.with_core(|core, now| core.with_app(now, *id, visit));
         result.expect("an application lives as long as its handle")
+    }
+
+    /// As [`with`](Self::with), for a write, which a node that is shut down refuses.
+    pub(super) fn write<R>(
+        &self,
+        write: impl FnOnce(&mut A, &mut Context<'_>) -> Result<R, Error>,
+    ) -> Result<R, Error> {
+        if self.running.runtime.is_stopped() { Err(Error::Stopped) } else { self.with(write) }
+    }
+
+    /// What `take` finds, or `None` if it finds nothing and the node is shut down. The application
+    /// wakes `news` when it is worth looking again.
+    pub(super) fn poll<T>(
+        &self,
+        (news, task): (&News, &task::Context<'_>),
+        take: impl FnOnce(&mut A, &mut Context<'_>) -> Option<T>,
+    ) -> Poll<Option<T>> {
+        news.register(task.waker());
+        match self.with(take) {
+            None if !self.running.runtime.is_stopped() => Poll::Pending,
+            taken => Poll::Ready(taken),
+        }
     }
 
     /// As [`with`](Self::with), for a destructor: it does not wait.

@@ -223,7 +223,7 @@ impl Collection {
     /// The [entries](Self::entries) whose paths start with `prefix`, without holding them all in
     /// memory. Later writes do not show in it.
     pub fn scan(&self, prefix: &str) -> Scan {
-        Scan::new(self.clone(), self.read(|replica| replica.list(prefix)))
+        Scan::new(self.clone(), self.read(|replica| replica.list(&prefix.into())))
     }
 
     /// The entry that wins at each path, in order.

@@ -17,6 +17,8 @@ mod lookup;
 mod node;
 mod object;
 mod observer;
+#[cfg(not(target_family = "wasm"))]
+mod operate;
 mod peers;
 #[cfg(not(target_family = "wasm"))]
 mod save;
@@ -37,9 +39,11 @@ pub use feed::{Feed, Subscription};
 pub use inspect::Inspection;
 pub use node::Node;
 pub use object::{HeldObject, ValueReader};
+#[cfg(not(target_family = "wasm"))]
+pub use operate::*;
 pub use peers::Peer;
 pub use scan::{Listed, Scan};
 pub use serve::Server;
 pub use tap::Tap;
 pub use topic::Topic;
-pub use watch::Watch;
+pub use watch::*;

@@ -30,7 +30,10 @@ impl Watch {
     pub(super) fn new(collection: Collection) -> Self {
         let (waker, woken) = watch::channel(());
         let (id, rows) = collection.observer.with(|observer, cx| {
-            (observer.watchers.add(waker), observer.replica(cx).map(|replica| replica.list("")))
+            (
+                observer.watchers.add(waker),
+                observer.replica(cx).map(|replica| replica.list(&"".into())),
+            )
         });
         let replay = Scan::new(collection.clone(), rows.unwrap_or_default());
         Self { collection, id, woken, replay, ready: VecDeque::new() }

@@ -73,6 +73,8 @@ pub enum Cause {
     Revoked,
     /// Its author replaced it with one that this node has no key for, or none yet.
     Sealed,
+    /// Some of its oldest lines at the path were trimmed.
+    Trimmed,
 }
 
 impl Change {

@@ -86,7 +86,7 @@ impl AdvertParameters {
     /// root hash in the name is still usable if the parameters cannot be read.
     pub(super) fn of(base: &Name, interest: &Interest) -> (Self, Result<(), NeedsNewer>) {
         let added = Reader::new(interest.name().as_bytes()).flatten().skip(base.len() + FIXED);
-        let mut added = added.filter(|part| part.kind != Component::PARAMETERS_DIGEST.into());
+        let mut added = added.filter(|part| part.kind != u64::from(Component::PARAMETERS_DIGEST));
         let name = if added.any(|part| part.is_critical()) { Err(NeedsNewer) } else { Ok(()) };
         match interest.parameters().map(|bytes| payload::decode_extended(&bytes)) {
             Some(Ok((parameters, extensions))) => (parameters, name.and(extensions.check(&[]))),

@@ -11,6 +11,9 @@ use super::hash::SliceHash;
 use super::private::{CONTROL, MAX_SEALED, MAX_UNSEALED, PRIVATE, SEALED, TERMS};
 use crate::payload::{self, Extensible, Extensions};
 
+/// The extension that lets a collection's logs be trimmed. It is empty.
+const TRIMMABLE: u64 = 171;
+
 /// A collection's name and rules. Two definitions that differ in anything are two collections.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct Definition {
@@ -50,11 +53,15 @@ impl Definition {
     /// Seals its paths, values and objects, so that only the owner and those whom it admits can
     /// read them. It needs an [owner](Self::with_owner).
     #[must_use]
-    pub fn with_privacy(mut self) -> Self {
-        if !self.is_private() {
-            self.position.extensions = self.extensions().with(PRIVATE, &[]);
-        }
-        self
+    pub fn with_privacy(self) -> Self {
+        self.with_flag(PRIVATE)
+    }
+
+    /// Lets its owner, or without one anybody, [trim](crate::Collection::trim) its logs. The first
+    /// release cannot join such a collection, and it cannot have a retention.
+    #[must_use]
+    pub fn with_trimming(self) -> Self {
+        self.with_flag(TRIMMABLE)
     }
 
     /// Sets its place on the ring of rendezvous routers. Nearby collections share paths.
@@ -83,6 +90,11 @@ impl Definition {
         self.witnesses
     }
 
+    /// Whether the oldest lines of its logs can be removed.
+    pub fn allows_trimming(&self) -> bool {
+        self.extensions().get(TRIMMABLE).is_some()
+    }
+
     /// Whether only its members can read it.
     pub fn is_private(&self) -> bool {
         self.extensions().get(PRIVATE).is_some()
@@ -104,7 +116,10 @@ impl Definition {
     /// Checks that it is within its limits, and that this version can follow its rules.
     pub fn check(&self) -> Result<(), CollectionError> {
         self.check_limits()?;
-        self.extensions().check(&[PRIVATE])?;
+        self.extensions().check(&[PRIVATE, TRIMMABLE])?;
+        if self.allows_trimming() && self.retention().is_some() {
+            return Err(CollectionError::TrimmedAndRetained);
+        }
         if self.is_private() && self.owner.is_none() {
             Err(CollectionError::NoOwner)
         } else {
@@ -125,10 +140,29 @@ impl Definition {
             // The slots of control entries are for those alone.
             !(is_private && header.path.contains('/'))
         };
+        let may_witness = |key| match entry.is_line() {
+            true => self.check_trimmer(key).is_ok(),
+            false => self.allows_witnesses(),
+        };
         // A sealed value may use the room that its short path leaves.
         let spare = if is_private { MAX_PATH.saturating_sub(header.path.len()) } else { 0 };
         fits && entry.is_well_formed(MAX_SEALED.min(MAX_VALUE + spare))
-            && (entry.witness().is_none() || self.allows_witnesses())
+            && (entry.witness().is_none_or(may_witness))
+    }
+
+    /// Whether `key` may trim, if it may write.
+    pub(super) fn check_trimmer(&self, key: PublicKey) -> Result<(), CollectionError> {
+        match self.owner {
+            _ if !self.allows_trimming() => Err(CollectionError::NotTrimmable),
+            Some(owner) if owner != key => Err(CollectionError::NotTheTrimmer(key)),
+            _ => Ok(()),
+        }
+    }
+
+    /// Flags stand in the order of their types, so that the order of the calls does not matter.
+    fn with_flag(mut self, flag: u64) -> Self {
+        self.position.extensions = self.extensions().with_in_order(flag);
+        self
     }
 
     /// The types of extension that this version knows in the collection's entries.

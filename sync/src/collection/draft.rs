@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
+use std::time::Duration;
 
 use bytes::Bytes;
 use namecast_names::{Keypair, PublicKey};
@@ -154,6 +155,13 @@ impl Draft {
         // A grant is taken only after the list that it names.
         entries.sort_by_key(|(header, _)| (!header.is_control(), header.stamp));
         Ok(Self { info, entries })
+    }
+
+    /// Gives its values and lines the time of day.
+    pub(crate) fn dated(mut self, unix: Duration) -> Self {
+        let dated = self.entries.iter_mut().filter(|(header, _)| !header.governs());
+        dated.for_each(|(header, _)| header.set_time(unix));
+        self
     }
 
     /// Signs every entry. That takes time, and needs no access to the replica.

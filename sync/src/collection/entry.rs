@@ -2,6 +2,7 @@
 
 use std::fmt::{self, Debug, Formatter};
 use std::sync::{Arc, OnceLock};
+use std::time::{Duration, SystemTime};
 
 use bytes::Bytes;
 use namecast_names::{Keypair, PublicKey, Signature, Verifier};
@@ -17,6 +18,10 @@ use crate::trie::Hash;
 
 const AUTHOR_ROLE: &str = "namecast entry";
 const WITNESS_ROLE: &str = "namecast witness";
+/// A header's `renewal` holds the Unix time in milliseconds above this many bits.
+const TIME_SHIFT: u32 = 16;
+/// The times that are believed: from 1973, above any count of renewals, to the end of 9999.
+const TIMES: std::ops::Range<u64> = 100_000_000_000..253_402_300_800_000;
 
 /// One author's value at one path, or one line of its log there. Cloning one shares it.
 #[derive(Clone)]
@@ -46,7 +51,8 @@ pub(super) struct Header {
     pub(super) kind: EntryKind,
     pub(super) stamp: Stamp,
     /// Counts rewrites that only keep the entry alive. They leave the sequence alone, or they
-    /// would win the merged view back from other authors' later edits.
+    /// would win the merged view back from other authors' later edits. It starts from the
+    /// time of writing, which the first release thus signs and relays without knowing it.
     pub(super) renewal: u64,
     /// The last other run whose entry in this slot the author had seen. It tells a deliberate
     /// overwrite from an entry that was written before a lost disk.
@@ -126,6 +132,12 @@ impl Entry {
         self.header().stamp.sequence
     }
 
+    /// When its author says that it wrote it. That orders nothing. An entry by the first release,
+    /// or one that did not go through a real node's store, has no time.
+    pub fn time(&self) -> Option<SystemTime> {
+        self.header().time().map(|since| SystemTime::UNIX_EPOCH + since)
+    }
+
     /// Its bytes, unless it refers to an [`object`](Self::object).
     pub fn value(&self) -> Option<&Bytes> {
         match (self.opened().map(|opened| &opened.content), self.body()) {
@@ -195,6 +207,7 @@ impl Entry {
             (EntryKind::Value, Body::Witnessed(proof)) => {
                 sized && proof.target != Body::Removed.digest()
             }
+            (EntryKind::Line(_), Body::Witnessed(_)) => sized,
             (EntryKind::Grant(_), Body::Writer | Body::Ticket | Body::Removed) => {
                 fits && path.is_empty()
             }
@@ -262,6 +275,10 @@ impl Entry {
         matches!(self.body(), Body::Removed | Body::Witnessed(_))
     }
 
+    pub(super) fn is_trim(&self) -> bool {
+        self.is_line() && self.witness().is_some()
+    }
+
     pub(super) fn is_grant(&self) -> bool {
         matches!(self.header().kind, EntryKind::Grant(_))
     }
@@ -298,6 +315,15 @@ impl Header {
             EntryKind::Line(_) => Place::Line(self.stamp),
             EntryKind::Grant(key) => Place::Grant(key),
         }
+    }
+
+    pub(super) fn time(&self) -> Option<Duration> {
+        Some(self.renewal >> TIME_SHIFT).filter(|it| TIMES.contains(it)).map(Duration::from_millis)
+    }
+
+    pub(super) fn set_time(&mut self, unix: Duration) {
+        let millis = u64::try_from(unix.as_millis()).ok().filter(|it| TIMES.contains(it));
+        self.renewal = self.renewal.max(millis.unwrap_or(0) << TIME_SHIFT);
     }
 
     /// The slot of the line before this one in its author's log.

@@ -91,10 +91,8 @@ pub enum CollectionError {
          is connected, and that the owner has synced since it last removed a member"
     )]
     NoKey,
-    /// Only a private collection has readers, blind members and topics.
-    #[error(
-        "anyone can read this collection; only a private one has readers, blind members and topics"
-    )]
+    /// Only a private collection has readers and blind members.
+    #[error("anyone can read this collection; only a private one has readers and blind members")]
     NotPrivate,
     /// No secret can be wrapped for these bytes.
     #[error("{0} is not a key that anyone can hold; copy it again from `namecast key show`")]
@@ -112,6 +110,26 @@ pub enum CollectionError {
         "a private collection takes no values in one batch with a revocation; write them after"
     )]
     MixedRevocation,
+    /// The definition does not allow trimming.
+    #[error(
+        "this collection keeps its lines for good; only one that is created as trimmable can be \
+         trimmed, so export this one and import it there"
+    )]
+    NotTrimmable,
+    /// The collection has an owner, and it is not this key.
+    #[error("only a collection's owner can trim its logs, and key {0} is not it")]
+    NotTheTrimmer(PublicKey),
+    /// The definition has both.
+    #[error("a collection's entries can expire, or its logs can be trimmed, but not both")]
+    TrimmedAndRetained,
+    /// A topic cannot take its writers from a collection that anyone may write to.
+    #[error(
+        "anyone can write to this collection; only one with an owner can limit a topic's writers"
+    )]
+    NoWriters,
+    /// The cursor came from a watch of another collection.
+    #[error("the cursor belongs to another collection")]
+    ForeignCursor,
 }
 
 /// Checks the lengths that an entry may have.

@@ -43,6 +43,8 @@ pub(super) enum Form {
     Line,
     Removed,
     Witnessed,
+    /// The tombstone of a line, and of those before it.
+    Trim,
     /// A grant, a revocation or a control entry.
     Governing,
 }
@@ -57,6 +59,7 @@ impl Row {
         };
         let form = match entry.body() {
             _ if header.governs() => Form::Governing,
+            _ if entry.is_trim() => Form::Trim,
             _ if entry.is_line() => Form::Line,
             Body::Removed => Form::Removed,
             Body::Witnessed(_) => Form::Witnessed,
@@ -90,7 +93,7 @@ impl Row {
     pub(super) fn place(&self) -> Place {
         match (&self.0.subject, self.form()) {
             (Subject::Grant(key), _) => Place::Grant(**key),
-            (_, Form::Line) => Place::Line(self.stamp()),
+            (_, Form::Line | Form::Trim) => Place::Line(self.stamp()),
             _ => Place::Value,
         }
     }

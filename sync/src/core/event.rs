@@ -10,6 +10,7 @@ use crate::collection::{Change, Definition, Record, SliceHash, WriteId};
 use crate::error::Error;
 use crate::feed::Update;
 use crate::object::ObjectRef;
+use crate::routing::DirectoryNotice;
 use crate::topic::TopicEvent;
 
 /// One thing that happened to an [`App`](crate::App).
@@ -88,6 +89,9 @@ pub enum Event {
     #[doc(hidden)]
     #[non_exhaustive]
     ObjectsChanged { slice: SliceHash, author: PublicKey, path: String },
+    /// News of the topics that match a pattern, for the library's own applications.
+    #[doc(hidden)]
+    Directory(DirectoryEvent),
     /// The members of a joined private collection may have changed, or the keys that this node
     /// has to it. Look again at [`is_readable`](crate::collection::Replica::is_readable).
     #[non_exhaustive]
@@ -111,6 +115,10 @@ pub enum Event {
         slice: SliceHash,
     },
 }
+
+#[doc(hidden)]
+#[derive(Clone, Debug)]
+pub struct DirectoryEvent(pub(crate) DirectoryNotice);
 
 // An error may hold an `io::Error`, which is neither. Nothing in an event can be changed.
 impl UnwindSafe for Event {}

@@ -30,10 +30,11 @@ pub(crate) use self::clients::ClientId;
 use self::clients::Clients;
 pub use self::conflict::KeyConflict;
 pub use self::context::{App, Context};
+use self::event::DirectoryEvent;
 pub use self::event::{Event, Failure, OperationId, Outcome, TopicId};
 pub(crate) use self::job::{Completion, Job};
 pub(crate) use self::network::Network;
-pub use self::overview::{CollectionInfo, Overview};
+pub use self::overview::*;
 use self::replicas::Replicas;
 pub(crate) use self::store::{
     Committed, Holders, Objects, Replay, Reply, SealingUpload, Store, Transfer,
@@ -297,6 +298,9 @@ impl Core {
             RoutingEvent::Grafted(slice) => self.replicas.on_grafted(self.now, slice),
             RoutingEvent::Offered(definition) => {
                 self.clients.notify_all(&Event::Offered(definition), |client| client.watches_joins);
+            }
+            RoutingEvent::Directory(app, notice) => {
+                self.clients.notify(ClientId(app), Event::Directory(DirectoryEvent(notice)));
             }
             RoutingEvent::KeyConflict => _ = self.network.conflicts.notice(self.now),
             RoutingEvent::Connected(true) => self.clients.notify_all(&Event::Connected, |_| true),

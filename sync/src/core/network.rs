@@ -17,6 +17,9 @@ use crate::routing::{
     Announcement, Credential, NodeIdentity, Role, Routing, RoutingEvent, is_routable,
 };
 
+/// The most applications on a node. A topic takes two, and so does a download.
+const MAX_APPS: usize = 65_536;
+
 pub(crate) struct Network {
     pub(super) me: NodeIdentity,
     pub(crate) forwarder: Forwarder,
@@ -42,12 +45,11 @@ impl Network {
     ) -> Self {
         let Settings { forwarder: mut config, role, access, direct, .. } = settings;
         config.transit = role == Role::Router;
-        // The node's own faces do not count against the limit.
-        config.limits.faces = config.limits.faces.saturating_add(2 + usize::from(direct));
         let mut forwarder =
             Forwarder::new(config, me.node.clone(), me.verifier.clone(), rng.u64(..));
-        let [routing_face, replica_face] =
-            [(); 2].map(|()| forwarder.add_face(now, FaceSpec::app()).expect("room was made"));
+        forwarder.set_app_limit(MAX_APPS);
+        let [routing_face, replica_face] = [(); 2]
+            .map(|()| forwarder.add_face(now, FaceSpec::app()).expect("a new forwarder has room"));
         let mut network = Self {
             routing: Routing::new(now, me.clone(), (role, access), routing_face, rng.u64(..)),
             me: me.clone(),
@@ -63,7 +65,8 @@ impl Network {
         network.add_route(now, &fetch_prefix(&me.root, me.node.public()), replica_face);
         network.add_key(&me.node);
         if direct {
-            let face = network.forwarder.add_face(now, FaceSpec::app()).expect("room was made");
+            let face =
+                network.forwarder.add_face(now, FaceSpec::app()).expect("a new forwarder has room");
             network.forwarder.report_usage();
             network.routing.enable_direct_links(face);
             network.direct = Some(Box::new(Direct::new(now, me, face, rng.u64(..))));

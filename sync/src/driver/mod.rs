@@ -10,6 +10,7 @@ pub(crate) mod direct;
 mod jobs;
 #[cfg(not(target_family = "wasm"))]
 pub(crate) mod lan;
+mod news;
 #[cfg_attr(target_family = "wasm", path = "platform/browser.rs")]
 #[cfg_attr(not(target_family = "wasm"), path = "platform/native.rs")]
 pub(crate) mod platform;
@@ -28,6 +29,7 @@ use tokio::sync::Notify;
 use tokio::sync::mpsc::UnboundedSender;
 
 use self::jobs::JobRunner;
+pub(crate) use self::news::News;
 pub(crate) use self::platform::blocking;
 pub(crate) use self::runtime::Runtime;
 use crate::core::{Core, Output};

@@ -5,6 +5,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use tokio::sync::watch;
 
 use super::Driver;
+use super::news::{News, Readers};
 use super::platform::{Task, Tasks};
 use crate::core::Core;
 use crate::storage::Storage;
@@ -16,6 +17,7 @@ pub(crate) struct Runtime {
     /// None once stopped.
     tasks: Mutex<Option<Tasks>>,
     stopped: watch::Sender<bool>,
+    readers: Readers,
 }
 
 impl Runtime {
@@ -26,6 +28,7 @@ impl Runtime {
             driver: Arc::clone(&driver),
             tasks: Mutex::new(Some(Tasks::new())),
             stopped: watch::Sender::new(false),
+            readers: Readers::default(),
         };
         runtime.run(async move { driver.keep_time().await });
         runtime
@@ -48,9 +51,19 @@ impl Runtime {
         }
     }
 
+    pub(crate) fn is_stopped(&self) -> bool {
+        *self.stopped.borrow()
+    }
+
+    /// A waker for an application's reader, which is also woken when the node stops.
+    pub(crate) fn news(&self) -> News {
+        self.readers.add()
+    }
+
     /// Ends every task, which closes every socket.
     pub(crate) async fn stop(&self) {
         self.stopped.send_replace(true);
+        self.readers.wake_all();
         let tasks = self.tasks().take();
         if let Some(tasks) = tasks {
             tasks.shutdown().await;

@@ -58,6 +58,16 @@ impl Extensions {
         Self(Writer::default().raw(&self.0).element(kind, value).as_bytes().into())
     }
 
+    /// These parts with an empty one of this type, before any of a higher type, unless it is there.
+    pub(crate) fn with_in_order(&self, kind: u64) -> Self {
+        if self.get(kind).is_some() {
+            return self.clone();
+        }
+        let before = self.parts().take_while(|part| part.kind < kind).map(|part| part.wire.len());
+        let (before, after) = self.0.split_at(before.sum());
+        Self(Writer::default().raw(before).element(kind, &[]).raw(after).as_bytes().into())
+    }
+
     fn parts(&self) -> impl Iterator<Item = Element<'_>> {
         Reader::new(&self.0).flatten()
     }

@@ -46,7 +46,7 @@ impl Routing {
 
     /// Moves the traffic of both ends off a direct link, so that closing it loses nothing.
     pub(crate) fn retire(&mut self, now: Instant, face: FaceId) {
-        self.neighbours.send(face, Notice::Direct(DirectNotice::Retiring));
+        self.neighbours.send(face, Notice::from(DirectNotice::Retiring));
         self.update(now, face, |neighbour| neighbour.retiring = true);
     }
 
@@ -90,7 +90,7 @@ impl Routing {
             self.neighbours.send(face, Notice::Announce(announcement.clone()));
         }
         if self.mesh.is_some() {
-            self.neighbours.send(face, Notice::Direct(DirectNotice::Meshing(true)));
+            self.neighbours.send(face, Notice::from(DirectNotice::Meshing(true)));
         }
         self.update(now, face, |neighbour| neighbour.relation = Some(Relation::Direct));
     }
@@ -132,7 +132,7 @@ impl Routing {
         if let Some(address) = self.neighbours.get(face).filter(wants).and_then(|it| it.address)
             && !self.direct_faces.contains(&face)
         {
-            self.neighbours.send(face, Notice::Direct(DirectNotice::Observed(address)));
+            self.neighbours.send(face, Notice::from(DirectNotice::Observed(address)));
         }
     }
 

@@ -1,5 +1,7 @@
 //! What each end of a link can do beyond the first release.
 
+use bytes::Bytes;
+use namecast_forwarder::Config;
 use namecast_names::{Component, Name};
 
 /// It reads extended notices, and definitions that have extensions.
@@ -12,7 +14,11 @@ pub(super) const DIRECT: &str = "direct";
 /// this again.
 const SYMBOLS: &str = "symbols";
 
-const OWN: [&str; 2] = [EXTENSIONS, SYMBOLS];
+/// It tells its leaves which topics match their patterns.
+pub(super) const TOPICS: &str = "topics";
+const OWN: [&str; 3] = [EXTENSIONS, SYMBOLS, TOPICS];
+/// The type of the component that ends a declaration with the node's root, unless that is `/nc`.
+const ROOT: u16 = 7;
 
 /// The most names that are kept of one neighbour, and the most bytes in each.
 const MAX_FEATURES: usize = 64;
@@ -28,13 +34,18 @@ pub(super) struct Features(Vec<String>);
 
 impl Features {
     /// This node's declaration.
-    pub(super) fn own() -> Name {
-        prefix().join(&Name::from_iter(OWN))
+    pub(super) fn declare(root: &Name, makes_direct_links: bool) -> Name {
+        let words = OWN.into_iter().chain(makes_direct_links.then_some(DIRECT));
+        let is_usual = *root == Config::default().root;
+        let root = Component::new(ROOT.into(), root.as_bytes()).ok().filter(|_| !is_usual);
+        prefix().join(&words.map(Component::from).chain(root).collect())
     }
 
-    /// The same, from a node that makes direct links.
-    pub(super) fn own_with_direct() -> Name {
-        Self::own().child(DIRECT)
+    /// The root of the node that made a declaration.
+    pub(super) fn root(declaration: &Name) -> Name {
+        let root = declaration.last().filter(|last| last.kind() == ROOT);
+        let root = root.and_then(|it| Name::from_bytes(Bytes::copy_from_slice(it.value())).ok());
+        root.unwrap_or_else(|| Config::default().root)
     }
 
     /// Reads `name` if it is a declaration. Features are shown in terminals, so any with a

@@ -4,22 +4,22 @@ use std::time::Duration;
 
 use namecast_forwarder::{FaceId, FaceRole, FaceSpec, Forwarder, Instant, Transport};
 use namecast_names::PublicKey;
-use tracing::debug;
+use tracing::{debug, info};
 
 use super::access::{LinkRole, Relation};
 use super::announcement::Announcement;
 use super::features::Features;
 use super::neighbours::Neighbour;
-use super::notices::Notice;
+use super::notices::{Extension, Notice};
 use super::trees::Branch;
-use super::{Routing, RoutingEvent, channel};
+use super::{Refusal, Routing, RoutingEvent, channel};
 use crate::collection::Definition;
 
 /// How long a stranger may stay connected to a closed node without showing a pass.
 const ADMISSION_TIMEOUT: Duration = Duration::from_secs(10);
 
 /// The most prefixes taken from one leaf or direct link.
-pub(super) const MAX_PREFIXES: usize = 8192;
+pub(super) const MAX_PREFIXES: usize = 32_768;
 
 /// The most collections joined through one neighbour.
 const MAX_JOINS: usize = 16_384;
@@ -41,12 +41,13 @@ impl Routing {
         if self.access.admitted.is_some() && !trusted && !listed {
             debug!("face {face} is not admitted, and has {ADMISSION_TIMEOUT:?} to show a pass");
             fw.set_admitted(now, face, false);
+            self.unadmitted.insert(face);
             self.admissions.set(face, Some(now + ADMISSION_TIMEOUT));
         }
     }
 
     pub(crate) fn on_face_removed(&mut self, now: Instant, face: FaceId) {
-        self.admissions.set(face, None);
+        self.stop_admitting(face);
         self.links_changed |= self.plain_uplinks.remove(&face);
         self.update(now, face, |neighbour| neighbour.up = false);
         self.direct_faces.remove(&face);
@@ -77,20 +78,19 @@ impl Routing {
                 fw.unregister_upstream(now, face, announcement.prefix());
             }
         }
-        let dialled = fw.face(face).is_some_and(|face| face.dialled);
+        let (uri, dialled) = fw.face(face).map(|it| (it.uri, it.dialled)).unwrap_or_default();
+        info!("{key} has connected, on face {face} to {uri}");
         // A WebSocket's caller proves its key only after its face is opened.
-        if self.admissions.is_set(&face) && self.access.admits(&key) {
+        if self.unadmitted.contains(&face) && self.access.admits(&key) {
             debug!("admitted {key} by its key");
             fw.set_admitted(now, face, true);
-            self.admissions.set(face, None);
+            self.stop_admitting(face);
         }
-        let admitted = !self.admissions.is_set(&face);
+        let admitted = !self.unadmitted.contains(&face);
         let link_role = self.access.link_role(self.role, &key, admitted);
         self.neighbours.insert(face, Neighbour::new(key, dialled, link_role, admitted));
         // This declares our features, in a form that the first release skips.
-        let makes_direct_links = self.signalling_face.is_some();
-        let features =
-            if makes_direct_links { Features::own_with_direct() } else { Features::own() };
+        let features = Features::declare(&self.me.root, self.signalling_face.is_some());
         self.neighbours.send(face, Notice::Withdraw(features));
         if self.direct_faces.contains(&face) {
             return self.on_direct_link(now, face);
@@ -158,8 +158,8 @@ impl Routing {
                 }
                 debug!("admitted {} by its pass", neighbour.key);
                 fw.set_admitted(now, face, true);
-                self.admissions.set(face, None);
-                self.update(now, face, |neighbour| neighbour.admitted = true);
+                self.stop_admitting(face);
+                self.update(now, face, |it| (it.admitted, it.pass) = (true, Some(pass)));
                 self.neighbours.send(face, Notice::Admitted);
             }
             Notice::Admitted => {
@@ -173,6 +173,7 @@ impl Routing {
             Notice::Withdraw(name) if let Some(features) = Features::parse(&name) => {
                 neighbour.features = features;
                 self.report_address(face);
+                self.on_root(face, Some(Features::root(&name)));
             }
             Notice::Withdraw(prefix) if neighbour.prefixes.remove(&prefix) => {
                 debug!("{} has withdrawn {prefix}", neighbour.key);
@@ -184,7 +185,10 @@ impl Routing {
                 self.trees.leave(slice, Branch::Child(face));
             }
             Notice::Grafted(slice) => self.trees.on_grafted(slice, face),
-            Notice::Direct(notice) => self.on_direct_notice(now, face, notice),
+            Notice::Extended(Extension::Direct(notice)) => self.on_direct_notice(now, face, notice),
+            Notice::Extended(Extension::Directory(notice)) => {
+                self.on_directory_notice(now, face, notice)
+            }
             _ => debug!("ignored a notice from {} that changes nothing", neighbour.key),
         }
     }
@@ -204,6 +208,7 @@ impl Routing {
         fw.set_role(face, if is_leaf { FaceRole::Downstream } else { FaceRole::Routed });
         if relation == Relation::Uplink {
             if !self.access.may_route(&key) {
+                self.update(now, face, |it| it.refusal = Some(Refusal::NotARouter));
                 // Anyone can connect, so only a link that the user asked for is worth a warning.
                 return if dialled {
                     tracing::warn!("{key} is not listed as a router, so its link is unused")
@@ -220,6 +225,7 @@ impl Routing {
     }
 
     fn on_announce(&mut self, face: FaceId, announcement: Announcement) {
+        self.infer_root(face, announcement.prefix());
         let Some(leaf) = self.neighbours.get_mut(face) else { return };
         let (prefix, holders) = (announcement.prefix().clone(), [leaf.key, self.me.node.public()]);
         let refusal = if leaf.relation != Some(Relation::Downlink) {
@@ -257,6 +263,11 @@ impl Routing {
         debug!("refused a join from {}: {refusal}", child.key);
     }
 
+    fn stop_admitting(&mut self, face: FaceId) {
+        self.unadmitted.remove(&face);
+        self.admissions.set(face, None);
+    }
+
     /// Changes a neighbour, and marks all that depends on whether it is in use.
     pub(super) fn update(
         &mut self,
@@ -281,6 +292,9 @@ impl Routing {
             self.trees.on_child_link_changed(slice, face);
             let definition = self.trees.definition(&slice).filter(|_| after.is_some());
             self.events.extend(definition.cloned().map(RoutingEvent::Offered));
+        }
+        if let Some(relation) = before.or(after) {
+            self.on_use_changed(face, relation, after.is_some());
         }
         match (&mut self.link_state, before.or(after), after) {
             (Some(state), Some(Relation::Peer), Some(_)) => {

@@ -108,7 +108,7 @@ impl Routing {
 
     fn tell_meshing(&mut self, meshing: bool) {
         for &face in &self.direct_faces {
-            self.neighbours.send(face, Notice::Direct(DirectNotice::Meshing(meshing)));
+            self.neighbours.send(face, Notice::from(DirectNotice::Meshing(meshing)));
         }
     }
 

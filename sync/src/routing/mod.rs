@@ -7,6 +7,7 @@
 mod access;
 mod announcement;
 mod direct;
+mod directory;
 mod features;
 mod graph;
 mod keepers;
@@ -16,8 +17,10 @@ mod mesh;
 mod neighbours;
 mod notices;
 mod prefixes;
+mod refusal;
 mod settle;
 mod trees;
+mod watches;
 
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::time::Duration;
@@ -30,12 +33,15 @@ pub(crate) use self::access::Credential;
 use self::access::Relation;
 pub use self::access::{Access, Role};
 pub(crate) use self::announcement::{Announcement, can_be_root, is_routable};
+use self::directory::Directory;
+pub(crate) use self::directory::{Coverage, DirectoryNotice};
 pub(crate) use self::keepers::KeepPrefixes;
 use self::link_state::LinkState;
 use self::mesh::Mesh;
 use self::neighbours::{Neighbour, Neighbours};
 use self::notices::Notice;
 use self::prefixes::Prefixes;
+pub use self::refusal::Refusal;
 use self::trees::{Branch, Trees};
 use crate::collection::lookup::{MAX_DEFINITIONS, Query};
 use crate::collection::{Channel, Definition, SliceHash, advert_prefix, slice_of};
@@ -56,6 +62,8 @@ pub(crate) enum RoutingEvent {
     KeyConflict,
     /// The node has gained its first usable link, or lost its last.
     Connected(bool),
+    /// News for the application on this face, which watches a pattern.
+    Directory(FaceId, DirectoryNotice),
 }
 
 /// A node's key and root prefix, and its signature checker.
@@ -94,10 +102,13 @@ pub(crate) struct Routing {
     peers: BTreeMap<PublicKey, FaceId>,
     links_changed: bool,
     connected: bool,
+    /// The faces that have yet to be admitted, and when each is closed for that.
+    unadmitted: BTreeSet<FaceId>,
     admissions: Timers<FaceId>,
     passes: BTreeSet<Credential>,
     prefixes: Prefixes,
     trees: Trees,
+    directory: Directory,
     /// Leaves have none.
     link_state: Option<LinkState>,
     /// The application face that arranges direct links, if this node makes any.
@@ -130,10 +141,12 @@ impl Routing {
             peers: BTreeMap::new(),
             links_changed: false,
             connected: false,
+            unadmitted: BTreeSet::new(),
             admissions: Timers::default(),
             passes: BTreeSet::new(),
             prefixes: Prefixes::default(),
             trees: Trees::default(),
+            directory: Directory::default(),
             signalling_face: None,
             direct_faces: BTreeSet::new(),
             mesh: None,
@@ -219,6 +232,10 @@ impl Routing {
             _ => return,
         };
         match packet {
+            // The routers' collection is named after the root.
+            Packet::Interest(_) if from_peer && slice.is_some_and(|it| it != replica.slice()) => {
+                self.on_root(from, None);
+            }
             Packet::Interest(interest) if from_peer => match replica.on_fetch(now, &interest) {
                 Some(data) => fw.submit(now, self.face, Packet::Data(data)),
                 None => replica.on_advert(now, channel(from), &interest),

@@ -10,11 +10,13 @@ use namecast_forwarder::{FaceId, Instant, Timers};
 use namecast_names::{Name, PublicKey};
 use tracing::{debug, warn};
 
-use super::access::{LinkRole, Relation};
+use super::Refusal;
+use super::access::{Credential, LinkRole, Relation};
 use super::features::{EXTENSIONS, Features};
 use super::notices::{Notice, NoticeExchange};
 use crate::collection::{Definition, SliceHash};
 use crate::payload::NeedsNewer;
+use crate::topic::Pattern;
 
 /// Taken for a link's round trip until it has been measured.
 const ASSUMED_RTT: Duration = Duration::from_millis(100);
@@ -39,6 +41,10 @@ pub(super) struct Neighbour {
     pub(super) relation: Option<Relation>,
     pub(super) up: bool,
     pub(super) admitted: bool,
+    /// What it was admitted by, unless that was its key.
+    pub(super) pass: Option<Credential>,
+    /// Why its link is of no use, admitted or not.
+    pub(super) refusal: Option<Refusal>,
     /// Whether it is closed and has asked for passes.
     pub(super) wants_passes: bool,
     /// Whether it has accepted one of our passes.
@@ -46,6 +52,8 @@ pub(super) struct Neighbour {
     pub(super) rtt: Option<Duration>,
     pub(super) prefixes: BTreeSet<Name>,
     pub(super) joins: BTreeSet<SliceHash>,
+    /// Its patterns, and how many links each has crossed.
+    pub(super) watches: BTreeMap<Pattern, u8>,
     /// The address from which its packets come, on QUIC.
     pub(super) address: Option<SocketAddr>,
     /// The address from which it says that this node's packets come.
@@ -73,11 +81,14 @@ impl Neighbour {
             relation: None,
             up: true,
             admitted,
+            pass: None,
+            refusal: None,
             wants_passes: false,
             accepted_pass: false,
             rtt: None,
             prefixes: BTreeSet::new(),
             joins: BTreeSet::new(),
+            watches: BTreeMap::new(),
             address: None,
             observed: None,
             meshing: false,
@@ -98,6 +109,11 @@ impl Neighbour {
     /// offers itself, and a router of the first release does not.
     pub(super) fn needs_offering_for(&self) -> bool {
         self.in_use().is_some_and(|it| it == Relation::Downlink || !self.features.has(EXTENSIONS))
+    }
+
+    /// Counts `work` against its rate limit.
+    pub(super) fn charge(&mut self, now: Instant, work: Duration) {
+        self.busy_until = self.busy_until.max(now) + work;
     }
 
     /// The cost of a route through it: its round trip in microseconds.
@@ -162,8 +178,7 @@ impl Neighbours {
             return Vec::new();
         }
         let notices = neighbour.exchange.receive(message);
-        let work = NOTICE_SPACING * notices.len() as u32;
-        neighbour.busy_until = neighbour.busy_until.max(now) + work;
+        neighbour.charge(now, NOTICE_SPACING * notices.len() as u32);
         self.send_timers.set(face, Some(Instant::ZERO));
         let key = neighbour.key;
         if notices.iter().any(Result::is_err) {

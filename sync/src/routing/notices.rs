@@ -8,15 +8,17 @@ use std::time::Duration;
 use bytes::Bytes;
 use namecast_forwarder::{Backoff, Instant, MAX_MESSAGE};
 use namecast_names::Name;
-use namecast_names::tlv::{Reader, Writer};
+use namecast_names::tlv::{Element, Reader, Writer};
 use serde::{Deserialize, Serialize, Serializer};
 use tracing::{debug, warn};
 
 use super::access::{Credential, LinkRole};
 use super::announcement::Announcement;
+use super::directory::DirectoryNotice;
 use super::features::is_declaration;
 use crate::collection::{Definition, SliceHash};
 use crate::payload::{self, Extensions, NeedsNewer};
+use crate::topic::Pattern;
 
 /// A message takes no further notice once it has this many bytes, so that it is rarely
 /// fragmented and a loss costs little.
@@ -46,9 +48,15 @@ pub(super) enum Notice {
     Grafted(SliceHash),
     /// The receiver's pass is good.
     Admitted,
-    /// It travels as an extension, and only to a neighbour with the feature `direct`.
-    #[serde(skip_deserializing, serialize_with = "DirectNotice::as_extension")]
+    #[serde(skip_deserializing)]
+    Extended(Extension),
+}
+
+/// A notice that travels as an extension, and only to a neighbour with the feature for it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(super) enum Extension {
     Direct(DirectNotice),
+    Directory(DirectoryNotice),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -68,6 +76,7 @@ const EXTENDED: u8 = 9;
 const OBSERVED: u64 = 128;
 const MESHING: u64 = 130;
 const RETIRING: u64 = 132;
+const DIRECTORY: u64 = 134;
 
 /// What a notice is about. A newer notice replaces an unsent one on the same subject.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -81,6 +90,10 @@ enum Subject {
     Prefix(Name),
     Membership(SliceHash),
     Graft(SliceHash),
+    Watch(Pattern),
+    Listing(Name),
+    /// Last, so that it follows the listings that it speaks of.
+    Complete(Pattern),
 }
 
 impl Notice {
@@ -89,7 +102,7 @@ impl Notice {
             Self::LinkRole(_) => Subject::LinkRole,
             Self::Closed => Subject::Closed,
             Self::Admitted => Subject::Admitted,
-            Self::Direct(notice) => Subject::Extension(notice.part().0),
+            Self::Extended(extension) => extension.subject(),
             Self::Pass(pass) => Subject::Pass(pass.clone()),
             Self::Announce(announcement) => Subject::Prefix(announcement.prefix().clone()),
             Self::Withdraw(name) if is_declaration(name) => Subject::Features,
@@ -113,34 +126,61 @@ impl Notice {
         ((notice, extensions), *bytes) = payload::decode_first(fields).map_err(|_| NeedsNewer)?;
         extensions.check(&[])?;
         if notice.is_empty() {
-            return Ok(DirectNotice::find(&extensions).map(Self::Direct));
+            return Ok(Extension::find(&extensions).map(Self::Extended));
         }
         payload::decode(&notice).map(Some).map_err(|_| NeedsNewer)
     }
 }
 
-impl DirectNotice {
+impl Extension {
     /// Its type and value.
-    fn part(self) -> (u64, Bytes) {
+    fn part(&self) -> (u64, Bytes) {
         match self {
-            Self::Observed(address) => (OBSERVED, payload::encode(&address)),
-            Self::Meshing(meshing) => (MESHING, payload::encode(&meshing)),
-            Self::Retiring => (RETIRING, Bytes::new()),
+            Self::Direct(DirectNotice::Observed(address)) => (OBSERVED, payload::encode(address)),
+            Self::Direct(DirectNotice::Meshing(meshing)) => (MESHING, payload::encode(meshing)),
+            Self::Direct(DirectNotice::Retiring) => (RETIRING, Bytes::new()),
+            Self::Directory(notice) => (DIRECTORY, payload::encode(notice)),
         }
     }
 
-    fn as_extension<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let (kind, value) = self.part();
-        (Bytes::new(), Writer::default().element(kind, &value).finish()).serialize(serializer)
+    fn subject(&self) -> Subject {
+        match self {
+            Self::Direct(_) => Subject::Extension(self.part().0),
+            Self::Directory(DirectoryNotice::Watch(pattern, _)) => Subject::Watch(pattern.clone()),
+            Self::Directory(DirectoryNotice::Listing(name, _)) => Subject::Listing(name.clone()),
+            Self::Directory(DirectoryNotice::Complete(it, _)) => Subject::Complete(it.clone()),
+        }
     }
 
     fn find(extensions: &Extensions) -> Option<Self> {
-        Reader::new(extensions.as_bytes()).flatten().find_map(|part| match part.kind {
-            OBSERVED => payload::decode(part.value).ok().map(Self::Observed),
-            MESHING => payload::decode(part.value).ok().map(Self::Meshing),
-            RETIRING => Some(Self::Retiring),
-            _ => None,
+        Reader::new(extensions.as_bytes()).flatten().find_map(|Element { kind, value, .. }| {
+            Some(match kind {
+                OBSERVED => Self::Direct(DirectNotice::Observed(payload::decode(value).ok()?)),
+                MESHING => Self::Direct(DirectNotice::Meshing(payload::decode(value).ok()?)),
+                RETIRING => Self::Direct(DirectNotice::Retiring),
+                DIRECTORY => Self::Directory(payload::decode(value).ok()?),
+                _ => return None,
+            })
         })
+    }
+}
+
+impl Serialize for Extension {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let (kind, value) = self.part();
+        (Bytes::new(), Writer::default().element(kind, &value).finish()).serialize(serializer)
+    }
+}
+
+impl From<DirectNotice> for Notice {
+    fn from(notice: DirectNotice) -> Self {
+        Self::Extended(Extension::Direct(notice))
+    }
+}
+
+impl From<DirectoryNotice> for Notice {
+    fn from(notice: DirectoryNotice) -> Self {
+        Self::Extended(Extension::Directory(notice))
     }
 }
 
@@ -226,14 +266,15 @@ impl NoticeExchange {
     fn next_batch(&mut self) -> NoticeBatch {
         let (mut notices, mut bytes) = (Vec::new(), 0);
         while bytes < BATCH_BYTES
-            && let Some((_, notice)) = self.queued.pop_first()
+            && let Some((subject, notice)) = self.queued.pop_first()
         {
             let len = payload::encode(&notice).len();
             if len > MAX_NOTICE {
                 warn!("not sending a notice of {len} bytes, which would block its link");
                 continue;
             }
-            bytes += len;
+            // Listings come by the thousand. No large notice follows one, so more of them fit.
+            bytes += if matches!(subject, Subject::Listing(_)) { len / 4 } else { len };
             notices.push(notice);
         }
         self.sent += 1;
@@ -285,8 +326,8 @@ mod tests {
             (DirectNotice::Meshing(true), b"\x09\x00\x03\x82\x01\x01"),
             (DirectNotice::Retiring, b"\x09\x00\x02\x84\x00"),
         ] {
-            assert_eq!(payload::encode(&Notice::Direct(notice)), bytes);
-            assert_eq!(Notice::take(&mut bytes), Ok(Some(Notice::Direct(notice))));
+            assert_eq!(payload::encode(&Notice::from(notice)), bytes);
+            assert_eq!(Notice::take(&mut bytes), Ok(Some(Notice::from(notice))));
         }
     }
 
@@ -294,10 +335,11 @@ mod tests {
     fn the_first_message_is_pinned() {
         let mut exchange = NoticeExchange::default();
         exchange.queue(Notice::LinkRole(LinkRole::Mesh));
-        exchange.queue(Notice::Withdraw(Features::own()));
+        exchange.queue(Notice::Withdraw(Features::declare(&Name::from_iter(["nc"]), false)));
         let message = exchange.poll_transmit(Instant::ZERO, Duration::ZERO).unwrap();
         let features = b"\x08\x08localhop\x08\x08namecast\x08\x08features\x08\x0aextensions";
-        let notices = [&b"\x04\x33"[..], features, b"\x08\x07symbols\x00\x01"].concat();
+        let notices =
+            [&b"\x04\x3b"[..], features, b"\x08\x07symbols\x08\x06topics\x00\x01"].concat();
         assert_eq!(message, [&b"\x00\x01\x01\x02"[..], &notices].concat());
     }
 }

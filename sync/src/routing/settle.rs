@@ -29,6 +29,7 @@ impl Routing {
             self.settle_prefix(now, update, fw);
         }
         self.settle_trees(now, fw);
+        self.settle_directory();
         // The steps above may have written link-state entries, which have to be advertised.
         self.drain_replicas(now, fw);
         for (face, message) in self.neighbours.poll_transmit(now) {
@@ -125,7 +126,7 @@ impl Routing {
 
     fn settle_prefix(&mut self, now: Instant, update: PrefixUpdate, fw: &mut Forwarder) {
         self.route_lookups(now, &update, fw);
-        let PrefixUpdate { prefix, leaves, announcement_changed, .. } = update;
+        let PrefixUpdate { prefix, is_own, leaves, announcement_changed } = update;
         let near = leaves.into_iter().map(|face| NextHop { face, cost: 1 });
         let far = self.link_state.iter().flat_map(|state| state.paths_to(&prefix));
         let far = far.filter_map(|path| {
@@ -136,6 +137,7 @@ impl Routing {
         // Keeps each face's lowest cost.
         hops.dedup_by_key(|hop| hop.face);
         fw.set_routes(now, &prefix, Origin::Routing, &hops);
+        self.directory.set_routed(&self.me.root, &prefix, is_own || !hops.is_empty());
         if announcement_changed {
             self.propagate(now, &prefix, fw);
         }

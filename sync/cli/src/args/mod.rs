@@ -1,18 +1,24 @@
 //! The command line. These doc comments are what `--help` prints.
 
 mod collection;
+mod folder;
 mod key;
 mod parse;
+pub(crate) mod service;
+pub(crate) mod topic;
 
 use std::path::PathBuf;
 use std::time::Duration;
 
 use clap::{Args, Parser, Subcommand};
-use namecast::{Address, FeedName, Name, ObjectRef};
+use namecast::{Address, Name, ObjectRef};
 
-pub(crate) use self::collection::{CollectionCommand, MemberArgs, Target, Wait, WriteArgs};
+pub(crate) use self::collection::*;
+pub(crate) use self::folder::*;
 pub(crate) use self::key::{KeyCommand, PassphraseArgs};
 pub(crate) use self::parse::{PingTarget, Source};
+use self::service::ServiceCommand;
+use self::topic::TopicCommand;
 
 /// Share live state and reliable collections by name, with no server.
 #[derive(Parser)]
@@ -148,25 +154,11 @@ Examples:
   namecast peek room/temperature         that of each member of a topic")]
     Peek(PeekArgs),
 
-    /// Make each line of standard input this member's latest value in a topic
-    ///
-    /// A burst may skip lines; `collection append` keeps them all. The member leaves at the end
-    /// of input, once the last line has had time to go out.
-    #[command(after_help = "\
-Examples:
-  echo 21.5 | namecast pub room/temperature
-  echo hello | namecast pub chat --private team
-  namecast pub chat --key default --peer relay.example --timeout 10")]
-    Pub(PubArgs),
+    #[command(flatten)]
+    Topic(TopicCommand),
 
-    /// Print the updates of a topic or of one feed, in order per feed
-    #[command(after_help = "\
-Examples:
-  namecast sub chat --listen 127.0.0.1:6367
-  namecast sub room/temperature --count 1 --timeout 5 --json
-  namecast sub chat --private team
-  namecast sub FEED --floor 40")]
-    Sub(SubArgs),
+    #[command(flatten)]
+    Service(ServiceCommand),
 
     /// Keep, write and read reliable collections
     #[command(
@@ -177,6 +169,16 @@ Examples:
   namecast collection ls notes"
     )]
     Collection(CollectionCommand),
+
+    /// Carry a tree of files through a collection
+    #[command(
+        subcommand,
+        after_help = "\
+Examples:
+  namecast folder push ./photos photos --watch
+  namecast folder pull photos ./copy"
+    )]
+    Folder(FolderCommand),
 
     /// Store a file as an object, and print its name
     #[command(after_help = "Example:\n  namecast put photo.jpg")]
@@ -314,45 +316,6 @@ pub(crate) struct PeekArgs {
     /// How long to wait for the answer
     #[arg(long, value_name = "S", default_value = "4", value_parser = parse::seconds)]
     pub(crate) timeout: Duration,
-}
-
-#[derive(Args)]
-pub(crate) struct PubArgs {
-    /// The topic, such as room/temperature
-    #[arg(value_parser = parse::topic)]
-    pub(crate) topic: String,
-    /// Seal it for the members of this private collection: a name, a slice hash or an invite
-    #[arg(long, value_name = "NAME")]
-    pub(crate) private: Option<String>,
-    /// Sign with this stored key instead of a fresh one, or with --private instead of `default`
-    #[arg(long, value_name = "NAME")]
-    pub(crate) key: Option<String>,
-    /// Give up, with exit status 1, after waiting this many seconds for a link
-    #[arg(long, value_name = "S", value_parser = parse::seconds)]
-    pub(crate) timeout: Option<Duration>,
-    #[command(flatten, next_help_heading = "Run a node of its own instead of using the daemon")]
-    pub(crate) links: LinkArgs,
-}
-
-#[derive(Args)]
-#[command(mut_arg("count", |arg| arg.help("Stop after this many updates")))]
-pub(crate) struct SubArgs {
-    /// A topic, or a feed's name, which starts with /
-    #[arg(value_name = "TOPIC|FEED", value_parser = parse::subscribable)]
-    pub(crate) source: Source<FeedName>,
-    /// Hear the topic of this private collection: a name, a slice hash or an invite
-    #[arg(long, value_name = "NAME")]
-    pub(crate) private: Option<String>,
-    /// Read it with this stored key instead of `default`
-    #[arg(long, value_name = "NAME", requires = "private")]
-    pub(crate) key: Option<String>,
-    /// Print only versions above this one
-    #[arg(long, value_name = "N", default_value_t = 0)]
-    pub(crate) floor: u64,
-    #[command(flatten)]
-    pub(crate) until: Until,
-    #[command(flatten, next_help_heading = "Run a node of its own instead of using the daemon")]
-    pub(crate) links: LinkArgs,
 }
 
 #[derive(Args)]

@@ -4,6 +4,7 @@ mod collection;
 mod diff;
 mod environment;
 mod export;
+mod folder;
 mod grants;
 mod inspect;
 mod key;
@@ -11,6 +12,7 @@ mod members;
 mod object;
 mod passphrase;
 mod probe;
+mod service;
 mod sim;
 mod stream;
 mod top;
@@ -46,8 +48,9 @@ pub(crate) async fn run(Cli { global, command }: Cli) -> Result<()> {
         Command::Why { name, timeout } => output::while_open(probe::why(&env, name, timeout)).await,
         Command::Name { uri } => inspect::name(&env, &uri),
         Command::Peek(args) => output::while_open(probe::peek(&env, args)).await,
-        Command::Pub(args) => topic::publish(&env, args).await,
-        Command::Sub(args) => topic::subscribe(&env, args).await,
+        Command::Topic(command) => topic::run(&env, command).await,
+        Command::Service(command) => service::run(&env, command).await,
+        Command::Folder(command) => folder::run(&env, command).await,
         Command::Collection(command) => collection::run(&env, command).await,
         Command::Put { file } => object::put(&env, &file).await,
         Command::Get { name, output } => object::get(&env, name, &output).await,

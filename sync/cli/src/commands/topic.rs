@@ -12,7 +12,8 @@ use serde::Serialize;
 use super::collection::on;
 use super::environment::Environment;
 use super::{key, stream};
-use crate::args::{LinkArgs, PubArgs, Source, SubArgs, Target, Until};
+use crate::args::topic::{PubArgs, SubArgs, TopicCommand};
+use crate::args::{LinkArgs, Source, Target, Until};
 use crate::control::Operation;
 use crate::daemon::Named;
 use crate::input::{Limit, LineLimits, Lines};
@@ -48,10 +49,17 @@ struct MemberRow {
     feed: String,
 }
 
-pub(super) async fn publish(env: &Environment, args: PubArgs) -> Result<()> {
+pub(super) async fn run(env: &Environment, command: TopicCommand) -> Result<()> {
+    match command {
+        TopicCommand::Pub(args) => publish(env, args).await,
+        TopicCommand::Sub(args) => subscribe(env, args).await,
+    }
+}
+
+async fn publish(env: &Environment, args: PubArgs) -> Result<()> {
     let dials = !args.links.peer.is_empty() && args.links.listen.is_empty();
     let (node, private) = start(env, args.links, args.key, args.private).await?;
-    run(node, async |node| {
+    with_node(node, async |node| {
         let mut topic = match &private {
             Some(name) => keys(node, name, args.timeout).await?.join_topic(&args.topic).await?,
             None => node.join(&args.topic).await?,
@@ -126,7 +134,7 @@ async fn linked(node: &Node, timeout: Option<Duration>) -> Result<()> {
 pub(super) async fn subscribe(env: &Environment, args: SubArgs) -> Result<()> {
     let SubArgs { source, private, key, floor, mut until, links } = args;
     let (node, private) = start(env, links, key, private).await?;
-    run(node, async |node| match (source, private) {
+    with_node(node, async |node| match (source, private) {
         (Source::Named(_), Some(_)) => bail!("--private takes a topic, which has no leading /"),
         (Source::Plain(name), Some(private)) => {
             let started = Instant::now();
@@ -163,7 +171,7 @@ async fn print(
 }
 
 /// Runs `job` until it ends or the user interrupts it, and then says goodbye to the node's peers.
-async fn run(node: Node, job: impl AsyncFnOnce(&Node) -> Result<()>) -> Result<()> {
+async fn with_node(node: Node, job: impl AsyncFnOnce(&Node) -> Result<()>) -> Result<()> {
     let stop = signal::stop()?;
     let outcome = tokio::select! {
         outcome = job(&node) => outcome,

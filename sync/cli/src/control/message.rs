@@ -2,13 +2,14 @@
 
 use std::time::Duration;
 
-use namecast::{Address, Name, ObjectRef, PublicKey};
+use namecast::{Name, ObjectRef, PublicKey};
 use serde::{Deserialize, Serialize};
 use tokio::io::{self, AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt};
 
+use super::Operation;
 use crate::args::Source;
+use crate::daemon::folder::FolderRequest;
 use crate::record::{MAX_PART, Record};
-use crate::value::Value;
 
 pub(crate) const OTHER_VERSION: &str =
     "the daemon is of another version than this command; restart it";
@@ -72,87 +73,12 @@ pub(crate) enum ControlRequest {
     SealedIn {
         object: ObjectRef,
     },
+    Folder(FolderRequest),
     /// `name` may also be a slice hash or an invite.
     Collection {
         name: String,
         operation: Operation,
     },
-}
-
-#[derive(Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub(crate) enum Operation {
-    /// One `Replica`.
-    Join,
-    Leave,
-    Query(Query),
-    /// One `Invitation`.
-    Invite {
-        addresses: Vec<Address>,
-        read_only: bool,
-    },
-    /// One `Invitation`.
-    InviteBlind {
-        addresses: Vec<Address>,
-    },
-    /// One `Invitation` without a grant. Nothing is joined.
-    Resolve,
-    /// One `Revocation`.
-    Revoke {
-        key: PublicKey,
-        keep_entries: bool,
-        wait: Option<Duration>,
-    },
-    Edit {
-        edit: Edit,
-        wait: Option<Duration>,
-    },
-    /// The records of one entry follow. `size` is that of its value, if it is known.
-    Upload {
-        size: Option<u64>,
-        wait: Option<Duration>,
-    },
-    /// One `Imported`. Records follow.
-    Import,
-}
-
-#[derive(Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub(crate) enum Query {
-    /// One `Replica`.
-    Root,
-    /// A `Member` each.
-    Members,
-    /// One `Entry`.
-    Get { path: String },
-    /// An `Entry` each.
-    Entries,
-    /// An `Entry` for each that is there, then for each change.
-    Watch,
-    /// The records of one value.
-    Value { path: String },
-    /// The records of each entry that wins.
-    Export,
-}
-
-#[derive(Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub(crate) enum Edit {
-    Put { path: String, value: Value },
-    Append { path: String, value: Value },
-    Remove { path: String },
-    Import { records: Vec<Pair> },
-    Grant { key: PublicKey },
-    GrantReadOnly { key: PublicKey },
-    Revoke { key: PublicKey },
-}
-
-/// A path and its value.
-#[derive(Serialize, Deserialize)]
-pub(crate) struct Pair {
-    pub(crate) path: String,
-    #[serde(flatten)]
-    pub(crate) value: Value,
 }
 
 /// A record without its bytes, and how many of them follow.

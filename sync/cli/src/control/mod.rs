@@ -13,10 +13,12 @@
 mod client;
 mod folder;
 mod message;
+mod operation;
 mod server;
 mod socket;
 
 pub(crate) use self::client::{Daemon, Records};
 pub(crate) use self::folder::SocketFolder;
-pub(crate) use self::message::{ControlRequest, Edit, OTHER_VERSION, Operation, Pair, Query};
+pub(crate) use self::message::{ControlRequest, OTHER_VERSION};
+pub(crate) use self::operation::*;
 pub(crate) use self::server::{Caller, Listener};

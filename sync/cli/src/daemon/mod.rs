@@ -2,6 +2,7 @@
 
 mod collections;
 mod config;
+pub(crate) mod folder;
 mod members;
 mod probe;
 mod resolve;
@@ -33,6 +34,7 @@ static WORKERS: OnceCell<Runtime> = OnceCell::const_new();
 
 struct DaemonState {
     node: Node,
+    home: Home,
     leaf: bool,
     direct: bool,
     quotas: collection::Limits,
@@ -56,8 +58,14 @@ pub(crate) async fn run(
     let node = builder(config, &home, sockets.ndn())?.workers(workers).start().await?;
     let _pings = node.spawn(home.node_key()?, PingServer)?;
     let control = Listener::bind(sockets.control())?;
-    let daemon =
-        Arc::new(DaemonState { node: node.clone(), leaf, direct, quotas, started: Instant::now() });
+    let daemon = Arc::new(DaemonState {
+        node: node.clone(),
+        home,
+        leaf,
+        direct,
+        quotas,
+        started: Instant::now(),
+    });
 
     let mut callers = JoinSet::new();
     let accept = async {
@@ -178,6 +186,9 @@ impl DaemonState {
             }
             ControlRequest::SealedIn { object } => {
                 caller.send_all(collections::sealed_in(node, &object).await?).await
+            }
+            ControlRequest::Folder(request) => {
+                folder::perform(node, &self.home, request, caller).await
             }
             ControlRequest::Collection { name, operation } => {
                 collections::perform(node, &self.quotas, &name, operation, caller).await

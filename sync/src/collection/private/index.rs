@@ -6,6 +6,7 @@ use std::fmt::{self, Debug, Formatter};
 
 use crate::cipher::ObjectKey;
 use crate::collection::entry::Entry;
+use crate::collection::paths::Paths;
 use crate::object::ObjectId;
 
 /// Slots are in the order of hidden paths, but readers list entries in the order of real ones.
@@ -37,13 +38,13 @@ impl Index {
         }
     }
 
-    /// What stands for each path that starts with `prefix`, in the order of those.
+    /// What stands for each of `paths`, in the order of those.
     pub(in crate::collection) fn hidden_paths<'a>(
         &'a self,
-        prefix: &'a str,
+        paths: &'a Paths,
     ) -> impl Iterator<Item = &'a str> {
-        let from = self.hidden_paths.range(prefix.to_owned()..);
-        from.take_while(move |(path, _)| path.starts_with(prefix)).map(|(_, it)| it.0.as_str())
+        let from = self.hidden_paths.range(paths.first().to_owned()..);
+        from.take_while(move |(path, _)| paths.contains(path)).map(|(_, it)| it.0.as_str())
     }
 
     pub(in crate::collection) fn object_key(&self, id: ObjectId) -> Option<ObjectKey> {

@@ -97,7 +97,7 @@ impl Replica {
     /// Handles a `rival` that beats one of our own entries, and says whether ours stays. It does if
     /// `rival` is a witness's false tombstone, or an old entry that a provisional write had missed.
     pub(super) fn reassert(&mut self, now: Instant, rival: &Entry) -> bool {
-        let held = self.set.held(&rival.slot()).filter(|held| {
+        let held = self.set.held(&rival.slot()).filter(|_| !rival.is_trim()).filter(|held| {
             held.state.provenance != Provenance::Remote
                 && self.authors.contains_key(&held.row.author())
         });
@@ -129,6 +129,10 @@ impl Replica {
             let sequence = theirs.stamp.sequence.saturating_add(1);
             header.stamp = Stamp { sequence, ..ours.stamp };
             header.after.value = theirs.seen_by(ours.stamp.run);
+            // The higher sequence wins by itself, so each keeps its own time.
+            if sequence > theirs.stamp.sequence && ours.time().or(theirs.time()).is_some() {
+                header.renewal = ours.renewal;
+            }
         }
         self.rewrite(now, own, header, MIN_INTERVAL);
     }

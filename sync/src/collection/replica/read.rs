@@ -10,6 +10,7 @@ use crate::collection::definition::Definition;
 use crate::collection::entry::{Entry, Place, Slot};
 use crate::collection::error::CollectionError;
 use crate::collection::hash::{RootHash, SliceHash};
+use crate::collection::paths::Paths;
 use crate::collection::row::Row;
 use crate::object::{ObjectId, ObjectRef};
 
@@ -60,6 +61,18 @@ impl Replica {
         entry.filter(|entry| entry.is_live() && self.set.can_read(entry))
     }
 
+    /// Whether one author has a value at `path` or a tombstone, if it has either.
+    pub(in crate::collection) fn is_live(&self, author: PublicKey, path: &str) -> Option<bool> {
+        let held = self.set.held(&Slot::new(&self.set.locate(path), Place::Value, author));
+        held.map(|held| held.row.is_live())
+    }
+
+    /// The author whose removal wins at `path`, if one does.
+    pub(crate) fn remover(&self, path: &str) -> Option<PublicKey> {
+        let winner = self.set.winner(&self.set.locate(path))?.row;
+        (!winner.is_live()).then(|| winner.author())
+    }
+
     /// Whether another replica, knowing what this one wrote at `path`, replaced it under the same
     /// key. That replica has run since this one started.
     pub(crate) fn was_replaced_elsewhere(&self, author: PublicKey, path: &str) -> bool {
@@ -77,10 +90,10 @@ impl Replica {
         self.set.merged(&self.set.locate(path)).map(|held| self.set.load(held)).transpose()
     }
 
-    /// The rows of the [`entries`](Self::entries) whose paths start with `prefix`, each with
+    /// The rows of the [`entries`](Self::entries) at `paths`, each with
     /// whether it wins. They can be [read](Self::read) whatever is written meanwhile.
-    pub(crate) fn list(&self, prefix: &str) -> Vec<(Row, bool)> {
-        self.set.list(prefix)
+    pub(crate) fn list(&self, paths: &Paths) -> Vec<(Row, bool)> {
+        self.set.list(paths)
     }
 
     pub(crate) fn read(&self, row: &Row) -> Result<Entry, CollectionError> {

@@ -50,7 +50,8 @@ impl Replica {
         // Without a serial the set gives out no records, and these are in the store already.
         let serial = self.set.serial.take();
         self.set.attach(reader.clone());
-        let governing = entries.extract_if(.., |(it, _)| it.entry.header().governs()).collect();
+        let decides = |(it, _): &mut (Lease, _)| it.entry.header().governs() || it.entry.is_trim();
+        let governing = entries.extract_if(.., decides).collect();
         let mut stale = self.insert_stored(now, governing);
         if !rows.is_empty() {
             let is_stale = |StoredRow { row, .. }: &mut _| {

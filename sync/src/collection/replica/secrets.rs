@@ -9,7 +9,7 @@ use crate::collection::error::CollectionError;
 impl Replica {
     /// Changes whenever the members, or the keys that this replica has, may have.
     pub(crate) fn members_version(&self) -> u64 {
-        self.set.privacy.version
+        self.set.privacy.version + self.set.access_version()
     }
 
     /// Whether a write by `author` has to wait for a key.

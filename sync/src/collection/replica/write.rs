@@ -98,6 +98,29 @@ impl Replica {
         Ok(id)
     }
 
+    /// Removes all but the newest `keep` lines at `path`, and returns how many went.
+    pub(crate) fn trim(
+        &mut self,
+        now: Instant,
+        key: &Keypair,
+        path: &str,
+        keep: usize,
+    ) -> Result<usize> {
+        self.definition().check_trimmer(key.public())?;
+        let (ends, count) = self.set.to_trim(&self.set.locate(path), keep);
+        for tombstone in ends.iter().map(|end| end.witnessed(self.slice(), key)).collect::<Vec<_>>()
+        {
+            self.publish(now, tombstone, Provenance::Remote, MIN_INTERVAL);
+        }
+        self.advance(now);
+        Ok(count)
+    }
+
+    /// Numbers its writes above `sequence` from now on.
+    pub(crate) fn skip_to(&mut self, sequence: u64) {
+        self.set.clock = self.set.clock.max(sequence);
+    }
+
     /// Keeps alive the entries that `key` wrote on this replica, restored ones too: it renews them,
     /// and writes them again if a witness removes them. A private collection is read with the
     /// keys that were adopted. Writing with a key adopts it.

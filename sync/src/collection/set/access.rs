@@ -21,7 +21,7 @@ impl Set {
             || (!self.definition.extensions().is_empty() && extensions.check(known).is_ok())
     }
 
-    /// Whether the grants that `entry` needs are current.
+    /// Whether the grants that `entry` needs are current, and no trim has removed it.
     pub(in crate::collection) fn authorises(&self, entry: &Entry) -> bool {
         let author = entry.author();
         match entry.header().kind {
@@ -30,6 +30,7 @@ impl Set {
                 list.is_none_or(|list| self.privacy.lists.is_whole(&list))
             }
             EntryKind::Grant(key) => self.invite_for(author, key).is_some(),
+            _ if self.trims.covers(&entry.header().path, author, entry.header().place()) => false,
             _ => {
                 (self.may_write(author) && entry.witness().is_none_or(|key| self.may_write(key)))
                     || self.is_kept(author, &entry.id())
@@ -39,7 +40,8 @@ impl Set {
 
     /// The same for a value, a line or a removal.
     pub(in crate::collection) fn authorises_row(&self, row: &Row) -> bool {
-        self.may_write(row.author()) || self.is_kept(row.author(), &row.id())
+        (self.may_write(row.author()) || self.is_kept(row.author(), &row.id()))
+            && !self.trims.covers(row.path(), row.author(), row.place())
     }
 
     /// The owner's grant or revocation of a key overrides any invite that the key has accepted.

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use super::slots::Position;
 use super::{MAX_CLOCK, Set, SlotState};
+use crate::collection::entry::{Place, Slot};
 use crate::collection::row::{Form, Row};
 use crate::collection::stored::{RecordReader, StoredRow};
 
@@ -22,7 +23,10 @@ impl Set {
             let mut last = BTreeMap::new();
             for line in log.iter_mut().filter(|it| it.row.form() == Form::Line) {
                 let last = last.entry(line.row.author()).or_default();
-                if line.previous.is_none() || line.previous == *last {
+                let previous = |stamp| Slot { place: Place::Line(stamp), ..line.row.slot() };
+                if line.previous == *last
+                    || line.previous.is_none_or(|it| self.trims.includes(&previous(it)))
+                {
                     (*last, line.previous) = (Some(line.row.stamp()), None);
                 }
             }

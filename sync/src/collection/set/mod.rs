@@ -8,6 +8,7 @@ mod keys;
 mod paging;
 mod provisional;
 mod slots;
+mod trims;
 mod view;
 
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
@@ -20,6 +21,7 @@ use self::paging::Paging;
 use self::provisional::Provisional;
 pub(super) use self::slots::Held;
 use self::slots::{SlotState, Slots};
+use self::trims::Trims;
 use super::action::{Action, Cause, Change};
 use super::definition::Definition;
 use super::entry::{Body, Entry, Slot};
@@ -27,7 +29,7 @@ use super::hash::SliceHash;
 use super::private::Privacy;
 use super::quota::{Cost, Limits, Usage};
 use super::record::{Lease, Provenance, Record, WireEntry};
-use super::row::Row;
+use super::row::{Form, Row};
 use super::symbols::Symbols;
 use crate::trie::{Hash, ShortKey, Trie};
 
@@ -57,6 +59,7 @@ pub(super) struct Set {
     expiries: BTreeSet<(Instant, Hash)>,
     /// Lines that readers do not see yet, by the line that they wait for.
     waiting: BTreeMap<Slot, BTreeSet<Slot>>,
+    trims: Trims,
     /// How many entries readers see.
     visible: usize,
     /// Counts changes to the grants. After one, a trie that had nothing new may have something.
@@ -90,6 +93,7 @@ impl Set {
             paging: Paging::default(),
             expiries: BTreeSet::new(),
             waiting: BTreeMap::new(),
+            trims: Trims::default(),
             visible: 0,
             access_version: 0,
         }
@@ -152,6 +156,10 @@ impl Set {
             self.govern(&entry);
         } else if readable {
             self.present(&entry, seen.as_ref());
+        } else if entry.is_trim() {
+            if let Some(lost) = self.on_trim(&entry).or(seen) {
+                self.report(&lost, Cause::Trimmed);
+            }
         } else if let Some(seen) = seen {
             self.report(&seen, entry.witness().map_or(Cause::Sealed, |_| Cause::Witnessed));
         }
@@ -208,7 +216,11 @@ impl Set {
     fn present(&mut self, entry: &Entry, seen: Option<&Entry>) {
         match entry.header().previous() {
             _ if entry.is_tombstone() => self.report(entry, Cause::Removed),
-            Some(previous) if seen.is_none() && !self.is_visible(&previous) => {
+            Some(previous)
+                if seen.is_none()
+                    && !self.is_visible(&previous)
+                    && !self.trims.includes(&previous) =>
+            {
                 self.waiting.entry(previous).or_default().insert(entry.slot());
             }
             _ => {
@@ -256,6 +268,9 @@ impl Set {
         self.trie.remove(row.id());
         self.symbols.toggle(ShortKey::of(&row.id()));
         self.paging.on_removed(&row);
+        if row.form() == Form::Trim {
+            self.trims.remove(slot);
+        }
         self.usage.add(row.shared_author(), entry.as_ref().map_or(row.cost(), Cost::of).freed());
         self.visible -= usize::from(visible);
         if let Some(at) = row.expires() {

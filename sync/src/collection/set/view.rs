@@ -7,6 +7,7 @@ use namecast_names::PublicKey;
 
 use super::{Held, Set};
 use crate::collection::entry::{Entry, Place, Slot, Stamp};
+use crate::collection::paths::{ALL, Paths};
 use crate::collection::row::{Form, Row};
 use crate::object::ObjectRef;
 
@@ -21,12 +22,12 @@ impl Set {
     }
 
     pub(in crate::collection) fn entries(&self) -> impl Iterator<Item = &Entry> {
-        self.under("").filter(|held| held.state.visible).filter_map(|held| self.load(held).ok())
+        self.under(&ALL).filter(|held| held.state.visible).filter_map(|held| self.load(held).ok())
     }
 
-    /// The visible entries whose real paths start with `prefix`, each with whether it wins.
-    pub(in crate::collection) fn list(&self, prefix: &str) -> Vec<(Row, bool)> {
-        let held: Vec<_> = self.under(prefix).collect();
+    /// The visible entries at some real paths, each with whether it wins.
+    pub(in crate::collection) fn list(&self, paths: &Paths) -> Vec<(Row, bool)> {
+        let held: Vec<_> = self.under(paths).collect();
         let mut rows = Vec::new();
         for rivals in held.chunk_by(|a, b| a.row.path() == b.row.path()) {
             let winner = winner(rivals.iter().copied()).map(|held| held.row.id());
@@ -81,18 +82,19 @@ impl Set {
         self.at_path(path, Place::Line(Stamp::default())).filter(|held| held.state.visible)
     }
 
-    /// The slots whose real paths start with `prefix`, in the order of those.
-    fn under<'a>(&'a self, prefix: &'a str) -> impl Iterator<Item = Held<'a>> {
+    /// The slots at some real paths, in the order of those.
+    fn under<'a>(&'a self, paths: &'a Paths) -> impl Iterator<Item = Held<'a>> {
         let public = (!self.definition.is_private()).then(|| {
-            let from = self.slots.range(&Slot::first(prefix, Place::Value), Bound::Unbounded);
-            from.take_while(move |held| held.row.path().starts_with(prefix))
+            let from =
+                self.slots.range(&Slot::first(paths.first(), Place::Value), Bound::Unbounded);
+            from.take_while(move |held| paths.contains(held.row.path()))
         });
-        let hidden = self.privacy.index.hidden_paths(prefix);
+        let hidden = self.privacy.index.hidden_paths(paths);
         public.into_iter().flatten().chain(hidden.flat_map(|it| self.at_path(it, Place::Value)))
     }
 
     /// The values and lines at `path`, from `place` on.
-    fn at_path(
+    pub(super) fn at_path(
         &self,
         path: &str,
         place: Place,

@@ -222,7 +222,7 @@ impl TopicApp {
 fn listing(cause: Cause) -> Listing {
     match cause {
         Cause::Written => Listing::Listed,
-        Cause::Removed | Cause::Revoked => Listing::Withdrawn,
+        Cause::Removed | Cause::Revoked | Cause::Trimmed => Listing::Withdrawn,
         Cause::Witnessed | Cause::Expired | Cause::Sealed => Listing::Unconfirmed,
     }
 }

@@ -8,6 +8,7 @@ mod commit;
 mod fetch;
 mod mirror;
 mod objects;
+mod retained;
 mod sealing;
 mod server;
 mod transfer;
@@ -27,6 +28,7 @@ pub(crate) use self::commit::Committed;
 use self::fetch::Fetch;
 use self::mirror::Mirror;
 pub(crate) use self::objects::Objects;
+use self::retained::RetainedTopics;
 pub(crate) use self::sealing::SealingUpload;
 use self::server::ObjectServer;
 pub(crate) use self::transfer::{Holders, Transfer};
@@ -71,6 +73,7 @@ pub(crate) struct Store {
     pub(crate) objects: Objects,
     mirror: Mirror,
     server: ObjectServer,
+    retained: RetainedTopics,
     keep: KeepPrefixes,
     sweep_at: Option<Instant>,
 }
@@ -378,6 +381,7 @@ impl Store {
         match effect {
             Effect::Loaded => {
                 _ = cx.replica_mut(slice).map(|replica| replica.set_passive(kept.for_others));
+                self.retained.update(cx, slice, self.is_durable || kept.for_others);
                 self.loading.remove(&slice);
                 self.open_if_loaded(cx);
             }
@@ -428,6 +432,7 @@ impl Store {
 
     fn leave(&mut self, cx: &mut Context<'_>, slice: SliceHash) {
         cx.leave(slice);
+        self.retained.update(cx, slice, false);
         self.mirror.remove(cx, &mut self.objects, slice);
     }
 
@@ -506,6 +511,10 @@ impl App for Store {
                     self.deadlines.set(slice, writer.deadline());
                     self.set_alarm(cx);
                 }
+            }
+            Event::Changed { slice, .. } => {
+                let for_others = self.collections.get(&slice).is_some_and(|it| it.for_others);
+                self.retained.update(cx, slice, self.is_durable || for_others);
             }
             Event::ObjectsChanged { slice, author, path } => {
                 self.mirror.on_change(cx, &mut self.objects, slice, (author, path));

@@ -309,6 +309,7 @@ impl Writer {
             replica.and_then(|it| Ok(it.draft_with_objects(author.public(), writes, &keys)?));
         match draft {
             Ok(draft) => {
+                let draft = cx.core.forwarder().wall_clock().into_iter().fold(draft, Draft::dated);
                 self.save(cx, None, Some((draft, author.clone())), move |writer, cx, saved| {
                     let apply = |batch: Option<Batch>| {
                         let (now, batch) = (cx.now(), batch.expect("it had a draft"));

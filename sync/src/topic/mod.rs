@@ -4,6 +4,10 @@
 //! values, and a heartbeat, the pulse. The pulse is sent only while it is followed and no value
 //! flows. So values are never repeated, and any NDN client can read them raw.
 
+mod matching;
+mod pattern;
+mod source;
+
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::time::Duration;
 
@@ -11,6 +15,9 @@ use namecast_forwarder::{Instant, Timers};
 use namecast_names::{Component, FeedName, Name, PublicKey};
 use tracing::debug;
 
+pub(crate) use self::matching::Matching;
+pub use self::pattern::{Pattern, PatternError};
+pub(crate) use self::source::{RETAINED_PATH, Source, retained_collection, retained_prefix};
 use crate::collection::Definition;
 use crate::feed::Update;
 
@@ -74,8 +81,12 @@ pub(crate) struct Naming {
 
 impl Naming {
     pub(crate) fn new(root: &Name, topic: &str) -> Self {
-        let path = topic.split('/').filter(|step| !step.is_empty()).collect();
-        Self { root: root.clone(), path }
+        Self { root: root.clone(), path: pattern::steps(topic).collect() }
+    }
+
+    /// The names of a private topic, which no pattern matches.
+    pub(crate) fn sealed(self) -> Self {
+        Self { path: self.path.child(Component::keyword("sealed")), ..self }
     }
 
     pub(crate) fn definition(topic: &str) -> Definition {

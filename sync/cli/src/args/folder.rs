@@ -1,0 +1,6 @@
+//! The `folder` commands.
+
+use clap::Subcommand;
+
+#[derive(Subcommand)]
+pub(crate) enum FolderCommand {}

@@ -1,0 +1,84 @@
+//! What a command asks the daemon to do with one collection.
+
+use std::time::Duration;
+
+use namecast::{Address, PublicKey};
+use serde::{Deserialize, Serialize};
+
+use crate::value::Value;
+
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Operation {
+    /// One `Replica`.
+    Join,
+    Leave,
+    Query(Query),
+    /// One `Invitation`.
+    Invite {
+        addresses: Vec<Address>,
+        read_only: bool,
+    },
+    /// One `Invitation`.
+    InviteBlind {
+        addresses: Vec<Address>,
+    },
+    /// One `Invitation` without a grant. Nothing is joined.
+    Resolve,
+    /// One `Revocation`.
+    Revoke {
+        key: PublicKey,
+        keep_entries: bool,
+        wait: Option<Duration>,
+    },
+    Edit {
+        edit: Edit,
+        wait: Option<Duration>,
+    },
+    /// The records of one entry follow. `size` is that of its value, if it is known.
+    Upload {
+        size: Option<u64>,
+        wait: Option<Duration>,
+    },
+    /// One `Imported`. Records follow.
+    Import,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Query {
+    /// One `Replica`.
+    Root,
+    /// A `Member` each.
+    Members,
+    /// One `Entry`.
+    Get { path: String },
+    /// An `Entry` each.
+    Entries,
+    /// An `Entry` for each that is there, then for each change.
+    Watch,
+    /// The records of one value.
+    Value { path: String },
+    /// The records of each entry that wins.
+    Export,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Edit {
+    Put { path: String, value: Value },
+    Append { path: String, value: Value },
+    Remove { path: String },
+    Import { records: Vec<Pair> },
+    Grant { key: PublicKey },
+    GrantReadOnly { key: PublicKey },
+    Revoke { key: PublicKey },
+}
+
+/// A path and its value.
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Pair {
+    pub(crate) path: String,
+    #[serde(flatten)]
+    pub(crate) value: Value,
+}

@@ -1,0 +1,1 @@
+//! Operating a running node: backups, and changes to its settings.

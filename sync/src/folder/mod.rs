@@ -1,0 +1,1 @@
+//! Carrying a tree of files through a collection.

@@ -1,0 +1,1 @@
+//! `folder push` and `folder pull`.
