@@ -129,3 +129,46 @@ fn a_node_that_also_takes_websockets_invites_both_kinds_of_guest() {
     });
     converge("team", 2, &[&owner, &old, &new]);
 }
+
+#[test]
+#[ignore = "needs the release"]
+fn the_release_carries_the_times_of_entries_and_its_own_have_none() {
+    let (keeper, address, writer) = keeper_with_leaf(Version::Released, Version::Current);
+    writer.ok("collection append team log new --wait 60");
+    let listing = writer.ok("collection ls team --json");
+    let time = writer.row("collection ls team")["time"].clone();
+    writer.ok(&format!("collection diff team {}", keeper.home().display()));
+    drop(writer);
+
+    keeper.ok("collection append team log old");
+    let reader = dialling(Version::Current, &address, &["--leaf"]);
+    reader.ok("collection join team");
+    converge("team", 2, &[&keeper, &reader]);
+    let rows = reader.rows("collection watch team --once");
+    assert!(time.is_string(), "{listing}");
+    assert!(rows[0]["time"] == time && rows[1]["time"].is_null(), "{rows:?}");
+}
+
+#[test]
+#[ignore = "needs the release"]
+fn the_release_holds_no_trimmable_collection() {
+    let (mut keeper, _, owner) = keeper_with_leaf(Version::Released, Version::Current);
+    owner.ok("collection create team/logs --owned --trimmable");
+    owner.ok("collection append team/logs log one");
+    let invite = owner.ok("collection invite team/logs");
+    assert!(keeper.fails(1, &format!("collection join {invite}")).contains("invite"));
+    owner.ok("collection put team/notes still works --wait 60");
+    assert_eq!(keeper.row("collection ls")["name"], "team/notes");
+
+    keeper.version = Version::Current;
+    for command in [
+        "create logs --trimmable",
+        "trim team/notes log --keep 0",
+        "watch team/notes --once",
+        "ls team/notes --prefix s",
+        "append team/notes log --lines",
+    ] {
+        assert!(keeper.fails(1, &format!("collection {command}")).contains("restart it"));
+    }
+    assert_eq!(keeper.row("collection watch team/notes --count 1")["value"], "works");
+}

@@ -50,9 +50,13 @@ pub(crate) fn size(path: &Path) -> Option<u64> {
 
 /// Reads all of a small file, or of standard input for `-`.
 pub(crate) async fn read(path: &Path) -> Result<Vec<u8>> {
-    let bytes = take(&mut open(path).await?, MAX_FILE.0 + 1).await;
+    read_within(path, MAX_FILE).await
+}
+
+pub(crate) async fn read_within(path: &Path, limit: Limit) -> Result<Vec<u8>> {
+    let bytes = take(&mut open(path).await?, limit.0 + 1).await;
     let bytes = bytes.with_context(|| unreadable(path))?;
-    MAX_FILE.check(bytes.len() as u64, path.display())?;
+    limit.check(bytes.len() as u64, path.display())?;
     Ok(bytes)
 }
 
@@ -113,6 +117,18 @@ impl Lines {
         Ok(Some(line))
     }
 
+    /// Waits for a line, and takes with it those that have arrived too: at most a buffer's worth.
+    /// There are none at the end.
+    pub(crate) async fn next_batch(&mut self) -> Result<Vec<Vec<u8>>> {
+        let mut batch = Vec::new();
+        while (batch.is_empty() || self.input.buffer().contains(&b'\n'))
+            && let Some(line) = self.next().await?
+        {
+            batch.push(if self.number == 1 { without_mark(line)? } else { line });
+        }
+        Ok(batch)
+    }
+
     /// Parses the next line that is not blank. An error names that line.
     pub(crate) async fn parse_next<T>(
         &mut self,
@@ -130,6 +146,13 @@ impl Lines {
         }
         Ok(None)
     }
+}
+
+/// The first line of a file, without the byte-order mark that an editor may have put there.
+fn without_mark(line: Vec<u8>) -> Result<Vec<u8>> {
+    let is_utf16 = line.starts_with(b"\xff\xfe") || line.starts_with(b"\xfe\xff");
+    ensure!(!is_utf16, "it is UTF-16; save the file as UTF-8");
+    Ok(line.strip_prefix("\u{feff}".as_bytes()).map(<[u8]>::to_vec).unwrap_or(line))
 }
 
 #[cfg(test)]

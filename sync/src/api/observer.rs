@@ -70,12 +70,16 @@ impl App for Observer {
                     cx.defer(cx.id(), Self::pause_laggards);
                 }
             }
-            Event::Synced { answered, .. } => _ = self.synced.send_replace(Some(answered)),
+            Event::Synced { answered, .. } => {
+                self.synced.send_replace(Some(answered));
+                self.watchers.wake_all();
+            }
             Event::Replicated { write, .. } => {
                 self.awaited.remove(&write).map(|done| done.send_replace(true));
             }
             // Dropping their senders ends every wait.
             Event::Forgotten { slice } => {
+                self.watchers.wake_all();
                 *self = Self { synced: watch::Sender::new(Some(false)), ..Self::new(slice) }
             }
             _ => {}

@@ -1,73 +1,96 @@
 //! The changes that each watch has yet to read.
 
-use std::collections::VecDeque;
+use std::collections::{BTreeMap, VecDeque};
+use std::mem;
 
-use tokio::sync::watch;
+use tracing::debug;
 
-use crate::collection::{Change, Entry, Replica};
+use crate::collection::{Change, Entry, Paths, Replica};
+use crate::driver::News;
 
 /// A watch is paused when it has this many more changes unread than there are entries.
 const SLACK: usize = 1024;
 
 #[derive(Default)]
 pub(super) struct Watchers {
-    all: Vec<Watcher>,
+    by_id: BTreeMap<u64, Watcher>,
     added: u64,
 }
 
 struct Watcher {
-    id: u64,
-    /// Wakes the watch. Each side notices when the other has gone.
-    waker: watch::Sender<()>,
-    unread: VecDeque<Change>,
-    /// The entries as they were after `unread`, if later changes were not queued.
-    paused_at: Option<Vec<Entry>>,
+    news: News,
+    paths: Paths,
+    recovery: Recovery,
+    unread: Unread,
+}
+
+/// How a watch that was paused finds out what it has missed.
+#[derive(Clone, Copy)]
+pub(super) enum Recovery {
+    /// It compares the entries with those [at the pause](Unread::paused_at).
+    Diff,
+    /// Its cursor says what it has seen, so nothing need be kept for it.
+    Cursor,
 }
 
 /// What a watch gets when it asks.
+#[derive(Default)]
 pub(super) struct Unread {
     pub(super) changes: VecDeque<Change>,
-    /// If it was paused: the entries after those changes, and the entries now.
-    pub(super) gap: Option<(Vec<Entry>, Vec<Entry>)>,
+    /// Some changes were not queued.
+    pub(super) overflowed: bool,
+    /// If so, and if the watch needs them, the entries as they were after `changes`.
+    pub(super) paused_at: Option<Vec<Entry>>,
 }
 
 impl Watchers {
-    pub(super) fn add(&mut self, waker: watch::Sender<()>) -> u64 {
+    pub(super) fn add(&mut self, news: News, paths: Paths, recovery: Recovery) -> u64 {
         self.added += 1;
-        self.all.retain(|watcher| !watcher.waker.is_closed());
-        self.all.push(Watcher { id: self.added, waker, unread: VecDeque::new(), paused_at: None });
+        self.by_id.insert(self.added, Watcher { news, paths, recovery, unread: Unread::default() });
         self.added
+    }
+
+    pub(super) fn remove(&mut self, id: u64) {
+        self.by_id.remove(&id);
     }
 
     /// Queues `change`, and says whether it is time to [pause](Self::pause_laggards).
     pub(super) fn on_change(&mut self, replica: &Replica, change: &Change) -> bool {
-        self.all.retain(|watcher| !watcher.waker.is_closed());
-        for watcher in self.all.iter_mut().filter(|watcher| watcher.paused_at.is_none()) {
-            watcher.unread.push_back(change.clone());
-            if watcher.unread.len() == 1 {
-                watcher.waker.send_replace(());
+        for Watcher { news, paths, unread, .. } in self.by_id.values_mut() {
+            if !unread.overflowed && paths.contains(&change.path) {
+                unread.changes.push_back(change.clone());
+                news.wake();
             }
         }
-        self.all.iter().any(|watcher| watcher.lags(replica))
+        self.by_id.values().any(|watcher| watcher.lags(replica))
+    }
+
+    pub(super) fn wake_all(&self) {
+        self.by_id.values().for_each(|watcher| watcher.news.wake());
     }
 
     /// Stops queueing for slow readers. Events trail the replica, so this and [`Self::take`] are
     /// called between them and not from one.
     pub(super) fn pause_laggards(&mut self, replica: &Replica) {
-        for watcher in self.all.iter_mut().filter(|watcher| watcher.lags(replica)) {
-            watcher.paused_at = Some(replica.entries().cloned().collect());
+        for Watcher { unread, recovery, .. } in
+            self.by_id.values_mut().filter(|it| it.lags(replica))
+        {
+            debug!("pausing a watch of {:?}, whose reader is slow", replica.definition().name());
+            unread.overflowed = true;
+            match recovery {
+                Recovery::Diff => unread.paused_at = Some(replica.entries().cloned().collect()),
+                Recovery::Cursor => unread.changes = VecDeque::new(),
+            }
         }
     }
 
-    pub(super) fn take(&mut self, replica: &Replica, id: u64) -> Option<Unread> {
-        let watcher = self.all.iter_mut().find(|watcher| watcher.id == id)?;
-        let gap = watcher.paused_at.take().map(|then| (then, replica.entries().cloned().collect()));
-        Some(Unread { changes: std::mem::take(&mut watcher.unread), gap })
+    pub(super) fn take(&mut self, id: u64) -> Option<Unread> {
+        self.by_id.get_mut(&id).map(|watcher| mem::take(&mut watcher.unread))
     }
 }
 
 impl Watcher {
     fn lags(&self, replica: &Replica) -> bool {
-        self.paused_at.is_none() && self.unread.len() > replica.len() + SLACK
+        !self.unread.overflowed && self.unread.changes.len() > replica.len() + SLACK
     }
 }

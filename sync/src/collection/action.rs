@@ -1,5 +1,7 @@
 //! What a replica gives back to the node that runs it.
 
+use std::time::SystemTime;
+
 use namecast_names::{Interest, PublicKey};
 
 use super::entry::Entry;
@@ -77,7 +79,20 @@ pub enum Cause {
     Trimmed,
 }
 
+impl WriteId {
+    /// Stands for all of `author`'s entries from `sequence` on.
+    #[cfg(all(feature = "folder", unix))]
+    pub(crate) fn since(author: PublicKey, sequence: u64) -> Self {
+        Self { author, sequence, len: usize::MAX }
+    }
+}
+
 impl Change {
+    /// When its entry was written, if it has one [that says](Entry::time).
+    pub fn time(&self) -> Option<SystemTime> {
+        self.entry.as_ref()?.time()
+    }
+
     pub(crate) fn new(entry: &Entry, cause: Cause) -> Self {
         let (author, path) = (entry.author(), entry.path().to_owned());
         Self { author, path, entry: (cause == Cause::Written).then(|| entry.clone()), cause }

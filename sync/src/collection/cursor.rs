@@ -12,7 +12,7 @@ use namecast_names::PublicKey;
 use serde::{Deserialize, Serialize};
 
 use super::action::{Cause, Change};
-use super::entry::{RunId, Stamp};
+use super::entry::{Entry, EntryKind, RunId, Stamp};
 use super::hash::SliceHash;
 use super::paths::Paths;
 use super::replica::Replica;
@@ -47,6 +47,13 @@ struct Seen {
     is_hidden: bool,
 }
 
+/// One of an author's entries at a path.
+#[derive(Clone, Copy)]
+enum Item {
+    Value(Stamp),
+    Line(Stamp),
+}
+
 /// A cursor is written as a run of these, since one payload has a limit.
 #[derive(Serialize, Deserialize)]
 enum Part {
@@ -64,24 +71,39 @@ impl Cursor {
         self.slice
     }
 
-    /// Saves reading an entry back. It knows no row of a private collection, whose path is hidden.
-    pub(crate) fn has_seen(&self, row: &Row) -> bool {
-        let is_line = row.form() == Form::Line;
-        self.paths.get(row.path()).is_some_and(|seen| seen.has(row.author(), row.stamp(), is_line))
+    /// The rows at `paths` that it has not passed, for a [`Scan`](crate::Scan) whose reader
+    /// does not ask which win.
+    pub(crate) fn unseen(&self, replica: &Replica, paths: &Paths) -> Vec<(Row, bool)> {
+        let is_new = |(path, row): &(&str, &Row)| {
+            self.paths.get(*path).is_none_or(|seen| !seen.has(row.author(), Item::of(row)))
+        };
+        replica.rows(paths).filter(is_new).map(|(_, row)| (row.clone(), true)).collect()
+    }
+
+    /// Moves past all that `replica` holds at `paths`.
+    pub(crate) fn skip(&mut self, replica: &Replica, paths: &Paths) {
+        for (path, row) in replica.rows(paths) {
+            self.paths.entry(path.to_owned()).or_default().add(row.author(), Item::of(row));
+        }
+        self.removals(replica, paths, false).iter().for_each(|change| _ = self.advance(change));
+    }
+
+    /// Whether `change` brings a line whose predecessor it has not passed.
+    pub(crate) fn has_missed_lines_before(&self, change: &Change) -> bool {
+        let Some(header) = change.entry.as_ref().map(Entry::header) else { return false };
+        let EntryKind::Line(Some(previous)) = header.kind else { return false };
+        let has = |stamp| {
+            self.paths.get(&change.path).is_some_and(|it| it.has(change.author, Item::Line(stamp)))
+        };
+        !has(previous) && !has(header.stamp)
     }
 
     /// Moves past `change`, and says whether it is news.
     pub(crate) fn advance(&mut self, change: &Change) -> bool {
         let seen = self.paths.entry(change.path.clone()).or_default();
-        match change.entry.as_ref().map(|entry| (entry.header().stamp, entry.is_line())) {
-            Some((stamp, is_line)) if seen.has(change.author, stamp, is_line) => return false,
-            Some((stamp, true)) => {
-                _ = seen.lines.insert((change.author, stamp.run), stamp.sequence)
-            }
-            Some((stamp, false)) => {
-                seen.values.insert(change.author, stamp);
-                seen.is_hidden = false;
-            }
+        match change.entry.as_ref().map(|entry| Item::new(entry.header().stamp, entry.is_line())) {
+            Some(item) if seen.has(change.author, item) => return false,
+            Some(item) => seen.add(change.author, item),
             None if change.cause == Cause::Trimmed => {}
             None => {
                 seen.values.remove(&change.author);
@@ -136,16 +158,36 @@ impl Cursor {
 }
 
 impl Seen {
-    fn has(&self, author: PublicKey, stamp: Stamp, is_line: bool) -> bool {
-        if is_line {
-            return self
-                .lines
-                .get(&(author, stamp.run))
-                .is_some_and(|&last| stamp.sequence <= last);
+    /// Sequences are compared only within a run: once entries have expired, they can start again.
+    fn has(&self, author: PublicKey, item: Item) -> bool {
+        let (stamp, last) = match item {
+            Item::Line(stamp) => (stamp, self.lines.get(&(author, stamp.run))),
+            Item::Value(stamp) => {
+                let last = self.values.get(&author).filter(|last| last.run == stamp.run);
+                (stamp, last.map(|last| &last.sequence))
+            }
+        };
+        last.is_some_and(|&last| stamp.sequence <= last)
+    }
+
+    fn add(&mut self, author: PublicKey, item: Item) {
+        match item {
+            Item::Line(Stamp { sequence, run }) => _ = self.lines.insert((author, run), sequence),
+            Item::Value(stamp) => {
+                self.values.insert(author, stamp);
+                self.is_hidden = false;
+            }
         }
-        self.values
-            .get(&author)
-            .is_some_and(|&last| stamp == last || stamp.sequence < last.sequence)
+    }
+}
+
+impl Item {
+    fn new(stamp: Stamp, is_line: bool) -> Self {
+        if is_line { Self::Line(stamp) } else { Self::Value(stamp) }
+    }
+
+    fn of(row: &Row) -> Self {
+        Self::new(row.stamp(), row.form() == Form::Line)
     }
 }
 

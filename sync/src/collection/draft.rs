@@ -200,7 +200,7 @@ impl From<Value> for Body {
 /// The line that `author`'s next one follows. Under a retention an earlier run's lines may
 /// expire, and would then hide the rest from newcomers, so each run starts a chain of its own.
 fn log_end(set: &Set, run: RunId, author: PublicKey, path: &str) -> Option<Stamp> {
-    let own = || set.log(path).rev().map(|held| held.row).filter(|line| line.author() == author);
+    let own = || set.followable(path).rev().filter(|line| line.author() == author);
     let in_run = own().find(|line| line.stamp().run == run);
     let earlier = || own().next().filter(|_| set.definition.retention().is_none());
     in_run.or_else(earlier).map(Row::stamp)

@@ -1,6 +1,6 @@
 //! Choosing some of a collection's paths.
 
-use std::ops::Range;
+use std::ops::{Range, RangeFrom, RangeTo};
 
 pub(crate) static ALL: Paths = Paths { prefix: String::new(), start: String::new(), end: None };
 
@@ -42,6 +42,24 @@ impl Paths {
 impl From<&str> for Paths {
     fn from(prefix: &str) -> Self {
         Self { prefix: prefix.to_owned(), ..Self::default() }
+    }
+}
+
+impl From<&String> for Paths {
+    fn from(prefix: &String) -> Self {
+        prefix.as_str().into()
+    }
+}
+
+impl From<RangeFrom<&str>> for Paths {
+    fn from(range: RangeFrom<&str>) -> Self {
+        Self::default().starting_at(range.start)
+    }
+}
+
+impl From<RangeTo<&str>> for Paths {
+    fn from(range: RangeTo<&str>) -> Self {
+        Self::default().before(range.end)
     }
 }
 

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet, VecDeque};
 
 use super::action::WriteId;
 use super::entry::Slot;
-use super::row::Row;
+use super::row::{Form, Row};
 use super::set::Set;
 use crate::trie::Hash;
 
@@ -17,7 +17,7 @@ const MAX_OWED: usize = 2 * MAX_ASKS;
 #[derive(Debug, Default)]
 pub(super) struct Receipts {
     /// The unconfirmed slots of each write. These are slots and not ids, because an entry that is
-    /// rewritten meanwhile is confirmed by its successor.
+    /// rewritten meanwhile is confirmed by its successor, and a line by its trim.
     awaited: BTreeMap<WriteId, BTreeSet<Slot>>,
     /// The entries that others have asked about, the latest first.
     owed: VecDeque<Hash>,
@@ -42,7 +42,11 @@ impl Receipts {
     }
 
     pub(super) fn asks(&self, set: &Set) -> Vec<Hash> {
-        let held = self.awaited.values().flatten().filter_map(|slot| set.held(slot));
+        let held = self
+            .awaited
+            .values()
+            .flatten()
+            .filter_map(|it| set.held(it).or_else(|| set.trim_of(it)));
         held.map(|held| held.row.id()).take(MAX_ASKS).collect()
     }
 
@@ -63,9 +67,14 @@ impl Receipts {
     ) -> (Vec<Slot>, Vec<WriteId>) {
         self.owed.retain(|id| !receipts.contains(id));
         let (mut stored, mut confirmed) = (Vec::new(), Vec::new());
-        for slot in receipts.iter().filter_map(|id| set.trie().get(id)).map(Row::slot) {
+        for row in receipts.iter().filter_map(|id| set.trie().get(id)) {
+            let slot = row.slot();
+            let is_trimmed =
+                |line: &Slot| set.trim_of(line).is_some_and(|it| it.row.id() == row.id());
             self.awaited.retain(|&write, slots| {
-                let awaited = slots.remove(&slot);
+                let trimmed =
+                    row.form() == Form::Trim && slots.extract_if(.., is_trimmed).count() > 0;
+                let awaited = slots.remove(&slot) || trimmed;
                 stored.extend(awaited.then(|| slot.clone()));
                 confirmed.extend((awaited && slots.is_empty()).then_some(write));
                 !slots.is_empty()

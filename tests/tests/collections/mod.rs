@@ -8,4 +8,5 @@ mod owners;
 mod private;
 mod protocol;
 mod swarm;
+mod trims;
 mod views;

@@ -51,7 +51,7 @@ fn converge(seeds: Range<u64>) {
 }
 
 impl FaultRun {
-    /// The seed's lowest bits choose whether there is an owner, and a retention.
+    /// The seed's lowest bits choose whether there is an owner, and a retention or trimming.
     fn new(seed: u64) -> Self {
         let mut definition = Definition::new("model").with_witnesses();
         if seed & 1 == 1 {
@@ -59,6 +59,8 @@ impl FaultRun {
         }
         if seed & 2 == 2 {
             definition = definition.with_retention(RETENTION);
+        } else if seed & 4 == 4 {
+            definition = definition.with_trimming();
         }
         let mut swarm = Swarm::new(seed, definition.clone(), MEMBERS);
         (swarm.loss, swarm.duplication, swarm.jitter) = (0.2, 0.1, Duration::from_millis(80));
@@ -95,6 +97,7 @@ impl FaultRun {
         let value = Bytes::copy_from_slice(&self.writes.to_be_bytes());
         let mut made = |write| self.swarm.write(number, [write]).is_ok();
         match choice {
+            0..4 if self.definition.allows_trimming() => self.trim(number, choice.into()),
             0..16 if made(Write::put(&path, value.clone())) => {
                 self.model.values.insert((author, path), value);
             }
@@ -110,6 +113,16 @@ impl FaultRun {
             _ => {}
         }
         self.swarm.run_for(Duration::from_millis(pause));
+    }
+
+    /// Exactly the lines that the trimmer sees and does not keep go, whatever is on its way.
+    fn trim(&mut self, number: usize, keep: usize) {
+        let number = if self.definition.owner().is_some() { 0 } else { number };
+        let doomed = Model::of(self.swarm.members[number].replica.log("log").rev().skip(keep));
+        let trimmed =
+            self.swarm.call(number, |replica, now, key| replica.trim(now, key, "log", keep));
+        assert_eq!(trimmed, Ok(doomed.lines.len()));
+        self.model.lines.retain(|line| !doomed.lines.contains(line));
     }
 
     fn check(&mut self, seed: u64) {

@@ -1,9 +1,9 @@
 //! The collection handle, with and without a home.
 
-use std::time::Duration;
+use std::time::{Duration, SystemTime};
 
 use namecast::collection::{CollectionError, Limits};
-use namecast::{Definition, Error, Node, StoreError};
+use namecast::{Definition, Error, Node, Paths, StoreError};
 use tempfile::tempdir;
 use tokio::task::JoinSet;
 
@@ -162,4 +162,96 @@ async fn joining_says_whether_another_replica_answered() {
         tokio::time::sleep(Duration::from_millis(10)).await;
     }
     assert_eq!(copy.diff(&notes.entries()), []);
+}
+
+#[tokio::test]
+async fn an_entry_keeps_its_time_on_every_replica_even_at_the_largest_size() {
+    let relay = start(router()).await;
+    let (notes, path) = (relay.collection("notes").await.unwrap(), "p".repeat(255));
+    let earliest = SystemTime::now() - Duration::from_millis(1);
+    notes.append(&path, noise(8000)).await.unwrap();
+    let time = notes.log(&path)[0].time().unwrap();
+    assert!((earliest..=SystemTime::now()).contains(&time));
+
+    let copy = start(leaf_of(&relay)).await.collection("notes").await.unwrap();
+    assert_eq!(soon(copy.watch().next()).await.unwrap().time(), Some(time));
+}
+
+#[tokio::test]
+async fn a_scan_takes_a_prefix_or_a_range() {
+    let node = start(Node::builder()).await;
+    let owned = Definition::new("notes").with_owner(node.author().public());
+    for definition in [owned.clone(), owned.with_privacy()] {
+        let notes = node.collection(definition).await.unwrap();
+        notes.put_all(["a", "b/1", "b/2", "c"].map(|path| (path, ""))).await.unwrap();
+        for (paths, expected) in [
+            (Paths::from("b/"), "b/1 b/2"),
+            (("a".."b/2").into(), "a b/1"),
+            (("b/2"..).into(), "b/2 c"),
+            ((.."b").into(), "a"),
+            (("c".."a").into(), ""),
+            (Paths::from("b/").starting_at("b/2"), "b/2"),
+        ] {
+            let found = notes.scan(paths).map(|it| it.unwrap().entry.path().to_owned());
+            assert_eq!(found.collect::<Vec<_>>().join(" "), expected);
+        }
+    }
+}
+
+#[tokio::test]
+async fn typed_values_are_json() {
+    let notes = start(Node::builder()).await.collection("notes").await.unwrap();
+    notes.put_json("point", &(1, "two")).await.unwrap();
+    assert_eq!(text(&notes, "point").await.unwrap(), r#"[1,"two"]"#);
+    assert_eq!(notes.get_json("point").await.unwrap(), Some((1, "two".to_owned())));
+    assert_eq!(notes.get_json::<u8>("absent").await.unwrap(), None);
+    assert!(matches!(notes.get_json::<u8>("point").await, Err(Error::Json(_))));
+
+    let large = vec![7; 10_000];
+    notes.append_json("log", &large).await.unwrap();
+    assert_eq!(notes.value_json::<Vec<u8>>(&notes.log("log")[0]).await.unwrap(), large);
+}
+
+#[tokio::test]
+async fn every_write_after_a_shutdown_fails_and_changes_nothing() {
+    let home = tempdir().unwrap();
+    for builder in [Node::builder(), Node::builder().home(home.path())] {
+        let (node, key) = (start(builder).await, namecast::generate_key().public());
+        let definition = Definition::new("notes").with_owner(node.author().public());
+        let notes = node.collection(definition.with_privacy().with_trimming()).await.unwrap();
+        notes.append("log", "one").await.unwrap();
+        node.shutdown().await;
+        let root = notes.root();
+        for outcome in [
+            notes.put("a", "1").await.map(drop),
+            notes.append("log", noise(20_000)).await.map(drop),
+            notes.remove("a").await.map(drop),
+            notes.trim("log", 0).await.map(drop),
+            notes.grant(key).await.map(drop),
+            notes.grant_read_only(key).await.map(drop),
+            notes.revoke_keeping_entries(key).await.map(drop),
+            notes.invite(Vec::new()).await.map(drop),
+            notes.hold_object(&b"bytes"[..]).await.map(drop),
+            notes.clone().forget().await,
+        ] {
+            assert!(matches!(outcome, Err(Error::Stopped)), "{outcome:?}");
+        }
+        assert_eq!(notes.root(), root);
+    }
+}
+
+#[tokio::test]
+async fn a_trim_deletes_the_objects_of_its_lines_on_every_replica() {
+    let homes = [(); 2].map(|()| tempdir().unwrap());
+    let relay = start(router().home(homes[0].path()).keep("/")).await;
+    let writer = start(leaf_of(&relay).home(homes[1].path())).await;
+    let logs = writer.collection(Definition::new("logs").with_trimming()).await.unwrap();
+    for len in 20_000..20_003 {
+        soon(logs.append("log", noise(len)).await.unwrap().replicated()).await.unwrap();
+    }
+    let objects =
+        || homes.each_ref().map(|home| files(home.path().join("objects"), "object").len());
+    until(|| objects() == [3, 3]).await;
+    assert_eq!(logs.trim("log", 1).await.unwrap(), 2);
+    until(|| objects() == [1, 1]).await;
 }

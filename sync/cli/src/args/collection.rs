@@ -20,11 +20,12 @@ pub(crate) enum CollectionCommand {
     /// Delete this replica, with any writes that no other replica has yet
     Leave(Target),
 
-    /// Start a collection that is private, or has an owner or a retention
+    /// Start a collection that is private or trimmable, or has an owner or a retention
     #[command(after_help = "\
 Examples:
   namecast collection create team --owned
   namecast collection create secrets --private
+  namecast collection create alarms --owned --trimmable
   namecast collection create presence --retention 60")]
     Create {
         /// The collection's name
@@ -41,6 +42,9 @@ Examples:
         /// Let entries expire after this many seconds, unless their author rewrites them
         #[arg(long, value_name = "S", value_parser = parse::seconds)]
         retention: Option<Duration>,
+        /// Let its owner, or without one anybody, remove the oldest lines of its logs
+        #[arg(long, conflicts_with = "retention")]
+        trimmable: bool,
     },
 
     /// Let a key write to a collection that this home owns
@@ -106,8 +110,30 @@ Examples:
     Put(WriteArgs),
 
     /// Add an entry to the end of this author's log at a path
-    #[command(after_help = "Example:\n  namecast collection append notes chat hello")]
-    Append(WriteArgs),
+    #[command(after_help = "\
+Examples:
+  namecast collection append notes chat hello
+  tail -F app.log | namecast collection append logs app --lines")]
+    #[command(mut_arg("value", |value| value.required_unless_present("lines")))]
+    Append {
+        #[command(flatten)]
+        write: WriteArgs,
+        /// Add each line of standard input, or of --file, as it arrives
+        #[arg(long, conflicts_with = "value")]
+        lines: bool,
+    },
+
+    /// Remove the oldest lines of a log, on every replica
+    ///
+    /// The collection has to be one that was created with --trimmable.
+    #[command(after_help = "Example:\n  namecast collection trim logs app --keep 10000")]
+    Trim {
+        #[command(flatten)]
+        at: PathArgs,
+        /// How many of the newest lines stay
+        #[arg(long, value_name = "N")]
+        keep: usize,
+    },
 
     /// Print the value at a path, from the merged view
     Get(PathArgs),
@@ -122,15 +148,17 @@ Examples:
         /// Leave out the values that were overwritten or removed
         #[arg(long, requires = "name")]
         merged: bool,
+        /// Only the paths that start with this
+        #[arg(long, value_name = "P", requires = "name")]
+        prefix: Option<String>,
     },
 
     /// Print the live entries, then every change
-    Watch {
-        #[command(flatten)]
-        target: Target,
-        #[command(flatten)]
-        until: Until,
-    },
+    #[command(after_help = "\
+Examples:
+  namecast collection watch alarms --new
+  namecast collection watch alarms --cursor alarms.cursor --once --json")]
+    Watch(WatchArgs),
 
     /// Show the replica's root hash and size
     Root(Target),
@@ -188,6 +216,32 @@ pub(crate) struct WriteArgs {
     pub(crate) file: Option<PathBuf>,
     #[command(flatten)]
     pub(crate) wait: Wait,
+}
+
+#[derive(Args)]
+pub(crate) struct WatchArgs {
+    #[command(flatten)]
+    pub(crate) target: Target,
+    /// Only the paths that start with this
+    #[arg(long, value_name = "P")]
+    pub(crate) prefix: Option<String>,
+    /// Leave out what is there already, unless the --cursor file says where to go on
+    #[arg(long)]
+    pub(crate) new: bool,
+    /// Go on from where this file says, if it exists, and keep it up to date
+    #[arg(long, value_name = "FILE")]
+    pub(crate) cursor: Option<PathBuf>,
+    /// End once all that is there has been printed
+    #[arg(long)]
+    pub(crate) once: bool,
+    /// Say when all that is there has been printed
+    #[arg(long)]
+    pub(crate) caught_up: bool,
+    /// Start each line with the time of its entry, which --json always gives
+    #[arg(long)]
+    pub(crate) time: bool,
+    #[command(flatten)]
+    pub(crate) until: Until,
 }
 
 #[derive(Args)]

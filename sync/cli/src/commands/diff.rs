@@ -56,8 +56,9 @@ fn compare(here: Vec<Entry>, there: Vec<Entry>) -> Vec<Difference> {
         for entry in entries {
             let line = (entry.event == Event::Append).then_some(entry.sequence);
             let slot = (entry.path.clone(), entry.author, line);
-            // Whether it wins depends on other entries, and an older listing does not say.
-            slots.entry(slot).or_default()[side] = Some(Entry { wins: None, ..entry });
+            // Whether it wins depends on other entries, and an older listing has neither that nor
+            // its time.
+            slots.entry(slot).or_default()[side] = Some(Entry { wins: None, time: None, ..entry });
         }
     }
     let differing = slots.into_iter().filter(|(_, [here, there])| here != there);

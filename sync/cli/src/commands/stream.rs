@@ -30,10 +30,33 @@ where
 
 /// Repeats `step`, which says how many results it printed, until there are enough or time is up.
 pub(super) async fn repeat(until: Until, mut step: impl AsyncFnMut() -> Result<u64>) -> Result<()> {
+    limited(
+        until,
+        |printed| until.count.is_none_or(|count| printed < count),
+        async || step().await.map(Some),
+    )
+    .await
+}
+
+/// As [`repeat`], for a daemon that counts by itself. `step` gives `None` at the end.
+pub(super) async fn until_end(
+    until: Until,
+    step: impl AsyncFnMut() -> Result<Option<u64>>,
+) -> Result<()> {
+    limited(until, |_| true, step).await
+}
+
+async fn limited(
+    until: Until,
+    wants_more: impl Fn(u64) -> bool,
+    mut step: impl AsyncFnMut() -> Result<Option<u64>>,
+) -> Result<()> {
     let mut printed = 0;
     let all = output::while_open(async {
-        while until.count.is_none_or(|count| printed < count) {
-            printed += step().await?;
+        while wants_more(printed)
+            && let Some(results) = step().await?
+        {
+            printed += results;
         }
         Ok(())
     });

@@ -9,11 +9,15 @@ use super::collection::on;
 use crate::args::{Target, Wait, WriteArgs};
 use crate::control::{Daemon, Edit, OTHER_VERSION, Operation, Pair};
 use crate::import::{self, Reader};
-use crate::input::{self, Input, LineLimits};
+use crate::input::{self, Input, Limit, LineLimits, Lines};
 use crate::output::note;
 use crate::record::{Kind, MAX_PART, Record};
 use crate::report::Imported;
 use crate::value::Value;
+
+/// A stream may go on for ever.
+const STREAM: LineLimits =
+    LineLimits { line: Limit(MAX_PART as u64), lines: u64::MAX, file: Limit(u64::MAX) };
 
 /// Writes one entry. A value that is short enough goes in the request, which any daemon takes.
 pub(super) async fn entry(daemon: &Daemon, kind: Kind, args: WriteArgs) -> Result<()> {
@@ -47,6 +51,34 @@ pub(super) async fn entry(daemon: &Daemon, kind: Kind, args: WriteArgs) -> Resul
     upload.send_record(Record::new(kind, at.path, part)).await?;
     upload.end_records().await?;
     upload.next().await.map(drop)
+}
+
+/// Appends each line of the input. Those that arrive during one write make up the next.
+pub(super) async fn lines(daemon: &Daemon, args: WriteArgs) -> Result<()> {
+    let WriteArgs { at, file, wait: Wait { wait }, .. } = args;
+    let mut lines = Lines::new(input::open(&file.unwrap_or_else(|| "-".into())).await?, STREAM);
+    ensure!(daemon.takes_records().await?, OTHER_VERSION);
+    let request = on(at.target, Operation::Upload { size: None, wait });
+    let mut append_batch = async || {
+        let batch = lines.next_batch().await?;
+        let len = batch.len();
+        if len > 0 {
+            let mut upload = daemon.stream::<()>(&request).await?;
+            for line in batch {
+                upload.send_record(Record::new(Kind::Append, &at.path, line)).await?;
+            }
+            upload.end_records().await?;
+            upload.next().await?;
+        }
+        anyhow::Ok(len)
+    };
+    let mut appended = 0;
+    loop {
+        match append_batch().await.with_context(|| format!("stopped after {appended} lines"))? {
+            0 => return Ok(()),
+            len => appended += len,
+        }
+    }
 }
 
 pub(super) async fn import(daemon: &Daemon, target: Target, file: &Path) -> Result<Imported> {

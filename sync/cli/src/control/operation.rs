@@ -5,6 +5,7 @@ use std::time::Duration;
 use namecast::{Address, PublicKey};
 use serde::{Deserialize, Serialize};
 
+use crate::report::Entry;
 use crate::value::Value;
 
 #[derive(Serialize, Deserialize)]
@@ -13,6 +14,16 @@ pub(crate) enum Operation {
     /// One `Replica`.
     Join,
     Leave,
+    /// One `Replica`.
+    CreateTrimmable {
+        owner: Option<PublicKey>,
+        private: bool,
+    },
+    /// How many lines went.
+    Trim {
+        path: String,
+        keep: usize,
+    },
     Query(Query),
     /// One `Invitation`.
     Invite {
@@ -35,7 +46,7 @@ pub(crate) enum Operation {
         edit: Edit,
         wait: Option<Duration>,
     },
-    /// The records of one entry follow. `size` is that of its value, if it is known.
+    /// The records of one write follow. `size` is that of its value, if it is known.
     Upload {
         size: Option<u64>,
         wait: Option<Duration>,
@@ -55,6 +66,10 @@ pub(crate) enum Query {
     Get { path: String },
     /// An `Entry` each.
     Entries,
+    /// An `Entry` for each whose path starts with `prefix`.
+    EntriesUnder { prefix: String },
+    /// A [`Watched`] each.
+    Changes(WatchRequest),
     /// An `Entry` for each that is there, then for each change.
     Watch,
     /// The records of one value.
@@ -73,6 +88,35 @@ pub(crate) enum Edit {
     Grant { key: PublicKey },
     GrantReadOnly { key: PublicKey },
     Revoke { key: PublicKey },
+}
+
+#[derive(Serialize, Deserialize)]
+pub(crate) struct WatchRequest {
+    pub(crate) prefix: String,
+    pub(crate) only_new: bool,
+    pub(crate) after: Option<String>,
+    pub(crate) wants_cursors: bool,
+    /// The answer ends once it has caught up.
+    pub(crate) once: bool,
+    /// It ends after this many entries, so that its last cursor stands just after those.
+    pub(crate) count: Option<u64>,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Watched {
+    Entry(Entry),
+    Notice(Notice),
+    /// It stands after all the rows before it.
+    Cursor(String),
+}
+
+/// What a watch says of itself.
+#[derive(Serialize, Deserialize)]
+#[serde(tag = "event", rename_all = "snake_case")]
+pub(crate) enum Notice {
+    Missed { author: PublicKey, path: String },
+    CaughtUp { answered: bool },
 }
 
 /// A path and its value.

@@ -109,7 +109,8 @@ async fn find(node: &Node, name: &str) -> Result<Definition> {
     let describe = |definition: &Definition| {
         let owner = definition.owner().map_or("open".to_owned(), |key| format!("owned by {key}"));
         let retention = definition.retention().map(|span| format!(", retention {span:?}"));
-        format!("{} ({owner}{})", definition.slice(), retention.unwrap_or_default())
+        let trimmable = if definition.allows_trimming() { ", trimmable" } else { "" };
+        format!("{} ({owner}{}{trimmable})", definition.slice(), retention.unwrap_or_default())
     };
     match &node.find_collections(name).await[..] {
         [] if name.parse::<SliceHash>().is_ok() => bail!(

@@ -73,8 +73,8 @@ impl Upload {
         Ok(self.collection.write(self.writes).await?)
     }
 
-    /// Writes all but the lines that their logs already have in that order. A line can never be
-    /// removed, so an import that is repeated must not add it twice.
+    /// Writes all but the lines that their logs already have in that order. A line cannot be
+    /// removed by itself, so an import that is repeated must not add it twice.
     pub(super) async fn import(mut self) -> Result<Imported> {
         let mut logs = HashMap::new();
         let (mut new_lines, mut known_lines) = (0, 0);

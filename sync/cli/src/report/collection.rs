@@ -24,6 +24,8 @@ pub(crate) struct Replica {
     pub(crate) needs_newer: bool,
     #[serde(default)]
     pub(crate) private: bool,
+    #[serde(default)]
+    pub(crate) trimmable: bool,
     /// Whether this home can read it. The first release has no collection that it cannot.
     #[serde(default = "yes")]
     pub(crate) readable: bool,
@@ -37,6 +39,9 @@ pub(crate) struct Entry {
     pub(crate) path: String,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) sequence: Option<u64>,
+    /// When its author says that it wrote it, in RFC 3339.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) time: Option<String>,
     /// Whether readers see it: it is in the merged view, or a line of a log. A change does not say.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) wins: Option<bool>,
@@ -53,6 +58,7 @@ pub(crate) enum Event {
     Put,
     Append,
     Removed,
+    Trimmed,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -89,6 +95,7 @@ impl Replica {
         fields.extend(self.owner.map(|owner| ("owner", owner.to_string())));
         fields.extend(self.writers.iter().map(|writer| ("writer", writer.to_string())));
         fields.extend(self.retention_s.map(|seconds| ("retention", format!("{seconds} s"))));
+        fields.extend(self.trimmable.then(|| ("trimmable", "yes".to_owned())));
         fields
     }
 
@@ -114,6 +121,7 @@ impl Entry {
         match (&self.value, &self.object) {
             (Some(value), _) => text::line(&value.0),
             (None, Some(object)) => format!("(object {object})"),
+            (None, None) if self.event == Event::Trimmed => "(trimmed)".to_owned(),
             (None, None) => "(removed)".to_owned(),
         }
     }

@@ -38,13 +38,13 @@ impl Index {
         }
     }
 
-    /// What stands for each of `paths`, in the order of those.
+    /// Each of `paths` in order, with what stands for it.
     pub(in crate::collection) fn hidden_paths<'a>(
         &'a self,
         paths: &'a Paths,
-    ) -> impl Iterator<Item = &'a str> {
+    ) -> impl Iterator<Item = (&'a str, &'a str)> {
         let from = self.hidden_paths.range(paths.first().to_owned()..);
-        from.take_while(move |(path, _)| paths.contains(path)).map(|(_, it)| it.0.as_str())
+        from.take_while(move |(path, _)| paths.contains(path)).map(|(path, it)| (&**path, &*it.0))
     }
 
     pub(in crate::collection) fn object_key(&self, id: ObjectId) -> Option<ObjectKey> {

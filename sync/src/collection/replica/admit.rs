@@ -62,12 +62,18 @@ impl Replica {
             return Ok(refuse(&entry, "it is about to expire"));
         }
         if !self.set.authorises(&entry) {
-            return Ok(refuse(&entry, "it has no current grant"));
+            let is_trimmed = self.set.trim_of(&entry.slot()).is_some();
+            return Ok(refuse(
+                &entry,
+                if is_trimmed { "it was trimmed" } else { "it has no current grant" },
+            ));
         }
-        // The owner's grants are free, so that a full replica still takes revocations.
+        // The owner's grants are free, so that a full replica still takes revocations. It takes
+        // a trim too, even of a line that it had no room for.
         let by_owner =
             entry.header().governs() && Some(entry.author()) == self.definition().owner();
-        let cost = if by_owner { Cost::default() } else { Cost::of(&entry).replacing(old) };
+        let is_free = by_owner || self.set.is_freed_by(&entry);
+        let cost = if is_free { Cost::default() } else { Cost::of(&entry).replacing(old) };
         let room = self.set.usage.check(&self.set.limits, entry.author(), cost);
         // An author over its own quota costs no signature checks. Only a genuine entry can make
         // the replica full.

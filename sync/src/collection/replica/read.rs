@@ -96,6 +96,14 @@ impl Replica {
         self.set.list(paths)
     }
 
+    /// The same rows, each with its real path.
+    pub(in crate::collection) fn rows<'a>(
+        &'a self,
+        paths: &'a Paths,
+    ) -> impl Iterator<Item = (&'a str, &'a Row)> {
+        self.set.visible(paths).map(|(path, held)| (path, held.row))
+    }
+
     pub(crate) fn read(&self, row: &Row) -> Result<Entry, CollectionError> {
         self.set.peek(row)
     }
@@ -173,6 +181,18 @@ impl Replica {
     /// Whether it has stopped fetching because it is at its quota.
     pub fn is_full(&self) -> bool {
         self.full_at.is_some_and(|bytes| self.set.usage.bytes() >= bytes)
+    }
+
+    /// Whether it is fetching what another replica has advertised, or is about to.
+    #[cfg(all(feature = "folder", unix))]
+    pub(crate) fn is_walking(&self) -> bool {
+        !self.walks.is_idle()
+    }
+
+    /// The most bytes that its objects may take.
+    #[cfg(all(feature = "folder", unix))]
+    pub(crate) fn object_quota(&self) -> u64 {
+        self.set.limits.object_quota
     }
 
     /// Whether it has made writes that it does not know any other replica to have met.

@@ -5,13 +5,14 @@ use std::time::Duration;
 use bytes::Bytes;
 use namecast_forwarder::Instant;
 use namecast_names::{Keypair, PublicKey};
+use tracing::debug;
 
 use super::Replica;
 use crate::collection::action::{Action, WriteId};
 use crate::collection::checked::{Checker, ObjectKeys};
 use crate::collection::draft::{Batch, Draft, Write};
 use crate::collection::entry::{Entry, Header};
-use crate::collection::error::CollectionError;
+use crate::collection::error::{CollectionError, check_lengths};
 use crate::collection::record::{Lease, Provenance};
 use crate::collection::trickle::{MIN_INTERVAL, between};
 use crate::trie::Hash;
@@ -99,19 +100,16 @@ impl Replica {
     }
 
     /// Removes all but the newest `keep` lines at `path`, and returns how many went.
-    pub(crate) fn trim(
-        &mut self,
-        now: Instant,
-        key: &Keypair,
-        path: &str,
-        keep: usize,
-    ) -> Result<usize> {
+    pub fn trim(&mut self, now: Instant, key: &Keypair, path: &str, keep: usize) -> Result<usize> {
+        self.definition().check()?;
         self.definition().check_trimmer(key.public())?;
+        check_lengths(path.len(), 0)?;
         let (ends, count) = self.set.to_trim(&self.set.locate(path), keep);
         for tombstone in ends.iter().map(|end| end.witnessed(self.slice(), key)).collect::<Vec<_>>()
         {
             self.publish(now, tombstone, Provenance::Remote, MIN_INTERVAL);
         }
+        debug!("trimmed {count} lines of {:?}", self.definition().name());
         self.advance(now);
         Ok(count)
     }

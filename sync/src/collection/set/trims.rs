@@ -7,9 +7,10 @@ use std::collections::BTreeMap;
 
 use namecast_names::PublicKey;
 
-use super::Set;
-use crate::collection::entry::{Entry, Place, RunId, Slot, Stamp};
+use super::{Held, Set};
+use crate::collection::entry::{Entry, Header, Place, RunId, Slot, Stamp};
 use crate::collection::record::Record;
+use crate::collection::row::Row;
 
 /// The sequence of the tombstone in each path, author and run.
 #[derive(Debug, Default)]
@@ -54,11 +55,7 @@ impl Set {
         let runs = self.trims.0.entry(header.path.clone()).or_default();
         runs.insert((header.author, header.stamp.run), header.stamp.sequence);
 
-        let lines = self.at_path(&header.path, Place::Line(Stamp::default())).map(|held| held.row);
-        let earlier = lines.take_while(|row| row.sequence() < header.stamp.sequence);
-        let covered =
-            earlier.filter(|row| self.trims.covers(row.path(), row.author(), row.place()));
-        for slot in covered.map(|row| row.slot()).collect::<Vec<_>>() {
+        for slot in self.before(header).map(Row::slot).collect::<Vec<_>>() {
             lost = self.take(&slot).filter(|taken| taken.visible).and_then(|it| it.entry).or(lost);
             self.record(|serial| Record::delete(&slot, serial));
         }
@@ -69,6 +66,26 @@ impl Set {
             self.reveal(slot, false);
         }
         lost
+    }
+
+    /// The tombstone that has removed the line in `slot`, if one has.
+    pub(in crate::collection) fn trim_of(&self, slot: &Slot) -> Option<Held<'_>> {
+        let Place::Line(Stamp { run, .. }) = slot.place else { return None };
+        let found = self.trims.find(&slot.path, slot.author, slot.place);
+        let (_, sequence) = found.filter(|(line, tombstone)| line <= tombstone)?;
+        self.held(&Slot { place: Place::Line(Stamp { sequence, run }), ..slot.clone() })
+    }
+
+    /// Whether `entry` is a trim that would remove something, and so needs no room.
+    pub(in crate::collection) fn is_freed_by(&self, entry: &Entry) -> bool {
+        entry.is_trim() && self.before(entry.header()).next().is_some()
+    }
+
+    /// The earlier lines and tombstones of a line's run.
+    fn before<'a>(&'a self, line: &'a Header) -> impl Iterator<Item = &'a Row> {
+        let rows = self.at_path(&line.path, Place::Line(Stamp::default())).map(|held| held.row);
+        let earlier = rows.take_while(|row| row.sequence() < line.stamp.sequence);
+        earlier.filter(|row| row.author() == line.author && row.stamp().run == line.stamp.run)
     }
 
     /// The last line of each run among all but the newest `keep` at `path`, and how many go.

@@ -22,12 +22,20 @@ impl Set {
     }
 
     pub(in crate::collection) fn entries(&self) -> impl Iterator<Item = &Entry> {
-        self.under(&ALL).filter(|held| held.state.visible).filter_map(|held| self.load(held).ok())
+        self.visible(&ALL).filter_map(|(_, held)| self.load(held).ok())
+    }
+
+    /// The visible entries at some real paths, each with its own.
+    pub(in crate::collection) fn visible<'a>(
+        &'a self,
+        paths: &'a Paths,
+    ) -> impl Iterator<Item = (&'a str, Held<'a>)> {
+        self.under(paths).filter(|(_, held)| held.state.visible)
     }
 
     /// The visible entries at some real paths, each with whether it wins.
     pub(in crate::collection) fn list(&self, paths: &Paths) -> Vec<(Row, bool)> {
-        let held: Vec<_> = self.under(paths).collect();
+        let held: Vec<_> = self.under(paths).map(|(_, held)| held).collect();
         let mut rows = Vec::new();
         for rivals in held.chunk_by(|a, b| a.row.path() == b.row.path()) {
             let winner = winner(rivals.iter().copied()).map(|held| held.row.id());
@@ -82,15 +90,26 @@ impl Set {
         self.at_path(path, Place::Line(Stamp::default())).filter(|held| held.state.visible)
     }
 
-    /// The slots at some real paths, in the order of those.
-    fn under<'a>(&'a self, paths: &'a Paths) -> impl Iterator<Item = Held<'a>> {
+    /// The lines at `path` that another can follow: the visible ones, and the ends of trims.
+    pub(in crate::collection) fn followable(
+        &self,
+        path: &str,
+    ) -> impl DoubleEndedIterator<Item = &Row> + use<'_> {
+        let lines = self.at_path(path, Place::Line(Stamp::default()));
+        lines.filter(|held| held.state.visible || held.row.form() == Form::Trim).map(|it| it.row)
+    }
+
+    /// The slots at some real paths, in the order of those, each with its own.
+    fn under<'a>(&'a self, paths: &'a Paths) -> impl Iterator<Item = (&'a str, Held<'a>)> {
         let public = (!self.definition.is_private()).then(|| {
             let from =
                 self.slots.range(&Slot::first(paths.first(), Place::Value), Bound::Unbounded);
-            from.take_while(move |held| paths.contains(held.row.path()))
+            from.map(|held| (held.row.path(), held)).take_while(|(path, _)| paths.contains(path))
         });
-        let hidden = self.privacy.index.hidden_paths(paths);
-        public.into_iter().flatten().chain(hidden.flat_map(|it| self.at_path(it, Place::Value)))
+        let private = self.privacy.index.hidden_paths(paths).flat_map(|(path, hidden)| {
+            self.at_path(hidden, Place::Value).map(move |held| (path, held))
+        });
+        public.into_iter().flatten().chain(private)
     }
 
     /// The values and lines at `path`, from `place` on.

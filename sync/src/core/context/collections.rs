@@ -81,6 +81,12 @@ impl Context<'_> {
         self.author(slice, |replica, now, key| replica.witness(now, key, author, path))
     }
 
+    /// Removes all but the newest `keep` lines at `path`, and returns how many went. The
+    /// definition has to [allow it](Definition::with_trimming).
+    pub fn trim(&mut self, slice: SliceHash, path: &str, keep: usize) -> Result<usize, Error> {
+        self.author(slice, |replica, now, key| replica.trim(now, key, path, keep))
+    }
+
     /// As a collection's owner, makes an invite that lets its bearers write. They dial `addresses`.
     pub fn invite(&mut self, slice: SliceHash, addresses: Vec<String>) -> Result<Invite, Error> {
         self.invite_with(slice, Permission::Write, addresses)

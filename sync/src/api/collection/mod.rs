@@ -1,27 +1,28 @@
 //! The async handle on a collection.
 
+mod json;
+mod members;
+
 use std::sync::Arc;
 use std::time::Duration;
 
 use bytes::Bytes;
-use namecast_names::PublicKey;
 use tokio::io::AsyncRead;
 
-use super::app::AppHandle;
-use super::node::Node;
-use super::object::{HeldObject, ValueReader};
-use super::observer::Observer;
-use super::peers::parse;
-use super::scan::Scan;
-use super::store::StoreHandle;
-use super::topic::Topic;
-use super::watch::{self, Watch};
+use crate::api::app::AppHandle;
+use crate::api::node::Node;
+use crate::api::object::{HeldObject, ValueReader};
+use crate::api::observer::Observer;
+use crate::api::scan::Scan;
+use crate::api::store::StoreHandle;
+use crate::api::topic::Topic;
+use crate::api::watch::{self, Changes, Watch, WatchOptions};
 use crate::cipher::ObjectKey;
 use crate::collection::{
-    Change, CollectionError, Definition, Entry, Invite, Member, Permission, Replica, RootHash,
-    SliceHash, Write, WriteId,
+    Change, CollectionError, Definition, Entry, Invite, Paths, Replica, RootHash, SliceHash, Write,
 };
 use crate::core::{ClientId, Committed, Context, Replay, TopicId};
+use crate::driver::News;
 use crate::driver::platform::sleep;
 use crate::error::Error;
 use crate::object::ObjectRef;
@@ -44,7 +45,7 @@ pub struct Collection {
     node: Node,
     definition: Arc<Definition>,
     slice: SliceHash,
-    pub(super) observer: AppHandle<Observer>,
+    pub(in crate::api) observer: AppHandle<Observer>,
 }
 
 /// A write that is durable on this node.
@@ -55,7 +56,7 @@ pub struct Receipt {
 }
 
 impl Collection {
-    pub(super) async fn join(node: &Node, definition: Definition) -> Result<Self, Error> {
+    pub(in crate::api) async fn join(node: &Node, definition: Definition) -> Result<Self, Error> {
         let slice = definition.slice();
         let observer = node.spawn(node.author().clone(), Observer::new(slice))?;
         // A watch replays the entries by itself, and only if it is asked for.
@@ -64,7 +65,7 @@ impl Collection {
         Ok(Self { node: node.clone(), definition: definition.into(), slice, observer })
     }
 
-    pub(super) async fn accept(node: &Node, invite: &Invite) -> Result<Self, Error> {
+    pub(in crate::api) async fn accept(node: &Node, invite: &Invite) -> Result<Self, Error> {
         invite.check()?;
         node.dial_invite(invite)?;
         let collection = Self::join(node, invite.definition().clone()).await?;
@@ -98,34 +99,14 @@ impl Collection {
         self.write(vec![Write::remove(path)]).await
     }
 
-    /// As the owner, lets `key` write.
-    pub async fn grant(&self, key: PublicKey) -> Result<Receipt, Error> {
-        self.write(vec![Write::Grant(key)]).await
-    }
-
-    /// As the owner, removes a writer with its entries, or an invite's
-    /// [ticket](Invite::ticket) with all who used it.
+    /// Removes all but the newest `keep` lines at `path`, on every replica, and returns how many
+    /// went. A line that this replica has not seen yet stays.
     ///
-    /// In a private collection it also removes a reader. The removed cannot read what is written
-    /// from then on, and every invite that holds a key is retired: those who this replica has seen
-    /// accept one stay, and nobody else gets in by it.
-    pub async fn revoke(&self, key: PublicKey) -> Result<Receipt, Error> {
-        self.write(vec![Write::Revoke(key)]).await
-    }
-
-    /// As the owner of a private collection, lets `key` read and not write. If it was a writer,
-    /// its entries stay.
-    pub async fn grant_read_only(&self, key: PublicKey) -> Result<Receipt, Error> {
-        self.administer(|cx| cx.grant_read_only(self.slice, key)).await.map(|it| self.receipt(it))
-    }
-
-    /// As [`revoke`](Self::revoke), but keeps those of the entries that this replica holds. No
-    /// other is taken, whatever its sequence.
-    ///
-    /// In a collection that is not private, those that readers see become the owner's.
-    pub async fn revoke_keeping_entries(&self, key: PublicKey) -> Result<Receipt, Error> {
-        let write = self.administer(|cx| cx.revoke_keeping_entries(self.slice, key));
-        write.await.map(|write| self.receipt(write))
+    /// The definition has to [allow it](Definition::with_trimming).
+    pub async fn trim(&self, path: &str, keep: usize) -> Result<usize, Error> {
+        self.readable().await?;
+        let trimmed = self.observer.write(|_, cx| cx.trim(self.slice, path, keep))?;
+        self.store().flush(self.slice, None).await.map(|()| trimmed)
     }
 
     /// Stores all that `reader` gives as an object, for an entry of this collection to refer to.
@@ -144,34 +125,6 @@ impl Collection {
         let commit =
             self.store().ask(move |store, cx, reply| store.commit(cx, by, author, writes, reply));
         Ok(Receipt { committed: commit.await?, collection: self.clone() })
-    }
-
-    /// An invite that leads to `addresses`. The owner's lets its bearers write. Only the owner can
-    /// make one for a private collection.
-    pub async fn invite(&self, addresses: Vec<String>) -> Result<Invite, Error> {
-        self.invite_with(Permission::Write, addresses).await
-    }
-
-    /// An invite for writers, for readers, or for blind members of a private collection. One that
-    /// needs no grant, as for reading a collection that is not private, has no ticket.
-    pub async fn invite_with(
-        &self,
-        permission: Permission,
-        addresses: Vec<String>,
-    ) -> Result<Invite, Error> {
-        parse(&addresses)?;
-        let is_owner = self.definition.owner() == Some(self.node.author().public());
-        let has_grant = match (self.definition.is_private(), permission) {
-            (false, Permission::Blind) => return Err(CollectionError::NotPrivate.into()),
-            (false, Permission::Read) => false,
-            (false, Permission::Write) | (true, Permission::Blind) => is_owner,
-            (true, Permission::Read | Permission::Write) => true,
-        };
-        if has_grant {
-            self.administer(|cx| cx.invite_with(self.slice, permission, addresses)).await
-        } else {
-            Ok(Invite::new(self.definition().clone(), addresses))
-        }
     }
 
     /// Joins the topic `name` of this private collection, as one of its writers. Only its members
@@ -220,10 +173,11 @@ impl Collection {
         self.read(|replica| replica.entries().cloned().collect())
     }
 
-    /// The [entries](Self::entries) whose paths start with `prefix`, without holding them all in
-    /// memory. Later writes do not show in it.
-    pub fn scan(&self, prefix: &str) -> Scan {
-        Scan::new(self.clone(), self.read(|replica| replica.list(&prefix.into())))
+    /// The [entries](Self::entries) under a prefix, such as `"a/"`, or in a range, such as
+    /// `"a".."n"`, without holding them all in memory. Later writes do not show in it.
+    pub fn scan(&self, paths: impl Into<Paths>) -> Scan {
+        let paths = paths.into();
+        Scan::new(self.clone(), self.read(|replica| replica.list(&paths)))
     }
 
     /// The entry that wins at each path, in order.
@@ -239,6 +193,13 @@ impl Collection {
     /// Replays the [entries](Self::entries), and then reports each change.
     pub fn watch(&self) -> Watch {
         Watch::new(self.clone())
+    }
+
+    /// A watch that can be resumed, can leave out paths or the past, and says when it has caught up.
+    ///
+    /// It fails if the collection is not [readable](Self::readable), or is not the cursor's.
+    pub async fn changes(&self, options: WatchOptions) -> Result<Changes, Error> {
+        Changes::start(self.clone(), options).await
     }
 
     /// The changes that would turn `other`, the entries of another replica or of an earlier
@@ -317,49 +278,12 @@ impl Collection {
         self.read(|replica| replica.needs_newer())
     }
 
-    /// The keys that hold the owner's grant to write.
-    pub fn writers(&self) -> Vec<PublicKey> {
-        self.read(|replica| replica.writers())
-    }
-
-    /// The owner, and then each key that holds a grant. An open collection has none.
-    pub fn members(&self) -> Vec<Member> {
-        self.read(|replica| replica.members())
-    }
-
-    /// The [tickets](Invite::ticket) of the invites that can still be accepted.
-    pub fn invites(&self) -> Vec<PublicKey> {
-        self.read(|replica| replica.invites())
-    }
-
-    /// How many entries [`revoke`](Self::revoke) would remove with `key`.
-    pub fn entries_relying_on(&self, key: PublicKey) -> usize {
-        self.read(|replica| replica.entries_relying_on(key))
-    }
-
     /// Leaves the collection, and deletes this node's copy. Other replicas keep theirs.
     ///
     /// Other handles on it then read as empty, their watches end and their writes fail.
     pub async fn forget(self) -> Result<(), Error> {
         let by = self.user();
         self.store().ask(move |store, cx, reply| store.forget(cx, by, reply)).await
-    }
-
-    /// Changes the members at once, and then waits for the disk.
-    async fn administer<T>(
-        &self,
-        change: impl FnOnce(&mut Context<'_>) -> Result<T, Error>,
-    ) -> Result<T, Error> {
-        if self.definition.is_private() {
-            // Another device of the owner may have started an epoch.
-            self.synced().await;
-        }
-        let changed = self.observer.with(|_, cx| change(cx))?;
-        self.store().flush(self.slice, None).await.map(|()| changed)
-    }
-
-    fn receipt(&self, write: WriteId) -> Receipt {
-        Receipt { committed: Committed { write, objects: Vec::new() }, collection: self.clone() }
     }
 
     async fn open_topic(
@@ -374,7 +298,7 @@ impl Collection {
     }
 
     /// Looks at the replica, or at an empty one if it has been forgotten.
-    pub(super) fn read<T>(&self, look: impl FnOnce(&Replica) -> T) -> T {
+    pub(crate) fn read<T>(&self, look: impl FnOnce(&Replica) -> T) -> T {
         self.observer.with(|observer, cx| match observer.replica(cx) {
             Some(replica) => look(replica),
             None => {
@@ -383,6 +307,24 @@ impl Collection {
                 look(&Replica::new(cx.now(), definition, root, cx.node(), verifier, limits, 0))
             }
         })
+    }
+
+    /// The key that signs this handle's writes.
+    #[cfg(all(feature = "folder", unix))]
+    pub(crate) fn author(&self) -> crate::PublicKey {
+        self.node.author().public()
+    }
+
+    /// A receipt for all of this author's entries from `sequence` on, which refer to `objects`.
+    #[cfg(all(feature = "folder", unix))]
+    pub(crate) fn receipt_since(&self, sequence: u64, objects: &[ObjectRef]) -> Receipt {
+        let write = crate::collection::WriteId::since(self.author(), sequence);
+        let objects = objects.iter().map(ObjectRef::id).collect();
+        Receipt { committed: Committed { write, objects }, collection: self.clone() }
+    }
+
+    pub(in crate::api) fn news(&self) -> News {
+        self.node.runtime.news()
     }
 
     fn store(&self) -> &StoreHandle {

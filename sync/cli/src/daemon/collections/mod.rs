@@ -1,16 +1,18 @@
 //! `collection`: reads or changes the collection that a command names.
 
+mod watch;
+
 use std::mem;
 use std::time::Duration;
 
 use anyhow::{Context, Result, bail, ensure};
-use namecast::collection::{self, Change, CollectionError, Definition, Invite, Limits};
+use namecast::collection::{self, Cause, Change, CollectionError, Definition, Invite, Limits};
 use namecast::{Collection, Listed, Node, ObjectRef, Permission, PublicKey, Receipt};
 
 use super::members;
 use super::resolve::{Named, caught_up, join, join_owned, kept, temporary_leaf};
 use super::upload::{self, Upload};
-use crate::control::{Caller, Edit, Operation, Query};
+use crate::control::{Caller, Edit, Operation, Query, WatchRequest};
 use crate::private::while_readable;
 use crate::record::{Kind, MAX_PART, Record};
 use crate::report::{Entry, Event, Invitation, Replica};
@@ -70,6 +72,12 @@ pub(super) async fn perform(
             })?;
             Ok(node.collection(definition).await?.forget().await?)
         }
+        Operation::CreateTrimmable { owner, private } => {
+            let definition = define(name, owner, None).with_trimming();
+            let definition = if private { definition.with_privacy() } else { definition };
+            caller.send(create(node, definition).await?).await
+        }
+        Operation::Trim { path, keep } => caller.send(trim(node, name, &path, keep).await?).await,
         Operation::Invite { addresses, read_only } => {
             let permission = if read_only { Permission::Read } else { Permission::Write };
             let collection = join(node, name).await?;
@@ -120,6 +128,13 @@ pub(super) async fn perform(
     }
 }
 
+/// A mistyped name leaves no collection behind.
+async fn trim(node: &Node, name: &str, path: &str, keep: usize) -> Result<usize> {
+    let named = Named::resolve(node, name).await?;
+    ensure!(named.definition().allows_trimming(), CollectionError::NotTrimmable);
+    Ok(named.join(node).await?.trim(path, keep).await?)
+}
+
 async fn replicated(receipt: Receipt, wait: Option<Duration>, caller: &mut Caller) -> Result<()> {
     let Some(wait) = wait else { return Ok(()) };
     let replicated = caller.unless_gone(tokio::time::timeout(wait, receipt.replicated()));
@@ -138,8 +153,9 @@ async fn read_without_storing(
     caller: &mut Caller,
 ) -> Result<()> {
     let (leaf, collection) = temporary_leaf(node, name).await?;
+    let follows = matches!(query, Query::Watch | Query::Changes(WatchRequest { once: false, .. }));
     ensure!(
-        caller.unless_gone(collection.synced()).await? || matches!(query, Query::Watch),
+        caller.unless_gone(collection.synced()).await? || follows,
         "this daemon does not keep {}, and nobody who does has answered; check the name, and the \
          peers in `namecast status`",
         collection.definition().name()
@@ -159,13 +175,8 @@ async fn answer(
     match query {
         Query::Root => caller.send(replica(collection)).await,
         Query::Members => caller.send_all(members::list(collection)?).await,
-        Query::Entries => {
-            let mut failure = Ok(());
-            let listed = collection.scan("").map_while(|it| it.map_err(|e| failure = Err(e)).ok());
-            let row = |it: Listed| Entry { wins: Some(it.wins), ..entry(node, &it.entry) };
-            caller.send_all(listed.map(row)).await?;
-            Ok(failure?)
-        }
+        Query::Entries => send_entries(node, collection, "", caller).await,
+        Query::EntriesUnder { prefix } => send_entries(node, collection, &prefix, caller).await,
         Query::Get { path } => {
             let found = find(collection, &path).await?;
             let value = Some(Value(caller.unless_gone(collection.value(&found)).await??));
@@ -182,17 +193,33 @@ async fn answer(
             }
             Ok(())
         }
+        Query::Changes(request) => {
+            while_readable(collection, watch::relay(node, collection, request, caller)).await
+        }
         Query::Watch => {
             let mut changes = collection.watch();
             let relay = async {
                 while let Some(next) = caller.unless_gone(changes.next()).await? {
                     caller.send(change(node, next)).await?;
                 }
-                bail!("the daemon has left the collection")
+                bail!(watch::LEFT)
             };
             while_readable(collection, relay).await
         }
     }
+}
+
+async fn send_entries(
+    node: &Node,
+    collection: &Collection,
+    prefix: &str,
+    caller: &mut Caller,
+) -> Result<()> {
+    for listed in collection.scan(prefix) {
+        let Listed { entry: found, wins, .. } = listed?;
+        caller.send(Entry { wins: Some(wins), ..entry(node, &found) }).await?;
+    }
+    Ok(())
 }
 
 async fn find(collection: &Collection, path: &str) -> Result<collection::Entry> {
@@ -245,10 +272,12 @@ async fn apply(collection: &Collection, edit: Edit) -> Result<Receipt> {
 
 /// Refuses a path that has lines and no value.
 fn refuse_log(collection: &Collection, path: &str) -> Result<()> {
+    let definition = collection.definition();
+    let fate = if definition.allows_trimming() { "go only by a trim" } else { "stay for good" };
     ensure!(
         collection.entry(path).is_some() || collection.log(path).is_empty(),
-        "{path} is a log, whose lines stay for good; `namecast collection ls {}` lists them",
-        collection.definition().name()
+        "{path} is a log, whose lines {fate}; `namecast collection ls {}` lists them",
+        definition.name()
     );
     Ok(())
 }
@@ -266,6 +295,7 @@ fn replica(collection: &Collection) -> Replica {
         full: collection.is_full(),
         needs_newer: collection.needs_newer(),
         private: definition.is_private(),
+        trimmable: definition.allows_trimming(),
         readable,
     }
 }
@@ -276,6 +306,7 @@ fn entry(node: &Node, entry: &collection::Entry) -> Entry {
         author: entry.author(),
         path: entry.path().to_owned(),
         sequence: Some(entry.sequence()),
+        time: entry.time().map(|time| humantime::format_rfc3339_millis(time).to_string()),
         wins: None,
         value: entry.value().cloned().map(Value),
         object: entry.object().map(|object| object.name(node.root()).to_string()),
@@ -283,12 +314,13 @@ fn entry(node: &Node, entry: &collection::Entry) -> Entry {
 }
 
 fn change(node: &Node, change: Change) -> Entry {
-    let Change { author, path, entry: written, .. } = change;
+    let Change { author, path, entry: written, cause } = change;
     let removed = Entry {
-        event: Event::Removed,
+        event: if cause == Cause::Trimmed { Event::Trimmed } else { Event::Removed },
         author,
         path,
         sequence: None,
+        time: None,
         wins: None,
         value: None,
         object: None,

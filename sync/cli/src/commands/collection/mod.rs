@@ -1,11 +1,13 @@
 //! `collection`: turns each subcommand into a request, and prints the answer.
 
+mod watch;
+
 use anyhow::{Result, ensure};
 use namecast::Permission;
 
 use super::environment::Environment;
-use super::{diff, export, grants, stream, write};
-use crate::args::{CollectionCommand as Command, MemberArgs, Target};
+use super::{diff, export, grants, write};
+use crate::args::{CollectionCommand as Command, MemberArgs, PathArgs, Target};
 use crate::control::{ControlRequest, Edit, OTHER_VERSION, Operation, Query, Records};
 use crate::output::{self, note};
 use crate::record::Kind;
@@ -36,10 +38,13 @@ pub(super) async fn run(env: &Environment, command: Command) -> Result<()> {
             output.fields(&replica, replica.fields())
         }
         Command::Leave(target) => daemon.run(&on(target, Operation::Leave)).await,
-        Command::Create { name, owned, private, owner, retention } => {
+        Command::Create { name, owned, private, owner, retention, trimmable } => {
             let is_ours = owner.is_none() && (owned || private);
             let owner = if is_ours { Some(env.status().await?.author) } else { owner };
             show(match owner {
+                _ if trimmable => {
+                    on(Target { name }, Operation::CreateTrimmable { owner, private })
+                }
                 Some(owner) if private => ControlRequest::CreatePrivate { name, owner, retention },
                 _ => ControlRequest::Create { name, owner, retention },
             })
@@ -58,7 +63,9 @@ pub(super) async fn run(env: &Environment, command: Command) -> Result<()> {
         }
         Command::Rm(args) => edit(args.target, Edit::Remove { path: args.path }).await,
         Command::Put(args) => write::entry(daemon, Kind::Put, args).await,
-        Command::Append(args) => write::entry(daemon, Kind::Append, args).await,
+        Command::Append { write, lines: false } => write::entry(daemon, Kind::Append, write).await,
+        Command::Append { write, lines: true } => write::lines(daemon, write).await,
+        Command::Trim { at, keep } => trim(env, at, keep).await,
         Command::Import { target, file } => {
             output.line(&write::import(daemon, target, &file).await?)
         }
@@ -79,10 +86,10 @@ pub(super) async fn run(env: &Environment, command: Command) -> Result<()> {
         Command::Ls { name: None, .. } => {
             output.table::<Replica, _>(&daemon.all(&ControlRequest::Collections).await?)
         }
-        Command::Ls { name: Some(name), merged } => ls(env, Target { name }, merged).await,
-        Command::Watch { target, until } => {
-            stream::relay::<Entry>(env, &ask(target, Query::Watch), until).await
+        Command::Ls { name: Some(name), merged, prefix } => {
+            ls(env, Target { name }, prefix, merged).await
         }
+        Command::Watch(args) => watch::run(env, args).await,
     }
 }
 
@@ -107,8 +114,14 @@ async fn get(env: &Environment, target: Target, path: String) -> Result<()> {
     env.output.content(&entry, entry.value.as_ref().map_or(&[], |value| &value.0))
 }
 
-async fn ls(env: &Environment, target: Target, merged: bool) -> Result<()> {
-    let mut entries: Vec<Entry> = env.daemon()?.all(&ask(target, Query::Entries)).await?;
+async fn trim(env: &Environment, PathArgs { target, path }: PathArgs, keep: usize) -> Result<()> {
+    let lines: usize = env.daemon()?.one(&on(target, Operation::Trim { path, keep })).await?;
+    env.output.lines(&serde_json::json!({ "trimmed": lines }), [format!("trimmed {lines} lines")])
+}
+
+async fn ls(env: &Environment, target: Target, prefix: Option<String>, merged: bool) -> Result<()> {
+    let query = prefix.map_or(Query::Entries, |prefix| Query::EntriesUnder { prefix });
+    let mut entries: Vec<Entry> = env.daemon()?.all(&ask(target, query)).await?;
     if merged {
         ensure!(entries.iter().all(|entry| entry.wins.is_some()), OTHER_VERSION);
         entries.retain(|entry| entry.wins == Some(true));

@@ -1,9 +1,12 @@
 //! Watching a collection, quickly and slowly.
 
+mod cursors;
+
 use std::collections::BTreeMap;
 
+use futures_util::StreamExt;
 use namecast::collection::{Cause, Write};
-use namecast::{Node, Watch};
+use namecast::{Node, Watch, WatchOptions};
 
 use crate::storage::support::*;
 
@@ -55,4 +58,17 @@ async fn a_reader_far_behind_gets_fewer_changes_and_the_same_state() {
     assert_eq!(values, (0..50).map(|n| (n.to_string(), "39".to_owned())).collect());
     assert_eq!(lines, (0..40).map(|round| round.to_string()).collect::<Vec<_>>());
     assert!(heard < 2000, "{heard} of 4,090 changes were kept for a reader that was away");
+}
+
+#[tokio::test]
+async fn watches_are_streams_that_end_with_their_node() {
+    let node = start(Node::builder()).await;
+    let notes = node.collection("notes").await.unwrap();
+    let paths = tokio::spawn(notes.watch().map(|change| change.path).collect::<Vec<_>>());
+    let events = tokio::spawn(notes.changes(WatchOptions::default()).await.unwrap().count());
+    notes.put_all([("a", ""), ("b", "")]).await.unwrap();
+    notes.synced().await;
+    node.shutdown().await;
+    assert_eq!(soon(paths).await.unwrap(), ["a", "b"]);
+    assert_eq!(soon(events).await.unwrap(), 3);
 }
