@@ -5,19 +5,23 @@ use namecast_forwarder::TooManyFaces;
 use namecast_forwarder::socket::{Address, AddressError};
 use namecast_names::{DecodeError, FeedName, NackReason, Name, TooLarge};
 
-use crate::collection::{CollectionError, SliceHash};
+use crate::collection::{CollectionError, MAX_NAME, SliceHash};
+use crate::core::service::CallError;
+use crate::feed::MAX_LARGE_VALUE;
 #[cfg(all(feature = "node", not(target_family = "wasm")))]
 use crate::home::HomeError;
 use crate::object::DownloadError;
 use crate::payload::NeedsNewer;
 use crate::storage::StoreError;
+use crate::topic::MAX_RETAINED_NAME;
 
 /// Why a call to the library failed.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {
-    /// A feed's value is over [`MAX_VALUE`](crate::MAX_VALUE).
-    #[error("a value of {len} bytes is over a feed's limit of 8,000; publish it as an object")]
+    /// A feed's value is over [`MAX_VALUE`](crate::MAX_VALUE), or a topic's value, a request or a
+    /// reply over [`MAX_LARGE_VALUE`](crate::MAX_LARGE_VALUE).
+    #[error("a value of {len} bytes is over {}; publish it as an object", value_limit(*len))]
     ValueTooLarge {
         /// The value's size in bytes.
         len: usize,
@@ -104,12 +108,35 @@ pub enum Error {
     /// The reader of a new object's bytes failed.
     #[error("cannot read the object's bytes: {0}")]
     Input(std::io::Error),
+    /// A pattern was given to a private collection.
+    #[error("the names of private topics are hidden, so no pattern matches them; name one topic")]
+    PrivatePattern,
+    /// No node stored the value given for this topic.
+    #[error(
+        "no relay has stored the value of {0:?}; start one with --keep and a prefix of the topic"
+    )]
+    NotRetained(String),
+    /// A topic's name leaves no room for that of the collection with its retained value.
+    #[error("a topic with a retained value has a name of 1 to {MAX_RETAINED_NAME} bytes, not {0}")]
+    RetainedName(usize),
+    /// Text is not the name of a service.
+    #[error(
+        "a service has a plain name of 1 to {MAX_NAME} bytes without a leading /, such as pump/control"
+    )]
+    ServiceName,
+    /// A call got no reply.
+    #[error(transparent)]
+    Call(#[from] CallError),
     /// A typed value cannot be written as JSON, or a value is not the JSON of its type.
     #[error("the value does not fit its type as JSON: {0}")]
     Json(#[from] serde_json::Error),
     /// The node has been shut down.
     #[error("the node has been shut down")]
     Stopped,
+}
+
+fn value_limit(len: usize) -> &'static str {
+    if len > MAX_LARGE_VALUE { "the limit of 32 MiB" } else { "a feed's limit of 8,000" }
 }
 
 /// An address that can never be listened on comes with advice of its own.

@@ -1,15 +1,23 @@
 //! Feeds: the versions that one writer signs. The forwarder delivers them.
 
 use bytes::Bytes;
-use namecast_names::{Brief, Data, FeedName, Keypair, PublicKey, Verified, Verifier};
+use namecast_names::{Brief, Data, FeedName, Keypair, Name, PublicKey, Verified, Verifier};
+use serde::de::DeserializeOwned;
 
 use crate::error::Error;
+use crate::object::ObjectRef;
 
 /// The most bytes in one version of a feed.
 pub const MAX_VALUE: usize = 8000;
 
+/// The most bytes in a topic's value, a request or a reply: 32 MiB.
+pub const MAX_LARGE_VALUE: usize = 32 << 20;
+
+/// NDN's content type for a manifest, which here is the name of the object that holds the value.
+const MANIFEST: u64 = 4;
+
 /// One verified version of a feed.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, Eq)]
 #[non_exhaustive]
 pub struct Update {
     /// The feed.
@@ -19,7 +27,24 @@ pub struct Update {
     /// What the writer published.
     pub value: Bytes,
     /// The signed packet, which proves to anyone what the writer said: see [`Update::verify`].
+    ///
+    /// That of a value over 8,000 bytes holds only the value's hash. A retained one has none.
     pub packet: Bytes,
+    /// The topic that it came from. It is empty if the feed was followed by itself.
+    pub topic: String,
+    /// How many versions a topic or a subscription passed over since the last that it gave.
+    pub skipped: u64,
+    /// Whether it comes from a node that keeps the topic's last value, and not from a member.
+    pub retained: bool,
+    is_manifest: bool,
+}
+
+/// What a version holds.
+#[derive(Clone, Copy)]
+pub(crate) enum Content<'a> {
+    Value(&'a [u8]),
+    /// The name of the object that holds the value.
+    Manifest(&'a Name),
 }
 
 impl Update {
@@ -35,8 +60,38 @@ impl Update {
         self.feed.author()
     }
 
+    /// Reads the value as JSON.
+    pub fn json<T: DeserializeOwned>(&self) -> Result<T, Error> {
+        Ok(serde_json::from_slice(&self.value)?)
+    }
+
     pub(crate) fn new(feed: FeedName, version: u64, data: &Verified) -> Self {
-        Self { feed, version, value: data.content(), packet: data.wire().clone() }
+        let (packet, is_manifest) = (data.wire().clone(), data.content_type() == MANIFEST);
+        Self { packet, is_manifest, ..Self::unsigned(feed, version, data.content()) }
+    }
+
+    pub(crate) fn unsigned(feed: FeedName, version: u64, value: Bytes) -> Self {
+        let (packet, topic, skipped, retained, is_manifest) = Default::default();
+        Self { feed, version, value, packet, topic, skipped, retained, is_manifest }
+    }
+
+    /// The object that holds the value, if this only names it.
+    pub(crate) fn object(&self) -> Option<ObjectRef> {
+        let name = self.is_manifest.then(|| str::from_utf8(&self.value).ok()?.parse().ok());
+        ObjectRef::from_name(&name??).ok()
+    }
+
+    /// Notes the versions between `last` and this one.
+    pub(crate) fn follows(&mut self, last: Option<u64>) {
+        self.skipped = last.map_or(0, |last| self.version.saturating_sub(last).saturating_sub(1));
+    }
+}
+
+/// How an update reached its reader does not count.
+impl PartialEq for Update {
+    fn eq(&self, other: &Self) -> bool {
+        (&self.feed, self.version, &self.value, &self.packet)
+            == (&other.feed, other.version, &other.value, &other.packet)
     }
 }
 
@@ -44,13 +99,24 @@ pub(crate) fn check_len(value: &[u8]) -> Result<(), Error> {
     if value.len() > MAX_VALUE { Err(Error::ValueTooLarge { len: value.len() }) } else { Ok(()) }
 }
 
-/// Signs `value` as one version of `feed`, whose author `key` is.
+pub(crate) fn check_large_len(value: &[u8]) -> Result<(), Error> {
+    let len = value.len();
+    if len > MAX_LARGE_VALUE { Err(Error::ValueTooLarge { len }) } else { Ok(()) }
+}
+
+/// Signs `content` as one version of `feed`, whose author `key` is.
 pub(crate) fn sign(
     key: &Keypair,
     feed: &FeedName,
     version: u64,
-    value: &[u8],
+    content: Content<'_>,
 ) -> Result<Verified, Error> {
     let name = feed.version(version);
-    Ok(Verified::sign(Data::builder(&name).freshness(Brief::FRESHNESS).content(value), key)?)
+    let data = Data::builder(&name).freshness(Brief::FRESHNESS);
+    Ok(match content {
+        Content::Value(value) => Verified::sign(data.content(value), key),
+        Content::Manifest(object) => {
+            Verified::sign(data.content_type(MANIFEST).content(object.to_string().as_bytes()), key)
+        }
+    }?)
 }

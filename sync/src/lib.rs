@@ -3,6 +3,7 @@
 //! Start with a [`Node`]. It embeds a forwarder, so nothing else has to run, and it gives:
 //!
 //! - a [`Topic`], for each member's latest value, or a single [`Feed`];
+//! - a [`Service`], for requests and replies;
 //! - a [`Collection`], for entries that must not be lost;
 //! - objects of any size, through [`Node::put_object`].
 //!
@@ -58,12 +59,13 @@ pub use namecast_names::{
 pub use self::api::*;
 pub use self::cipher::SealingKey;
 pub use self::collection::{Definition, Invite, Permission, SliceHash};
+pub use self::core::service::{CallError, CallOptions, Response};
 pub use self::core::*;
 pub use self::direct::{DirectStatus, PunchError};
 #[cfg(all(feature = "node", not(target_family = "wasm")))]
 pub use self::driver::lan::{LanBrowser, Offer, lan_addresses};
 pub use self::error::Error;
-pub use self::feed::{MAX_VALUE, Update};
+pub use self::feed::{MAX_LARGE_VALUE, MAX_VALUE, Update};
 #[cfg(all(feature = "node", not(target_family = "wasm")))]
 pub use self::home::{Home, HomeError};
 #[cfg(feature = "node")]

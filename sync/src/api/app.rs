@@ -4,6 +4,7 @@ use std::marker::PhantomData;
 use std::sync::Arc;
 use std::task::{self, Poll};
 
+use namecast_forwarder::Instant;
 use namecast_names::Keypair;
 
 use crate::core::{App, ClientId, Context, Core};
@@ -19,16 +20,31 @@ pub struct AppHandle<A> {
 struct Running {
     runtime: Arc<Runtime>,
     id: ClientId,
+    on_drop: fn(&mut Core, Instant, ClientId),
 }
 
 impl<A: App> AppHandle<A> {
     pub(super) fn spawn(runtime: &Arc<Runtime>, author: Keypair, app: A) -> Result<Self, Error> {
+        Self::spawn_with(runtime, author, app, Core::remove_app)
+    }
+
+    /// For an application that outlives its handles, and quits by itself.
+    pub(super) fn detached(runtime: &Arc<Runtime>, author: Keypair, app: A) -> Result<Self, Error> {
+        Self::spawn_with(runtime, author, app, |_, _, _| ())
+    }
+
+    fn spawn_with(
+        runtime: &Arc<Runtime>,
+        author: Keypair,
+        app: A,
+        on_drop: fn(&mut Core, Instant, ClientId),
+    ) -> Result<Self, Error> {
         if runtime.is_stopped() {
             return Err(Error::Stopped);
         }
         let id = runtime.driver.with_core(|core, now| core.add_app(now, author, Box::new(app)))?;
         Ok(Self {
-            running: Arc::new(Running { runtime: Arc::clone(runtime), id }),
+            running: Arc::new(Running { runtime: Arc::clone(runtime), id, on_drop }),
             app: PhantomData,
         })
     }
@@ -38,7 +54,7 @@ impl<A: App> AppHandle<A> {
     /// The whole node waits for `visit`, so keep it short. A handle of the same node may be
     /// dropped inside it, but using one is a deadlock.
     pub fn with<R>(&self, visit: impl FnOnce(&mut A, &mut Context<'_>) -> R) -> R {
-        let Running { runtime, id } = &*self.running;
+        let Running { runtime, id, .. } = &*self.running;
         let result = runtime.driver.with_core(|core, now| core.with_app(now, *id, visit));
         result.expect("an application lives as long as its handle")
     }
@@ -90,7 +106,7 @@ impl<A> Clone for AppHandle<A> {
 
 impl Drop for Running {
     fn drop(&mut self) {
-        let id = self.id;
-        self.runtime.driver.defer(move |core, now| core.remove_app(now, id));
+        let Self { id, on_drop, .. } = *self;
+        self.runtime.driver.defer(move |core, now| on_drop(core, now, id));
     }
 }

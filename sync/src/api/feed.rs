@@ -1,5 +1,9 @@
 //! Writing and following single feeds.
 
+use std::pin::Pin;
+use std::task::{self, Poll};
+
+use futures_util::{Stream, StreamExt};
 use namecast_forwarder::Pace;
 use namecast_names::{FeedName, Name};
 
@@ -22,6 +26,7 @@ pub struct Feed {
 /// A feed that this node follows. Dropping it unsubscribes.
 pub struct Subscription {
     updates: Inbox<Update>,
+    last: Option<u64>,
 }
 
 impl Feed {
@@ -38,7 +43,7 @@ impl Feed {
 
     /// Signs `value` as the next version, and returns that version's number.
     pub fn publish(&self, value: impl AsRef<[u8]>) -> Result<u64, Error> {
-        self.writer.with(|_, cx| Ok(cx.publish(&self.name, value.as_ref())?.version))
+        self.writer.write(|_, cx| Ok(cx.publish(&self.name, value.as_ref())?.version))
     }
 }
 
@@ -47,14 +52,24 @@ impl Subscription {
         let pick = |event| if let Event::Update(update) = event { Some(update) } else { None };
         let updates = Inbox::open(node, BACKLOG, pick)?;
         updates.app.with(|_, cx| cx.follow(feed, floor, Pace::Full));
-        Ok(Self { updates })
+        Ok(Self { updates, last: (floor > 0).then_some(floor) })
     }
 
     /// The next verified version, or `None` if the node is shut down. Safe to cancel.
     ///
-    /// Versions only rise. A reader that falls more than 256 behind skips the oldest.
+    /// Versions only rise. A reader that falls more than 256 behind [skips](Update::skipped) the oldest.
     pub async fn next(&mut self) -> Option<Update> {
-        self.updates.next().await
+        StreamExt::next(self).await
+    }
+}
+
+impl Stream for Subscription {
+    type Item = Update;
+
+    fn poll_next(mut self: Pin<&mut Self>, task: &mut task::Context<'_>) -> Poll<Option<Update>> {
+        let mut next = task::ready!(self.updates.poll(task));
+        next.iter_mut().for_each(|update| update.follows(self.last.replace(update.version)));
+        Poll::Ready(next)
     }
 }
 

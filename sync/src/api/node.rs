@@ -13,15 +13,17 @@ use super::peers::Peers;
 use super::store::StoreHandle;
 use super::tap::Taps;
 use super::{
-    AppHandle, Collection, Feed, HeldObject, Inspection, NodeBuilder, Peer, Server, Subscription,
-    Tap, Topic, lookup,
+    AppHandle, Collection, Feed, HeldObject, Inspection, NodeBuilder, Peer, Server, Service,
+    Subscription, Tap, Topic, TopicInfo, lookup, service, topic,
 };
 use crate::collection::{Definition, Invite};
 use crate::core::App;
+use crate::core::service::{CallOptions, Response};
 use crate::driver::Runtime;
 use crate::driver::platform::sleep;
 use crate::error::Error;
 use crate::object::ObjectRef;
+use crate::topic::Pattern;
 
 /// Time for frames in a link's queue, and then for its closing frame, to reach the socket.
 const FLUSH_TIME: Duration = Duration::from_millis(20);
@@ -75,9 +77,56 @@ impl Node {
         Topic::open(self, |cx| cx.join_topic(name))
     }
 
-    /// Listens to the topic called `name`, unseen by its members and with no value to set.
+    /// Listens to the topic called `name`, unseen by its members and with no value to set. A
+    /// listener also hears a [retained](Self::retain) value.
     pub async fn listen_to(&self, name: &str) -> Result<Topic, Error> {
         Topic::open(self, |cx| cx.listen_topic(name))
+    }
+
+    /// [Listens](Self::listen_to) to every topic that matches `pattern`, now or later.
+    pub async fn subscribe(&self, pattern: &Pattern) -> Result<Topic, Error> {
+        Topic::open(self, |cx| cx.subscribe(pattern))
+    }
+
+    /// The topics that match `pattern` and have a member or a retained value, by name.
+    pub async fn topics(&self, pattern: &Pattern) -> Result<Vec<TopicInfo>, Error> {
+        topic::list(self, pattern).await
+    }
+
+    /// Leaves `value` with the relays that [keep](NodeBuilder::keep) a prefix of `topic`, for its
+    /// listeners, present and future. It fails if none has stored it after 10 s.
+    pub async fn retain(&self, topic: &str, value: impl AsRef<[u8]>) -> Result<(), Error> {
+        topic::retain(self, topic, value.as_ref()).await
+    }
+
+    /// Takes anyone's requests for `name`, and signs the replies as this node's author.
+    pub fn service(&self, name: &str) -> Result<Service, Error> {
+        Service::open(self, name, None)
+    }
+
+    /// As [`service`](Self::service), but refuses any request that none of `callers` signed.
+    pub fn service_for(
+        &self,
+        name: &str,
+        callers: impl IntoIterator<Item = PublicKey>,
+    ) -> Result<Service, Error> {
+        Service::open(self, name, Some(callers.into_iter().collect()))
+    }
+
+    /// Sends `value` to the nearest [server](Self::service) of `name`, and waits up to 10 s for its
+    /// reply. The request runs at most once, and may still run if this is cancelled.
+    pub async fn call(&self, name: &str, value: impl AsRef<[u8]>) -> Result<Response, Error> {
+        self.call_with(name, value, &CallOptions::default()).await
+    }
+
+    /// As [`call`](Self::call), with another timeout or only some servers.
+    pub async fn call_with(
+        &self,
+        name: &str,
+        value: impl AsRef<[u8]>,
+        options: &CallOptions,
+    ) -> Result<Response, Error> {
+        service::call(self, (name, value.as_ref()), options).await
     }
 
     /// Opens a new feed at `path` under this node's author.
@@ -261,6 +310,15 @@ impl Node {
         sleep(FLUSH_TIME).await;
         self.runtime.stop().await;
         sleep(FLUSH_TIME).await;
+    }
+
+    /// Whether it looks for links, so that having none is a passing state.
+    pub(super) fn awaits_links(&self) -> bool {
+        #[cfg(not(target_family = "wasm"))]
+        if self.shared.listening.lan.is_some() {
+            return true;
+        }
+        !self.peers().is_empty()
     }
 
     pub(super) fn consumer(&self) -> Result<&AppHandle<Consumer>, Error> {

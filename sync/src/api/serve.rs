@@ -1,5 +1,9 @@
 //! Answering plain Interests.
 
+use std::pin::Pin;
+use std::task::{self, Poll};
+
+use futures_util::{Stream, StreamExt};
 use namecast_names::{Data, Interest, Name};
 
 use super::inbox::Inbox;
@@ -27,11 +31,19 @@ impl Server {
     ///
     /// A server that falls more than 1,024 behind skips the oldest, whose senders may ask again.
     pub async fn next(&mut self) -> Option<Interest> {
-        self.interests.next().await
+        StreamExt::next(self).await
     }
 
     /// Answers every pending Interest that `data` satisfies.
     pub fn reply(&self, data: Data) {
         self.interests.app.with(|_, cx| cx.reply(data));
+    }
+}
+
+impl Stream for Server {
+    type Item = Interest;
+
+    fn poll_next(self: Pin<&mut Self>, task: &mut task::Context<'_>) -> Poll<Option<Interest>> {
+        self.interests.poll(task)
     }
 }

@@ -9,6 +9,7 @@ use namecast_names::{Data, FeedName, Interest, Keypair, Name, Packet, PublicKey}
 
 use super::{App, Context, Event, Failure, TopicId};
 use crate::collection::SliceHash;
+use crate::topic::Pattern;
 
 /// The events for which an empty queue keeps room.
 const IDLE_QUEUE: usize = 1024;
@@ -28,6 +29,8 @@ pub(super) struct Clients {
     events: VecDeque<(ClientId, Event)>,
     /// These wait until no event does, so they find every application up to date with the replicas.
     calls: VecDeque<(ClientId, Call)>,
+    /// Those that have asked to be removed.
+    pub(super) finished: Vec<ClientId>,
     timers: Timers<ClientTimer>,
 }
 
@@ -43,6 +46,9 @@ pub(super) struct Client {
     pub(super) collections: BTreeSet<SliceHash>,
     pub(super) topics: BTreeSet<TopicId>,
     pub(super) served: BTreeSet<Name>,
+    pub(super) pattern: Option<Pattern>,
+    /// The applications that fetch large values for it.
+    pub(super) fetches: BTreeSet<ClientId>,
     pending: BTreeMap<Name, Interest>,
 }
 
@@ -75,6 +81,8 @@ impl Clients {
             collections: BTreeSet::new(),
             topics: BTreeSet::new(),
             served: BTreeSet::new(),
+            pattern: None,
+            fetches: BTreeSet::new(),
             pending: BTreeMap::new(),
         };
         self.by_id.insert(id, client);

@@ -6,10 +6,11 @@ use std::sync::Arc;
 use bytes::Bytes;
 use namecast_names::{Data, FeedName, Interest, NackReason, Name, PublicKey};
 
+use super::ClientId;
 use crate::collection::{Change, Definition, Record, SliceHash, WriteId};
 use crate::error::Error;
 use crate::feed::Update;
-use crate::object::ObjectRef;
+use crate::object::{DownloadError, ObjectRef};
 use crate::routing::DirectoryNotice;
 use crate::topic::TopicEvent;
 
@@ -89,9 +90,9 @@ pub enum Event {
     #[doc(hidden)]
     #[non_exhaustive]
     ObjectsChanged { slice: SliceHash, author: PublicKey, path: String },
-    /// News of the topics that match a pattern, for the library's own applications.
+    /// For the library's own applications.
     #[doc(hidden)]
-    Directory(DirectoryEvent),
+    Internal(InternalEvent),
     /// The members of a joined private collection may have changed, or the keys that this node
     /// has to it. Look again at [`is_readable`](crate::collection::Replica::is_readable).
     #[non_exhaustive]
@@ -118,7 +119,21 @@ pub enum Event {
 
 #[doc(hidden)]
 #[derive(Clone, Debug)]
-pub struct DirectoryEvent(pub(crate) DirectoryNotice);
+pub struct InternalEvent(pub(crate) Internal);
+
+#[derive(Clone, Debug)]
+pub(crate) enum Internal {
+    /// News of the topics that match a pattern.
+    Directory(DirectoryNotice),
+    /// The fetch of a large value has ended.
+    Fetched(ClientId, Result<Bytes, DownloadError>),
+}
+
+impl From<Internal> for Event {
+    fn from(event: Internal) -> Self {
+        Self::Internal(InternalEvent(event))
+    }
+}
 
 // An error may hold an `io::Error`, which is neither. Nothing in an event can be changed.
 impl UnwindSafe for Event {}

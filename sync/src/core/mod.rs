@@ -10,10 +10,13 @@ mod conflict;
 mod context;
 mod event;
 mod job;
+mod large;
 mod network;
 mod overview;
 mod replicas;
+pub(crate) mod service;
 mod store;
+mod topic;
 
 use std::any::Any;
 use std::collections::{BTreeMap, VecDeque};
@@ -30,8 +33,8 @@ pub(crate) use self::clients::ClientId;
 use self::clients::Clients;
 pub use self::conflict::KeyConflict;
 pub use self::context::{App, Context};
-use self::event::DirectoryEvent;
 pub use self::event::{Event, Failure, OperationId, Outcome, TopicId};
+use self::event::{Internal, InternalEvent};
 pub(crate) use self::job::{Completion, Job};
 pub(crate) use self::network::Network;
 pub use self::overview::*;
@@ -39,6 +42,7 @@ use self::replicas::Replicas;
 pub(crate) use self::store::{
     Committed, Holders, Objects, Replay, Reply, SealingUpload, Store, Transfer,
 };
+pub(crate) use self::topic::{Audience, Role as TopicRole, Search};
 use crate::collection::Limits;
 use crate::direct::DirectAction;
 use crate::error::Error;
@@ -187,6 +191,9 @@ impl Core {
                 self.guard(client, |app, cx| _ = cx.wants(&event).then(|| app.handle(cx, event)))
             } else if let Some((client, call)) = clients.next_call() {
                 self.guard(client, call)
+            } else if let Some(client) = clients.finished.pop() {
+                self.remove_app(self.now, client);
+                None
             } else {
                 let check = || replicas.checks.poll(clients.store?, &network.me.verifier);
                 return self.jobs.pop_front().or_else(check).map(Output::Job);
@@ -300,7 +307,7 @@ impl Core {
                 self.clients.notify_all(&Event::Offered(definition), |client| client.watches_joins);
             }
             RoutingEvent::Directory(app, notice) => {
-                self.clients.notify(ClientId(app), Event::Directory(DirectoryEvent(notice)));
+                self.clients.notify(ClientId(app), Internal::Directory(notice).into());
             }
             RoutingEvent::KeyConflict => _ = self.network.conflicts.notice(self.now),
             RoutingEvent::Connected(true) => self.clients.notify_all(&Event::Connected, |_| true),

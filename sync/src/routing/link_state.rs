@@ -56,7 +56,7 @@ pub(super) struct LinkState {
     /// When to rewrite own entries that another router with our key has replaced.
     hold_downs: Timers<String>,
     warned_of_failed_write: bool,
-    keepers: Keepers,
+    pub(super) keepers: Keepers,
     graph: BTreeMap<PublicKey, Adjacencies>,
     paths: Paths,
     paths_due: Option<Instant>,

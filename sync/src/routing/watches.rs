@@ -9,6 +9,7 @@ use super::access::Relation;
 use super::directory::{Coverage, DirectoryNotice, Hops, Party};
 use super::features::TOPICS;
 use super::{Routing, RoutingEvent};
+use crate::collection::Definition;
 use crate::topic::Pattern;
 
 /// The most patterns that one leaf may watch, and the most of them with wildcards.
@@ -21,6 +22,11 @@ impl Routing {
     /// Reports to an application what matches `pattern`, or stops.
     pub(crate) fn watch(&mut self, app: FaceId, pattern: &Pattern, on: bool) {
         self.directory.watch(Party::App(app), pattern, on.then_some(0));
+    }
+
+    /// Whether this node is a router that keeps `collection` for others.
+    pub(crate) fn keeps(&self, collection: &Definition) -> bool {
+        self.link_state.as_ref().is_some_and(|state| state.keepers.own.cover(collection))
     }
 
     pub(super) fn on_directory_notice(

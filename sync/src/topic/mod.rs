@@ -16,8 +16,11 @@ use namecast_names::{Component, FeedName, Name, PublicKey};
 use tracing::debug;
 
 pub(crate) use self::matching::Matching;
+pub(crate) use self::pattern::steps;
 pub use self::pattern::{Pattern, PatternError};
-pub(crate) use self::source::{RETAINED_PATH, Source, retained_collection, retained_prefix};
+pub(crate) use self::source::{
+    MAX_RETAINED_NAME, RETAINED_PATH, Source, retained_collection, retained_prefix,
+};
 use crate::collection::Definition;
 use crate::feed::Update;
 

@@ -126,7 +126,7 @@ impl Display for Pattern {
     }
 }
 
-pub(super) fn steps(name: &str) -> impl Iterator<Item = &str> + Clone {
+pub(crate) fn steps(name: &str) -> impl Iterator<Item = &str> + Clone {
     name.split('/').filter(|step| !step.is_empty())
 }
 

@@ -8,11 +8,12 @@ use crate::collection::{Definition, MAX_NAME};
 const RETAINED: Component = Component::keyword("retained");
 /// What follows a topic's name in that of the collection with its retained value.
 const RETAINED_SUFFIX: &str = "/.retained";
+pub(crate) const MAX_RETAINED_NAME: usize = MAX_NAME - RETAINED_SUFFIX.len();
 /// The path of that value.
 pub(crate) const RETAINED_PATH: &str = "value";
 
 /// Where a topic has a value.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Source {
     Member(FeedName),
     /// The node that keeps its retained value.

@@ -3,11 +3,16 @@
 use std::collections::{BTreeMap, VecDeque};
 
 use namecast_names::FeedName;
+use tracing::debug;
 
+use crate::feed::MAX_VALUE;
 use crate::topic::TopicEvent;
 
 /// A reader that is less than this far behind sees every event.
 const LOSSLESS: usize = 1024;
+const LOSSLESS_BYTES: usize = 64 << 20;
+/// The most bytes of latest values. Past it the oldest large ones are lost.
+const MAX_BYTES: usize = 256 << 20;
 
 /// A queue that, when it grows long, forgets only what later events have made untrue. Its size
 /// is therefore bounded by the number of members, however slow its reader.
@@ -16,19 +21,37 @@ pub(super) struct Backlog {
     events: VecDeque<TopicEvent>,
     /// How many events survived the last squeeze.
     squeezed: usize,
+    bytes: usize,
 }
 
 impl Backlog {
     pub(super) fn push(&mut self, event: TopicEvent) {
+        let is_large = weight(&event) > MAX_VALUE;
+        self.bytes += weight(&event);
         self.events.push_back(event);
-        if self.events.len() > LOSSLESS.max(2 * self.squeezed) {
+        if self.events.len() > LOSSLESS.max(2 * self.squeezed)
+            || (is_large && self.bytes > LOSSLESS_BYTES)
+        {
             self.squeeze();
+            self.shed();
         }
     }
 
     pub(super) fn pop(&mut self) -> Option<TopicEvent> {
         self.squeezed = self.squeezed.saturating_sub(1);
-        self.events.pop_front()
+        self.events.pop_front().inspect(|event| self.bytes -= weight(event))
+    }
+
+    fn shed(&mut self) {
+        self.bytes = self.events.iter().map(weight).sum();
+        self.events.retain(|event| {
+            let is_kept = self.bytes <= MAX_BYTES || weight(event) <= MAX_VALUE;
+            if !is_kept {
+                debug!("dropped a large value: a topic's reader is over {MAX_BYTES} bytes behind");
+                self.bytes -= weight(event);
+            }
+            is_kept
+        });
     }
 
     /// Drops members that came and went unseen, and values that were replaced.
@@ -43,7 +66,7 @@ impl Backlog {
         }
         let mut members = BTreeMap::<FeedName, Places>::new();
         let mut kept = Vec::with_capacity(self.events.len());
-        for event in self.events.drain(..) {
+        for mut event in self.events.drain(..) {
             let here = kept.len();
             kept.push(None);
             let place = match &event {
@@ -64,11 +87,20 @@ impl Backlog {
                 },
                 TopicEvent::Synced { .. } => here,
             };
+            if let (Some(TopicEvent::Update(old)), TopicEvent::Update(new)) =
+                (&kept[place], &mut event)
+            {
+                new.skipped = new.skipped.saturating_add(old.skipped).saturating_add(1);
+            }
             kept[place] = Some(event);
         }
         self.events.extend(kept.into_iter().flatten());
         self.squeezed = self.events.len();
     }
+}
+
+fn weight(event: &TopicEvent) -> usize {
+    if let TopicEvent::Update(update) = event { update.value.len() } else { 0 }
 }
 
 #[cfg(test)]
@@ -107,12 +139,7 @@ mod tests {
             let event = match (truth.0.contains_key(&feed), rng.u8(..8)) {
                 (false, _) => TopicEvent::Joined(feed),
                 (true, 0) => TopicEvent::Left(feed),
-                (true, _) => TopicEvent::Update(Update {
-                    feed,
-                    version,
-                    value: Bytes::new(),
-                    packet: Bytes::new(),
-                }),
+                (true, _) => TopicEvent::Update(Update::unsigned(feed, version, Bytes::new())),
             };
             truth.apply(event.clone());
             backlog.push(event);
@@ -123,5 +150,20 @@ mod tests {
         }
         std::iter::from_fn(|| backlog.pop()).for_each(|event| seen.apply(event));
         assert_eq!(seen, truth);
+    }
+
+    #[test]
+    fn large_values_are_bounded_by_their_bytes_and_the_replaced_ones_are_counted() {
+        let (mut backlog, author) = (Backlog::default(), PublicKey::from_bytes([1; 32]));
+        let value = Bytes::from(vec![0; 30 << 20]);
+        let mut push = |run, version| {
+            let feed = FeedName::new(&Name::default(), &author, &Name::default(), run);
+            backlog.push(TopicEvent::Update(Update::unsigned(feed, version, value.clone())));
+            assert!(backlog.bytes <= MAX_BYTES);
+        };
+        (1..=20).for_each(|run| push(run, 1));
+        (2..=6).for_each(|version| push(20, version));
+        let Some(TopicEvent::Update(last)) = backlog.events.back() else { panic!() };
+        assert_eq!((backlog.events.len(), last.version, last.skipped), (8, 6, 5));
     }
 }

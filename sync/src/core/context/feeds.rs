@@ -5,7 +5,7 @@ use namecast_names::{FeedName, Name};
 
 use super::Context;
 use crate::error::Error;
-use crate::feed::{self, Update};
+use crate::feed::{self, Content, Update};
 
 impl Context<'_> {
     /// Opens a new feed at `path` under this application's key. It has no version yet.
@@ -19,16 +19,20 @@ impl Context<'_> {
     /// Signs `value` as the feed's next version, and sends it to whoever follows.
     pub fn publish(&mut self, feed: &FeedName, value: impl AsRef<[u8]>) -> Result<Update, Error> {
         feed::check_len(value.as_ref())?;
-        self.publish_any(feed, value.as_ref())
+        self.publish_any(feed, Content::Value(value.as_ref()))
     }
 
     /// As [`publish`](Self::publish), for any value that fits a packet, as a sealed one does.
-    pub(super) fn publish_any(&mut self, feed: &FeedName, value: &[u8]) -> Result<Update, Error> {
+    pub(in crate::core) fn publish_any(
+        &mut self,
+        feed: &FeedName,
+        content: Content<'_>,
+    ) -> Result<Update, Error> {
         let core = &mut *self.core;
         let key = &core.clients.get(self.id).expect("an application exists while it runs").key;
         let open = core.feeds.get_mut(feed).filter(|(writer, _)| *writer == self.id);
         let (_, version) = open.ok_or_else(|| Error::NotOpen(feed.clone()))?;
-        let data = feed::sign(key, feed, *version + 1, value)?;
+        let data = feed::sign(key, feed, *version + 1, content)?;
         *version += 1;
         let update = Update::new(feed.clone(), *version, &data);
         core.network.forwarder.publish(core.now, data);
@@ -59,7 +63,7 @@ impl Context<'_> {
         }
     }
 
-    pub(super) fn open_feed(&mut self, feed: &FeedName) {
+    pub(in crate::core) fn open_feed(&mut self, feed: &FeedName) {
         self.client_mut().feeds.insert(feed.clone());
         self.core.feeds.insert(feed.clone(), (self.id, 0));
         self.core.network.forwarder.open_feed(self.core.now, feed);

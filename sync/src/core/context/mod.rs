@@ -2,7 +2,6 @@
 
 mod collections;
 mod feeds;
-mod private_topic;
 mod requests;
 mod store;
 mod topics;
@@ -91,6 +90,11 @@ impl Context<'_> {
         self.core.clients.defer(id, call_on(call));
     }
 
+    /// Removes this application, once every pending event has been handled.
+    pub(crate) fn quit(&mut self) {
+        self.core.clients.finished.push(self.id);
+    }
+
     /// Has the driver do `work`, and `then` gives its result to this application, which is an `A`.
     pub(super) fn submit<A: App, T: JobResult>(
         &mut self,
@@ -113,6 +117,12 @@ impl Context<'_> {
         }
         while let Some(prefix) = self.client().served.first().cloned() {
             self.stop_serving(&prefix);
+        }
+        while let Some(fetch) = self.client_mut().fetches.pop_first() {
+            self.core.remove_app(self.core.now, fetch);
+        }
+        if let Some(pattern) = self.client_mut().pattern.take() {
+            self.core.network.routing_mut().watch(self.id.0, &pattern, false);
         }
     }
 

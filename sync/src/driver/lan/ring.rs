@@ -65,7 +65,7 @@ mod tests {
         for count in 2..=100 {
             let mesh = mesh(count, |_| false);
             assert!(mesh.values().all(|links| links.len() <= 6), "{count}");
-            assert_eq!(reached_within(&mesh, 6), count.into());
+            assert_eq!(reached_within(&mesh, 6), usize::from(count));
         }
     }
 
