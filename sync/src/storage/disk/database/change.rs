@@ -40,6 +40,13 @@ impl Change {
         Ok(undo)
     }
 
+    /// The size of the records that it writes.
+    pub(super) fn bytes(&self) -> u64 {
+        let size =
+            |(key, row): &(Bytes, Option<(u64, Bytes)>)| Some(key.len() + row.as_ref()?.1.len());
+        self.records.iter().filter_map(size).sum::<usize>() as u64
+    }
+
     /// Whether the store is already as this change would leave it.
     pub(super) fn is_applied(&self, store: &ReadTransaction) -> Result<bool, redb::Error> {
         if let Some(definition) = &self.definition {

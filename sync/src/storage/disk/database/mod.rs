@@ -8,6 +8,7 @@ mod migration;
 mod overlay;
 mod read_ahead;
 mod reserve;
+mod slack;
 mod tables;
 
 use std::mem;
@@ -23,6 +24,7 @@ use self::file::{builder, open_overlay, transact};
 pub(crate) use self::last_commit::LastCommit;
 use self::lock::Lock;
 use self::reserve::Reserve;
+use self::slack::Slack;
 use self::tables::{DEFINITIONS, Slice};
 use super::sync_folder;
 use crate::storage::{Records, StoreError, Visitor};
@@ -42,6 +44,7 @@ pub(crate) struct Database {
     /// Takes back a failed commit that reached the file. Nothing else is written before it.
     undo: Option<Change>,
     reserve: Reserve,
+    slack: Slack,
     /// Last, so that it is held until the file is closed.
     lock: Lock,
 }
@@ -71,8 +74,9 @@ impl Database {
         file::check(&path)?;
         file::restrict(&path);
         let reserve = Reserve::new(home);
-        let (state, last_commit) = Default::default();
-        let mut database = Self { path, opener, state, last_commit, undo: None, reserve, lock };
+        let (state, last_commit, slack) = Default::default();
+        let mut database =
+            Self { path, opener, state, last_commit, undo: None, reserve, slack, lock };
         match database.reopen() {
             Ok(()) => database.reserve.fill(),
             Err(error) if error.is_full_disk() => warn!("the store can only be read: {error}"),
@@ -124,6 +128,11 @@ impl Database {
         let records = records.into_iter().map(|(key, value)| (key, value.map(|it| (now, it))));
         let (definition, records) = (definition.map(Some), records.collect());
         self.commit(&Change { slice: *slice, definition, records })?;
+        if self.slack.is_excessive(|| self.path.metadata().map_or(0, |file| file.len()))
+            && let Err(error) = self.compact()
+        {
+            warn!("the space of deleted entries stays in the store: {}", self.error(error));
+        }
         self.reserve.fill();
         Ok(())
     }
@@ -145,6 +154,17 @@ impl Database {
         }
         self.reserve.fill();
         forgotten
+    }
+
+    /// Gives the room of deleted records back to the system.
+    fn compact(&mut self) -> Result<(), redb::Error> {
+        debug!("compacting the store after deletions");
+        self.slack = Slack::default();
+        self.last_commit.clear();
+        let mut database = self.take_writable()?;
+        database.compact(CompactionMode::Balanced)?;
+        self.put_back(database);
+        Ok(())
     }
 
     /// The reserve is no help to a file that has reached a limit on its size. A new file is.
@@ -177,6 +197,7 @@ impl Database {
         let mut undo = None;
         match transact(&database, |store| change.apply(store).map(|it| undo = Some(it))) {
             Ok(()) => {
+                undo.inspect(|undo| self.slack.note(change, undo));
                 self.put_back(database);
                 Ok(())
             }

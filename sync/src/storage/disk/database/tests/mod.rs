@@ -2,6 +2,7 @@ mod copies;
 mod failures;
 mod faulty;
 mod migrations;
+mod space;
 
 use std::fs::{self, File};
 
