@@ -15,17 +15,18 @@ use crate::api::object::{HeldObject, ValueReader};
 use crate::api::observer::Observer;
 use crate::api::scan::Scan;
 use crate::api::store::StoreHandle;
-use crate::api::topic::Topic;
+use crate::api::topic::{Topic, guarded};
 use crate::api::watch::{self, Changes, Watch, WatchOptions};
 use crate::cipher::ObjectKey;
 use crate::collection::{
     Change, CollectionError, Definition, Entry, Invite, Paths, Replica, RootHash, SliceHash, Write,
 };
-use crate::core::{ClientId, Committed, Context, Replay, TopicId};
+use crate::core::{ClientId, Committed, Replay, TopicRole};
 use crate::driver::News;
 use crate::driver::platform::sleep;
 use crate::error::Error;
 use crate::object::ObjectRef;
+use crate::topic::Pattern;
 
 /// The wait between two searches for another copy of an object.
 const SEARCH_AGAIN: Duration = Duration::from_millis(250);
@@ -128,15 +129,20 @@ impl Collection {
         Ok(Receipt { committed: commit.await?, collection: self.clone() })
     }
 
-    /// Joins the topic `name` of this private collection, as one of its writers. Only its members
-    /// can read the topic's name and values.
+    /// Joins the topic `name` as one of this owned collection's writers, and hears only them.
+    /// If the collection is private, only its members can read the topic's name and values.
     pub async fn join_topic(&self, name: &str) -> Result<Topic, Error> {
-        self.open_topic(|cx| cx.join_private_topic(self.slice, name)).await
+        guarded::open(&self.node, self, TopicRole::Member(name)).await
     }
 
-    /// Listens to the topic `name` of this private collection, as a reader or a writer.
+    /// Listens to what this owned collection's writers publish in the topic `name`.
     pub async fn listen_to(&self, name: &str) -> Result<Topic, Error> {
-        self.open_topic(|cx| cx.listen_private_topic(self.slice, name)).await
+        guarded::open(&self.node, self, TopicRole::Listener(name)).await
+    }
+
+    /// As [`listen_to`](Self::listen_to), for every topic that matches. Not for a private one.
+    pub async fn subscribe(&self, pattern: &Pattern) -> Result<Topic, Error> {
+        guarded::open(&self.node, self, TopicRole::Subscriber(pattern)).await
     }
 
     /// The latest value at `path` from any author. An object is fetched if it is not here yet.
@@ -285,17 +291,6 @@ impl Collection {
     pub async fn forget(self) -> Result<(), Error> {
         let by = self.user();
         self.store().ask(move |store, cx, reply| store.forget(cx, by, reply)).await
-    }
-
-    async fn open_topic(
-        &self,
-        enter: impl FnOnce(&mut Context<'_>) -> Result<TopicId, Error>,
-    ) -> Result<Topic, Error> {
-        self.synced().await;
-        Topic::open(&self.node, |cx| {
-            cx.join_quietly(self.definition().clone());
-            enter(cx)
-        })
     }
 
     /// Looks at the replica, or at an empty one if it has been forgotten.
