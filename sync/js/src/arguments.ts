@@ -19,6 +19,18 @@ export function toText(bytes: Uint8Array): string {
   return decoder.decode(bytes);
 }
 
+/** Adds the property `text`, which reads `value` as UTF-8 when it is asked for. */
+export function withText<T extends { value: Uint8Array }>(
+  holder: T,
+): T & { readonly text: string } {
+  return {
+    ...holder,
+    get text() {
+      return toText(holder.value);
+    },
+  };
+}
+
 export function string(value: unknown, what: string): string {
   if (typeof value !== "string") throw wrongType(what, "a string", value);
   return value;
@@ -26,6 +38,14 @@ export function string(value: unknown, what: string): string {
 
 export function optionalString(value: unknown, what: string): string | undefined {
   return value === undefined ? undefined : string(value, what);
+}
+
+export function count(value: unknown, what: string): number {
+  if (typeof value !== "number") throw wrongType(what, "a number", value);
+  if (!Number.isSafeInteger(value) || value < 0) {
+    throw new TypeError(`${what} must be a whole number from 0 up, not ${value}`);
+  }
+  return value;
 }
 
 export function strings(values: unknown, what: string): string[] {

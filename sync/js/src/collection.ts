@@ -1,10 +1,20 @@
 import type * as wasm from "../generated/namecast_js.js";
-import { checkProperties, string, strings, toBytes, type Value } from "./arguments.js";
+import {
+  checkProperties,
+  count,
+  optionalString,
+  string,
+  strings,
+  toBytes,
+  type Value,
+} from "./arguments.js";
+import type { Changes, RawEvent, WatchEvent, WatchOptions } from "./changes.js";
 import type { Definition } from "./definition.js";
-import { type Change, Entry, type RawEntry } from "./entry.js";
+import { type Change, Entry, type RawChange, type RawEntry } from "./entry.js";
 import { Handles } from "./handles.js";
 import { iterate } from "./iterate.js";
 import type { Member, Permission } from "./members.js";
+import { type Paths, toPaths } from "./paths.js";
 import { Topic, withFirstValue } from "./topic.js";
 import { wait, type Wait } from "./wait.js";
 
@@ -56,6 +66,14 @@ export class Collection {
     return this.write([{ type: "remove", path }]);
   }
 
+  /**
+   * Removes all but the newest `keep` lines at `path`, on every replica, and says how many went. The
+   * collection has to be `trimmable`. If it has an owner, only the owner may.
+   */
+  async trim(path: string, keep: number): Promise<number> {
+    return this.#inner.trim(string(path, "a path"), count(keep, "the number to keep"));
+  }
+
   /** Makes all of the writes, or none. */
   async write(writes: Iterable<Write>): Promise<Receipt> {
     const checked = [...writes].map((write) => ({
@@ -85,13 +103,13 @@ export class Collection {
   }
 
   /** The entry that wins at each path, in order. */
-  merged(): Entry[] {
-    return this.#inner.merged().map(this.#entry);
+  merged(paths: Paths = {}): Entry[] {
+    return this.#inner.merged(toPaths(paths)).map(this.#entry);
   }
 
   /** Every author's values and lines, by path. */
-  entries(): Entry[] {
-    return this.#inner.entries().map(this.#entry);
+  entries(paths: Paths = {}): Entry[] {
+    return this.#inner.entries(toPaths(paths)).map(this.#entry);
   }
 
   /** The lines appended at `path`, in the same order on every replica. */
@@ -108,10 +126,19 @@ export class Collection {
       await (readable ??= this.readable());
       return this.#whileReadable(watch.next());
     };
-    return iterate({ next, close: () => watch.close() }, ({ entry, ...change }) => ({
-      ...change,
-      entry: entry && this.#entry(entry),
-    }));
+    return iterate({ next, close: () => watch.close() }, this.#change);
+  }
+
+  /** A watch that can be resumed, can leave out paths or the past, and says when it has caught up. */
+  async changes(options: WatchOptions = {}): Promise<Changes> {
+    const paths = toPaths(options, "onlyNew", "cursor");
+    const cursor = optionalString(options.cursor ?? undefined, "a cursor");
+    const watch = await this.#inner.changes(paths, Boolean(options.onlyNew), cursor);
+    const next = () => (this.definition.private ? this.#whileReadable(watch.next()) : watch.next());
+    const convert = (event: RawEvent): WatchEvent =>
+      event.type === "change" ? { type: "change", ...this.#change(event.change) } : event;
+    const events = iterate({ next, close: () => watch.close() }, convert);
+    return Object.defineProperty(events, "cursor", { get: () => watch.cursor() }) as Changes;
   }
 
   /**
@@ -133,15 +160,23 @@ export class Collection {
     return this.#inner.isReadable();
   }
 
-  /** As a writer of a private collection, joins one of its topics, which only members can read. */
+  /**
+   * As a writer of an owned collection, joins a topic in which only its writers are heard. If the
+   * collection is private, only its members can read the topic.
+   */
   async join(name: string, value?: Value): Promise<Topic> {
     const topic = await this.#inner.join(string(name, "a name"));
     return withFirstValue(this.#topics.keep(Topic, topic), value);
   }
 
-  /** As a reader or a writer of a private collection, listens to one of its topics. */
+  /** Listens to what the writers of an owned collection publish in a topic. */
   async listenTo(name: string): Promise<Topic> {
     return this.#topics.keep(Topic, await this.#inner.listenTo(string(name, "a name")));
+  }
+
+  /** As {@link listenTo}, for every topic that matches. A private collection has no patterns. */
+  async subscribe(pattern: string): Promise<Topic> {
+    return this.#topics.keep(Topic, await this.#inner.subscribe(string(pattern, "a pattern")));
   }
 
   /** An invite that leads to `addresses`. The owner's lets its bearers in, so keep it secret. */
@@ -222,6 +257,11 @@ export class Collection {
   }
 
   readonly #entry = (raw: RawEntry) => new Entry(raw, this.#inner);
+
+  readonly #change = ({ entry, ...change }: RawChange): Change => ({
+    ...change,
+    entry: entry && this.#entry(entry),
+  });
 }
 
 function receipt(inner: wasm.Receipt): Receipt {

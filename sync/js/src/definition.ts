@@ -11,10 +11,12 @@ export interface Definition {
   witnesses?: boolean;
   /** Seals its paths, values and objects, so that only members read them. It needs an owner. */
   private?: boolean;
+  /** Lets its owner, or without one anybody, trim its logs. It cannot have a retention then. */
+  trimmable?: boolean;
 }
 
 export function toDefinition(definition: Definition): Definition {
-  const known = ["name", "owner", "retention", "witnesses", "private"];
+  const known = ["name", "owner", "retention", "witnesses", "private", "trimmable"];
   checkProperties(definition, "a definition", known);
   const { name, owner, retention, witnesses } = definition;
   if (retention !== undefined && !Number.isSafeInteger(retention)) {
@@ -26,5 +28,6 @@ export function toDefinition(definition: Definition): Definition {
     retention,
     witnesses: Boolean(witnesses),
     private: Boolean(definition.private),
+    trimmable: Boolean(definition.trimmable),
   };
 }

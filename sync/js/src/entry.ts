@@ -7,6 +7,8 @@ export class Entry {
   readonly author: string;
   /** Its Lamport time: above that of every entry that its author had seen. */
   readonly sequence: bigint;
+  /** When its author says that it wrote it. That orders nothing, and some entries have none. */
+  readonly time: Date | undefined;
   /** Whether it was appended to a log. */
   readonly isLine: boolean;
   /** How many bytes its value has. */
@@ -19,6 +21,7 @@ export class Entry {
     this.path = raw.path;
     this.author = raw.author;
     this.sequence = raw.sequence;
+    this.time = raw.time;
     this.isLine = raw.isLine;
     this.size = raw.size;
     this.#value = raw.value;
@@ -40,7 +43,7 @@ export class Entry {
 export interface Change {
   path: string;
   author: string;
-  cause: "written" | "removed" | "witnessed" | "expired" | "revoked";
+  cause: "written" | "removed" | "witnessed" | "expired" | "revoked" | "trimmed";
   /** The new value or line, unless the entry has gone. */
   entry?: Entry;
 }

@@ -1,18 +1,28 @@
 import * as wasm from "../generated/namecast_js.js";
 import {
   checkProperties,
+  count,
   optionalString,
   string,
   strings,
   toBytes,
   type Value,
+  withText,
+  wrongType,
 } from "./arguments.js";
 import { Collection } from "./collection.js";
 import { type Definition, toDefinition } from "./definition.js";
 import { NamecastError } from "./error.js";
 import { Handles } from "./handles.js";
 import { load } from "./load.js";
-import { Topic, withFirstValue } from "./topic.js";
+import {
+  type CallOptions,
+  type Handler,
+  type Reply,
+  type ServeOptions,
+  Service,
+} from "./service.js";
+import { Topic, type TopicInfo, withFirstValue } from "./topic.js";
 import { wait, type Wait } from "./wait.js";
 
 /** How a node is to run. By default it dials nobody, and keeps everything in memory. */
@@ -93,6 +103,44 @@ export class NamecastNode {
   /** Listens to a topic, unseen by its members and with no value to set. */
   async listenTo(name: string): Promise<Topic> {
     return this.#handles.keep(Topic, await this.#inner.listenTo(string(name, "a name")));
+  }
+
+  /** Listens to every topic that matches, now or later. `*` is one step, and `**` any number. */
+  async subscribe(pattern: string): Promise<Topic> {
+    return this.#handles.keep(Topic, await this.#inner.subscribe(string(pattern, "a pattern")));
+  }
+
+  /** The topics that match and have a member or a retained value, by name. */
+  async topics(pattern = "**"): Promise<TopicInfo[]> {
+    return this.#inner.topics(string(pattern, "a pattern"));
+  }
+
+  /**
+   * Leaves `value` with the relays that keep a prefix of `topic`, for its listeners, present and
+   * future. It fails if none has stored it after 10 s.
+   */
+  async retain(topic: string, value: Value): Promise<void> {
+    await this.#inner.retain(string(topic, "a name"), toBytes(value));
+  }
+
+  /** Answers the requests for `name`, and signs the replies as this node's author. */
+  serve(name: string, handler: Handler, options: ServeOptions = {}): Service {
+    checkProperties(options, "the options", ["allow"]);
+    if (typeof handler !== "function") throw wrongType("a handler", "a function", handler);
+    const allow = options.allow === undefined ? undefined : strings(options.allow, "the callers");
+    return new Service(this.#inner.serve(string(name, "a name"), allow), handler);
+  }
+
+  /** Sends `value` to the nearest server of `name`. The request runs at most once. */
+  async call(name: string, value: Value = "", options: CallOptions = {}): Promise<Reply> {
+    checkProperties(options, "the options", ["timeout", "from", "signal"]);
+    const timeout = options.timeout === undefined ? undefined : count(options.timeout, "a timeout");
+    const from = options.from === undefined ? undefined : strings(options.from, "the servers");
+    if (from?.length === 0)
+      throw new TypeError('"from" names no server; leave it out to trust any');
+    const call = () =>
+      this.#inner.call(string(name, "a name"), toBytes(value), timeout, from ?? []);
+    return withText(await wait(call, options));
   }
 
   /**

@@ -1,5 +1,5 @@
 import type * as wasm from "../generated/namecast_js.js";
-import { toBytes, toText, type Value } from "./arguments.js";
+import { toBytes, type Value, withText } from "./arguments.js";
 import { iterate } from "./iterate.js";
 
 interface FromMember {
@@ -11,9 +11,24 @@ interface FromMember {
 /** A member's newer value. */
 export interface Update extends FromMember {
   type: "update";
+  /** The topic that it came from. */
+  topic: string;
   value: Uint8Array;
   /** The value, read as UTF-8. */
   readonly text: string;
+  /** How many of the member's values were passed over since the last that was given. */
+  skipped: number;
+  /** Whether it comes from a relay that keeps the topic's last value, and not from a member. */
+  retained: boolean;
+}
+
+/** A topic that has a member, or a retained value. */
+export interface TopicInfo {
+  name: string;
+  /** How many members it has. Listeners are unseen. */
+  members: number;
+  /** Whether a relay keeps its last value. */
+  retained: boolean;
 }
 
 /**
@@ -30,8 +45,9 @@ export type TopicEvent =
 export type RawEvent = Exclude<TopicEvent, Update> | Omit<Update, "text">;
 
 /**
- * A place in a topic, which holds each member's latest value. Iterate over it for the other
- * members' events, in one loop at a time. After a `break`, the next loop goes on from there.
+ * A place in a topic, which holds each member's latest value, or in all that match a pattern.
+ * Iterate over it for the other members' events, in one loop at a time. After a `break`, the next
+ * loop goes on from there.
  */
 export class Topic implements AsyncIterable<TopicEvent> {
   readonly #inner: wasm.Topic;
@@ -44,9 +60,9 @@ export class Topic implements AsyncIterable<TopicEvent> {
     this.#onClose = onClose;
   }
 
-  /** Sets this member's value, of at most 8,000 bytes. Others may miss one that is soon replaced. */
-  async set(value: Value): Promise<void> {
-    await this.#inner.set(toBytes(value));
+  /** Sets this member's value, of at most 32 MiB. Others may miss one that is soon replaced. */
+  set(value: Value): Promise<void> {
+    return new Promise((resolve) => resolve(this.#inner.set(toBytes(value))));
   }
 
   [Symbol.asyncIterator](): AsyncIterableIterator<TopicEvent> {
@@ -58,9 +74,12 @@ export class Topic implements AsyncIterable<TopicEvent> {
     return this.#read((event) => (event.type === "update" ? withText(event) : undefined));
   }
 
-  /** Closes once the last value has had time to go out, which takes one to four seconds. */
+  /**
+   * Closes once the last value has had time to go out. That takes one to four seconds, and longer
+   * while others are fetching a large one.
+   */
   async leave(): Promise<void> {
-    await this.#inner.leave();
+    await this.#inner.flush();
     this.close();
   }
 
@@ -90,13 +109,4 @@ export async function withFirstValue(topic: Topic, value: Value | undefined): Pr
     throw error;
   }
   return topic;
-}
-
-function withText(update: Omit<Update, "text">): Update {
-  return {
-    ...update,
-    get text() {
-      return toText(update.value);
-    },
-  };
 }

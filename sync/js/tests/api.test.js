@@ -5,24 +5,13 @@ import { randomBytes } from "node:crypto";
 import { readFileSync, writeFileSync } from "node:fs";
 import { after, test } from "node:test";
 
-import { NamecastError, start } from "namecast";
+import { start } from "namecast";
 
-import { first, run, startDaemon, startNode, until } from "./daemon.js";
+import { failure, first, run, startDaemon, startNode, until } from "./daemon.js";
 
 const daemon = await startDaemon();
 const peers = [daemon.address];
 after(daemon.stop);
-
-/**
- * @param {import("namecast").ErrorCode} code
- * @param {RegExp} message
- */
-const failure = (code, message) => (/** @type {unknown} */ error) => {
-  assert.ok(error instanceof NamecastError && error instanceof Error, String(error));
-  assert.equal(error.code, code);
-  assert.match(error.message, message);
-  return true;
-};
 
 test("the README's four lines get a message, and the process ends once it closes", async (t) => {
   const lines = readFileSync("README.md", "utf8").match(/```js\n(.*?)\n```/s)?.[1];
@@ -52,7 +41,7 @@ test("a topic tells of members and their values, and a second loop goes on from 
   assert.deepEqual(update.value, new Uint8Array([255, 7]));
 
   await assert.rejects(his.set("x"), failure("not-a-writer", /listener/));
-  await assert.rejects(hers.set("x".repeat(8001)), failure("too-large", /8001 bytes/));
+  await assert.rejects(hers.set(new Uint8Array(2 ** 25 + 1)), failure("too-large", /32 MiB/));
   await hers.leave();
   assert.equal((await waiting).done, true);
   await first(his, (event) => event.type === "left");

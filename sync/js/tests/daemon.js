@@ -1,5 +1,6 @@
 // A real daemon on loopback, and what every test needs.
 
+import assert from "node:assert/strict";
 import { execFile, spawn } from "node:child_process";
 import { once } from "node:events";
 import { mkdtempSync, rmSync } from "node:fs";
@@ -9,7 +10,7 @@ import { createInterface } from "node:readline";
 import { setTimeout } from "node:timers/promises";
 import { promisify } from "node:util";
 
-import { start } from "namecast";
+import { NamecastError, start } from "namecast";
 
 const binary = process.env.NAMECAST ?? "namecast";
 
@@ -82,3 +83,15 @@ export async function until(holds) {
     await setTimeout(20);
   }
 }
+
+/**
+ * Checks an error, for `assert.rejects`.
+ * @param {import("namecast").ErrorCode} code
+ * @param {RegExp} message
+ */
+export const failure = (code, message) => (/** @type {unknown} */ error) => {
+  assert.ok(error instanceof NamecastError && error instanceof Error, String(error));
+  assert.equal(error.code, code);
+  assert.match(error.message, message);
+  return true;
+};

@@ -3,11 +3,14 @@
 use std::rc::Rc;
 
 use js_sys::{Promise, Uint8Array};
+use namecast::Listed;
 use namecast::collection::{Cause, Change, Entry, Value, Write};
 use tokio::sync::Mutex;
 use wasm_bindgen::prelude::*;
 
-use crate::convert::{JsDefinition, check_size, copy_in, copy_out, object, undefined};
+use crate::convert::{
+    JsDefinition, JsPaths, check_size, copy_in, copy_out, date, object, parse, undefined,
+};
 use crate::error::{Failure, Result};
 use crate::handle::Handle;
 use crate::topic::Topic;
@@ -58,6 +61,12 @@ impl Collection {
         })
     }
 
+    fn scan(&self, paths: &JsPaths, is_wanted: fn(&Listed) -> bool) -> Result<Vec<JsEntry>> {
+        let listed = self.opened()?.scan(paths.read());
+        let wanted = listed.filter(|listed| listed.as_ref().map_or(true, is_wanted));
+        wanted.map(|listed| Ok(listed?.entry.into())).collect()
+    }
+
     /// Without its key, a private collection must not pass for an empty one.
     fn opened(&self) -> Result<Rc<namecast::Collection>> {
         let collection = self.0.get()?;
@@ -86,12 +95,17 @@ impl Collection {
         Ok(self.opened()?.entry(path).map(Into::into))
     }
 
-    pub fn entries(&self) -> Result<Vec<JsEntry>> {
-        Ok(self.opened()?.entries().into_iter().map(Into::into).collect())
+    pub fn entries(&self, paths: JsPaths) -> Result<Vec<JsEntry>> {
+        self.scan(&paths, |_| true)
     }
 
-    pub fn merged(&self) -> Result<Vec<JsEntry>> {
-        Ok(self.opened()?.merged().into_iter().map(Into::into).collect())
+    pub fn merged(&self, paths: JsPaths) -> Result<Vec<JsEntry>> {
+        self.scan(&paths, |listed| listed.wins && !listed.entry.is_line())
+    }
+
+    #[wasm_bindgen(unchecked_return_type = "Promise<number>")]
+    pub fn trim(&self, path: String, keep: f64) -> Result<Promise> {
+        self.0.change(async move |collection| Ok(collection.trim(&path, keep as usize).await?))
     }
 
     pub fn log(&self, path: &str) -> Result<Vec<JsEntry>> {
@@ -128,6 +142,13 @@ impl Collection {
     #[wasm_bindgen(js_name = listenTo)]
     pub async fn listen_to(&self, name: String) -> Result<Topic> {
         let topic = self.0.run(async |collection| Ok(collection.listen_to(&name).await?)).await?;
+        Ok(Topic::new(&self.0, topic))
+    }
+
+    pub async fn subscribe(&self, pattern: String) -> Result<Topic> {
+        let pattern = parse(&pattern)?;
+        let topic =
+            self.0.run(async |collection| Ok(collection.subscribe(&pattern).await?)).await?;
         Ok(Topic::new(&self.0, topic))
     }
 
@@ -203,6 +224,7 @@ impl From<Entry> for JsEntry {
             ("path", entry.path().into()),
             ("author", entry.author().to_string().into()),
             ("sequence", entry.sequence().into()),
+            ("time", entry.time().map(date).into()),
             ("isLine", entry.is_line().into()),
             ("size", (entry.size() as f64).into()),
             ("value", value),
@@ -211,12 +233,13 @@ impl From<Entry> for JsEntry {
     }
 }
 
-fn describe(Change { author, path, entry, cause }: Change) -> JsValue {
+pub fn describe(Change { author, path, entry, cause }: Change) -> JsValue {
     let cause = match cause {
         Cause::Written => "written",
         Cause::Witnessed => "witnessed",
         Cause::Expired => "expired",
         Cause::Revoked => "revoked",
+        Cause::Trimmed => "trimmed",
         _ => "removed",
     };
     object([

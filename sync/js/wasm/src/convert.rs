@@ -2,10 +2,10 @@
 
 use std::fmt::Display;
 use std::str::FromStr;
-use std::time::Duration;
+use std::time::{Duration, SystemTime};
 
-use js_sys::{Object, Reflect, Uint8Array};
-use namecast::{Bytes, Definition};
+use js_sys::{Date, Object, Reflect, Uint8Array};
+use namecast::{Bytes, Definition, Paths};
 use wasm_bindgen::prelude::*;
 
 use crate::error::{Failure, Result};
@@ -27,6 +27,25 @@ extern "C" {
     fn witnesses(this: &JsDefinition) -> Option<bool>;
     #[wasm_bindgen(method, getter)]
     fn private(this: &JsDefinition) -> Option<bool>;
+    #[wasm_bindgen(method, getter)]
+    fn trimmable(this: &JsDefinition) -> Option<bool>;
+
+    #[wasm_bindgen(typescript_type = "import('../src/paths.js').Paths")]
+    pub type JsPaths;
+    #[wasm_bindgen(method, getter)]
+    fn prefix(this: &JsPaths) -> Option<String>;
+    #[wasm_bindgen(method, getter)]
+    fn start(this: &JsPaths) -> Option<String>;
+    #[wasm_bindgen(method, getter)]
+    fn end(this: &JsPaths) -> Option<String>;
+}
+
+impl JsPaths {
+    pub fn read(&self) -> Paths {
+        let paths = Paths::from(&self.prefix().unwrap_or_default());
+        let paths = paths.starting_at(&self.start().unwrap_or_default());
+        self.end().as_deref().into_iter().fold(paths, Paths::before)
+    }
 }
 
 impl JsDefinition {
@@ -44,6 +63,9 @@ impl JsDefinition {
         if self.private() == Some(true) {
             definition = definition.with_privacy();
         }
+        if self.trimmable() == Some(true) {
+            definition = definition.with_trimming();
+        }
         Ok(definition)
     }
 }
@@ -56,6 +78,7 @@ impl From<&Definition> for JsDefinition {
             ("retention", definition.retention().map(|it| it.as_millis() as f64).into()),
             ("witnesses", definition.allows_witnesses().then_some(true).into()),
             ("private", definition.is_private().then_some(true).into()),
+            ("trimmable", definition.allows_trimming().then_some(true).into()),
         ])
         .unchecked_into()
     }
@@ -68,6 +91,11 @@ pub fn object<const N: usize>(properties: [(&str, JsValue); N]) -> JsValue {
         Reflect::set(&object, &(*name).into(), value).expect("a new object takes any property");
     }
     object.into()
+}
+
+pub fn date(time: SystemTime) -> Date {
+    let since = time.duration_since(SystemTime::UNIX_EPOCH).unwrap_or_default();
+    Date::new(&(since.as_millis() as f64).into())
 }
 
 pub fn undefined((): ()) -> JsValue {

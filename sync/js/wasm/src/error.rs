@@ -5,7 +5,7 @@ use std::io::ErrorKind;
 
 use js_sys::{Array, Function, Reflect};
 use namecast::collection::{CollectionError, ParseInviteError};
-use namecast::{Error, StoreError};
+use namecast::{CallError, Error, StoreError};
 use wasm_bindgen::prelude::*;
 
 pub type Result<T> = std::result::Result<T, Failure>;
@@ -40,10 +40,12 @@ impl From<Error> for Failure {
         let code = match &error {
             Error::ValueTooLarge { .. } | Error::PacketTooLarge(_) => "too-large",
             Error::Address { .. } | Error::Root(_) | Error::UnknownScheme(_) => "invalid",
+            Error::PrivatePattern | Error::RetainedName(_) | Error::ServiceName => "invalid",
             Error::NotAMember => "not-a-writer",
             Error::NotJoined(_) => return Self::new("closed", "the collection has been forgotten"),
             Error::Stopped => return Self::new("closed", "the node is closed"),
-            Error::Download(_) => "unreachable",
+            Error::Download(_) | Error::NotRetained(_) => "unreachable",
+            Error::Call(error) => call_code(error),
             Error::Collection(error) => collection_code(error),
             Error::Store(StoreError::Newer { .. }) => "needs-newer",
             Error::Store(StoreError::Io { cause, .. })
@@ -75,15 +77,29 @@ impl From<Failure> for JsValue {
     }
 }
 
+fn call_code(error: &CallError) -> &'static str {
+    match error {
+        CallError::NoServer => "no-server",
+        CallError::NoLink => "unreachable",
+        CallError::Timeout => "timeout",
+        CallError::NotAllowed(_) => "not-allowed",
+        CallError::Busy => "busy",
+        CallError::Failed(_) => "server-failed",
+        CallError::Lost => "server-lost",
+        _ => "failed",
+    }
+}
+
 fn collection_code(error: &CollectionError) -> &'static str {
     use CollectionError as E;
     match error {
         E::Name(_) | E::Path(_) | E::Retention(_) | E::NoGrant => "invalid",
         E::NoOwner | E::NotPrivate | E::BadKey(_) => "invalid",
+        E::NotTrimmable | E::TrimmedAndRetained | E::ForeignCursor | E::NoWriters => "invalid",
         E::Private(_) | E::NoKey => "private",
         E::ValueTooLarge(_) => "too-large",
         E::NotAWriter(_) => "not-a-writer",
-        E::NotTheOwner(_) => "not-the-owner",
+        E::NotTheOwner(_) | E::NotTheTrimmer(_) => "not-the-owner",
         E::Full(_) | E::AuthorFull(_) | E::ObjectsFull(_) => "full",
         E::NeedsNewer(_) => "needs-newer",
         E::Damaged => "storage",

@@ -3,6 +3,7 @@
 #![cfg(target_family = "wasm")]
 #![expect(unreachable_pub, reason = "what is `pub` is reached from JavaScript")]
 
+mod changes;
 mod collection;
 mod convert;
 mod error;
@@ -10,4 +11,5 @@ mod handle;
 mod log;
 mod members;
 mod node;
+mod service;
 mod topic;

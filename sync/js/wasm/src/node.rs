@@ -1,7 +1,7 @@
 //! The node.
 
 use js_sys::{Promise, Uint8Array};
-use namecast::{Address, Invite, Keypair, ObjectRef, PeerState};
+use namecast::{Address, Invite, Keypair, ObjectRef, PeerState, TopicInfo};
 use wasm_bindgen::prelude::*;
 
 use crate::collection::Collection;
@@ -11,7 +11,7 @@ use crate::handle::Handle;
 use crate::topic::Topic;
 
 #[wasm_bindgen]
-pub struct Node(Handle<namecast::Node>);
+pub struct Node(pub(crate) Handle<namecast::Node>);
 
 #[wasm_bindgen]
 impl Node {
@@ -60,6 +60,32 @@ impl Node {
     pub async fn listen_to(&self, name: String) -> Result<Topic> {
         let topic = self.0.run(async |node| Ok(node.listen_to(&name).await?)).await?;
         Ok(Topic::new(&self.0, topic))
+    }
+
+    pub async fn subscribe(&self, pattern: String) -> Result<Topic> {
+        let pattern = parse(&pattern)?;
+        let topic = self.0.run(async |node| Ok(node.subscribe(&pattern).await?)).await?;
+        Ok(Topic::new(&self.0, topic))
+    }
+
+    #[wasm_bindgen(unchecked_return_type = "import('../src/topic.js').TopicInfo[]")]
+    pub async fn topics(&self, pattern: String) -> Result<Vec<JsValue>> {
+        let pattern = parse(&pattern)?;
+        let describe = |TopicInfo { name, members, retained, .. }| {
+            object([
+                ("name", name.into()),
+                ("members", members.into()),
+                ("retained", retained.into()),
+            ])
+        };
+        let topics = self.0.run(async |node| Ok(node.topics(&pattern).await?)).await?;
+        Ok(topics.into_iter().map(describe).collect())
+    }
+
+    #[wasm_bindgen(unchecked_return_type = "Promise<void>")]
+    pub fn retain(&self, topic: String, value: &Uint8Array) -> Result<Promise> {
+        let value = copy_in(value)?;
+        self.0.change(async move |node| Ok(node.retain(&topic, value).await.map(undefined)?))
     }
 
     pub async fn collection(&self, definition: JsDefinition) -> Result<Collection> {

@@ -1,63 +1,50 @@
 //! A topic, and a reader of its events.
 
-use js_sys::{Promise, Uint8Array};
-use namecast::{Error, FeedName, TopicEvent};
-use tokio::sync::{Mutex, MutexGuard, Notify};
+use js_sys::Uint8Array;
+use namecast::{FeedName, TopicEvent, TopicReceiver, TopicSender};
+use tokio::sync::Mutex;
 use wasm_bindgen::prelude::*;
 
 use crate::convert::{copy_in, copy_out, object};
-use crate::error::{Failure, Result};
+use crate::error::Result;
 use crate::handle::Handle;
 
 #[wasm_bindgen]
-pub struct Topic(Handle<Shared>);
+pub struct Topic(Handle<Halves>);
 
 /// There is one at a time, and closing it leaves unread events for the next.
 #[wasm_bindgen]
-pub struct TopicReader(Handle<Handle<Shared>>);
+pub struct TopicReader(Handle<Handle<Halves>>);
 
-/// Waiting for an event borrows the topic, so the reader gives way to whoever else needs it.
-struct Shared {
-    /// `None` once it is being left.
-    topic: Mutex<Option<namecast::Topic>>,
-    wanted: Notify,
+struct Halves {
+    sender: TopicSender,
+    receiver: Mutex<TopicReceiver>,
 }
 
 impl Topic {
     pub fn new<T: 'static>(parent: &Handle<T>, topic: namecast::Topic) -> Self {
-        Self(
-            parent.child("topic", Shared { topic: Mutex::new(Some(topic)), wanted: Notify::new() }),
-        )
+        let (sender, receiver) = topic.split();
+        Self(parent.child("topic", Halves { sender, receiver: Mutex::new(receiver) }))
     }
 }
 
 #[wasm_bindgen]
 impl Topic {
-    #[wasm_bindgen(unchecked_return_type = "Promise<void>")]
-    pub fn set(&self, value: &Uint8Array) -> Result<Promise> {
-        let value = copy_in(value)?;
-        self.0.change(async move |shared| {
-            let topic = shared.interrupt().await;
-            topic
-                .as_ref()
-                .ok_or_else(|| Failure::new("closed", "the topic is closed"))?
-                .set(value)?;
-            Ok(JsValue::UNDEFINED)
-        })
+    pub fn set(&self, value: &Uint8Array) -> Result<()> {
+        Ok(self.0.get()?.sender.set(copy_in(value)?)?)
     }
 
     pub fn reader(&self) -> TopicReader {
         TopicReader(self.0.child("topic", self.0.clone()))
     }
 
-    pub async fn leave(&self) {
-        let leave = async |shared: &Shared| {
-            let topic = shared.interrupt().await.take();
-            topic.ok_or(Error::Stopped)?.leave().await;
+    pub async fn flush(&self) {
+        let flush = async |topic: &Halves| {
+            topic.sender.flush().await;
             Ok(())
         };
-        // It fails only if the topic is being left already.
-        _ = self.0.run(leave).await;
+        // It fails only if the topic is closed already.
+        _ = self.0.run(flush).await;
     }
 
     pub fn close(&self) {
@@ -69,7 +56,8 @@ impl Topic {
 impl TopicReader {
     #[wasm_bindgen(unchecked_return_type = "import('../src/topic.js').RawEvent | undefined")]
     pub async fn next(&self) -> JsValue {
-        let next = self.0.run(async |topic| topic.run(async |it| Ok(it.next().await)).await);
+        let receive = async |topic: &Halves| Ok(topic.receiver.lock().await.next().await);
+        let next = self.0.run(async |topic| topic.run(receive).await);
         next.await.ok().flatten().map(describe).into()
     }
 
@@ -78,37 +66,23 @@ impl TopicReader {
     }
 }
 
-impl Shared {
-    async fn interrupt(&self) -> MutexGuard<'_, Option<namecast::Topic>> {
-        self.wanted.notify_one();
-        self.topic.lock().await
-    }
-
-    async fn next(&self) -> Option<TopicEvent> {
-        loop {
-            let mut topic = self.topic.lock().await;
-            tokio::select! {
-                biased;
-                event = topic.as_mut()?.next() => return event,
-                () = self.wanted.notified() => {}
-            }
-        }
-    }
-}
-
 fn describe(event: TopicEvent) -> JsValue {
-    let from = |kind: &str, feed: &FeedName, value: Option<Uint8Array>| {
-        object([
-            ("type", kind.into()),
-            ("member", feed.to_string().into()),
-            ("author", feed.author().to_string().into()),
-            ("value", value.into()),
-        ])
-    };
+    let member = |feed: &FeedName| ("member", feed.to_string().into());
+    let author = |feed: &FeedName| ("author", feed.author().to_string().into());
     match event {
-        TopicEvent::Joined(feed) => from("joined", &feed, None),
-        TopicEvent::Update(update) => from("update", &update.feed, Some(copy_out(&update.value))),
-        TopicEvent::Left(feed) => from("left", &feed, None),
+        TopicEvent::Joined(feed) => {
+            object([("type", "joined".into()), member(&feed), author(&feed)])
+        }
+        TopicEvent::Update(update) => object([
+            ("type", "update".into()),
+            member(&update.feed),
+            author(&update.feed),
+            ("topic", update.topic.into()),
+            ("value", copy_out(&update.value).into()),
+            ("skipped", (update.skipped as f64).into()),
+            ("retained", update.retained.into()),
+        ]),
+        TopicEvent::Left(feed) => object([("type", "left".into()), member(&feed), author(&feed)]),
         TopicEvent::Synced { answered } => {
             object([("type", "synced".into()), ("answered", answered.into())])
         }
