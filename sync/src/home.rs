@@ -9,6 +9,8 @@ use namecast_names::{Keypair, PublicKey};
 
 use crate::key::generate_key;
 
+pub(crate) const KEY_FOLDER: &str = "keys";
+const NODE_KEY: &str = "node.secret";
 const DEFAULT_KEY: &str = "default";
 const LONGEST_KEY_NAME: usize = 64;
 
@@ -70,7 +72,7 @@ impl Home {
 
     /// The key that names this home's daemon on links, made on first use.
     pub fn node_key(&self) -> Result<Keypair, HomeError> {
-        load_or_create(&self.key_folder().join("node.secret"))
+        load_or_create(&self.key_folder().join(NODE_KEY))
     }
 
     /// The author key called `default`, made on first use.
@@ -129,8 +131,14 @@ impl Home {
         Ok(keys)
     }
 
+    /// The files of the node's key and of every author's.
+    pub(crate) fn key_files(&self) -> Result<Vec<PathBuf>, HomeError> {
+        let authors = self.keys()?.into_iter().map(|(name, _)| self.key_file(&name));
+        authors.chain([Ok(self.key_folder().join(NODE_KEY))]).collect()
+    }
+
     fn key_folder(&self) -> PathBuf {
-        self.path.join("keys")
+        self.path.join(KEY_FOLDER)
     }
 
     fn key_file(&self, name: &str) -> Result<PathBuf, HomeError> {
@@ -146,7 +154,7 @@ fn is_key_name(name: &str) -> bool {
         && name.chars().all(|c| c.is_alphanumeric() || matches!(c, '-' | '_'))
 }
 
-fn create_private_folder(path: &Path) -> io::Result<()> {
+pub(crate) fn create_private_folder(path: &Path) -> io::Result<()> {
     let mut folder = DirBuilder::new();
     #[cfg(unix)]
     std::os::unix::fs::DirBuilderExt::mode(&mut folder, 0o700);

@@ -1,5 +1,6 @@
 //! The forwarder, driven by hand in virtual time.
 
+mod datasets;
 mod feeds;
 mod limits;
 mod links;

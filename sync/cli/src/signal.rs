@@ -1,6 +1,8 @@
-//! The system's ways of asking a process to stop.
+//! The system's ways of asking a process to stop, or to reload.
 
 use std::io;
+
+use futures_util::{Stream, stream};
 
 /// Resolves at SIGTERM or Ctrl-C. From this call on, neither kills the process.
 #[cfg(unix)]
@@ -17,25 +19,18 @@ pub(crate) fn stop() -> io::Result<impl Future<Output = ()>> {
     })
 }
 
-/// From this call on, SIGHUP is only reported. To stop at it would defeat `nohup`.
+/// Yields at each SIGHUP. From this call on, none kills the process.
 #[cfg(unix)]
-pub(crate) fn survive_hangup() -> io::Result<()> {
+pub(crate) fn hangups() -> io::Result<impl Stream<Item = ()>> {
     use tokio::signal::unix::{SignalKind, signal};
 
     let mut hangup = signal(SignalKind::hangup())?;
-    tokio::spawn(async move {
-        while hangup.recv().await.is_some() {
-            tracing::warn!(
-                "ignored SIGHUP; SIGTERM stops the daemon, and new settings need a restart"
-            );
-        }
-    });
-    Ok(())
+    Ok(stream::poll_fn(move |cx| hangup.poll_recv(cx)))
 }
 
 #[cfg(windows)]
-pub(crate) fn survive_hangup() -> io::Result<()> {
-    Ok(())
+pub(crate) fn hangups() -> io::Result<impl Stream<Item = ()>> {
+    Ok(stream::pending())
 }
 
 /// Resolves at Ctrl-C. From this call on, it does not kill the process.

@@ -127,7 +127,7 @@ impl NodeBuilder {
         self
     }
 
-    /// Keeps a replica of each collection under the name `prefix` that anyone joins, up to 256
+    /// Keeps a replica of each collection under the name `prefix` that anyone joins, up to 16,384
     /// collections. One that stays empty goes with its last member. Whole steps count: `board` covers `board/shapes`, but not `boardgame`.
     pub fn keep(mut self, prefix: &str) -> Self {
         self.keep.push(prefix.to_owned());

@@ -58,7 +58,8 @@ impl StoreHandle {
         let (sender, answer) = oneshot::channel();
         self.app
             .with(|_, cx| cx.ask_store(Box::new(|_, result| drop(sender.send(result))), operation));
-        self.app.until_stopped(answer).await.and_then(Result::ok).unwrap_or(Err(Error::Stopped))
+        let answer = self.app.until_stopped(answer).await.and_then(Result::ok);
+        answer.unwrap_or(Err(Error::Stopped)).map_err(Error::or_stopped)
     }
 
     pub(super) fn memberships(&self) -> Vec<Membership> {
@@ -73,6 +74,19 @@ impl StoreHandle {
         self.ask(move |store, cx, reply| store.flush(cx, slice, invite, reply)).await
     }
 
+    /// Stores what each collection still has in memory, even if another fails.
+    pub(super) async fn flush_all(&self) -> Result<(), Error> {
+        let mut outcome = Ok(());
+        for Membership { definition, .. } in self.memberships() {
+            match self.flush(definition.slice(), None).await {
+                // It was left meanwhile.
+                Err(Error::NotJoined(_)) => {}
+                flushed => outcome = outcome.and(flushed),
+            }
+        }
+        outcome
+    }
+
     /// Stores what is still in memory, and frees the home.
     pub(super) async fn close(&self) {
         let answered = async {
@@ -82,10 +96,8 @@ impl StoreHandle {
         };
         // Others may go on writing meanwhile.
         _ = timeout(LONGEST_CLOSE, answered).await;
-        for Membership { definition, .. } in self.memberships() {
-            if let Err(Error::Store(error)) = self.flush(definition.slice(), None).await {
-                warn!("entries from other replicas will have to be fetched again: {error}");
-            }
+        if let Err(Error::Store(error)) = self.flush_all().await {
+            warn!("entries from other replicas will have to be fetched again: {error}");
         }
         self.app.with(|store, cx| store.close(cx));
         let backend = self.backend.clone();
@@ -99,7 +111,8 @@ impl StoreHandle {
         key: Option<ObjectKey>,
     ) -> Result<HeldObject, Error> {
         let storage = self.backend.storage();
-        let mut upload = blocking(move || storage.begin_object()).await?;
+        let begun = blocking(move || storage.begin_object()).await;
+        let mut upload = begun.map_err(|error| Error::from(error).or_stopped())?;
         upload = key.into_iter().fold(upload, SealingUpload::wrap);
         loop {
             let mut chunk = Vec::new();
@@ -162,6 +175,31 @@ impl StoreHandle {
         let (author, transfer) =
             self.app.with(|_, cx| (cx.key().clone(), Transfer::new(cx, id, first, holders)));
         DownloadHandle::start(&self.runtime, author, transfer.opening(id, key), first)
+    }
+}
+
+#[cfg(not(target_family = "wasm"))]
+impl StoreHandle {
+    pub(super) fn disk(&self) -> Option<Arc<crate::storage::DiskStorage>> {
+        if let Backend::Disk(disk) = &self.backend { Some(Arc::clone(disk)) } else { None }
+    }
+
+    pub(super) fn set_keep(&self, prefixes: KeepPrefixes) {
+        self.app.with(|store, cx| store.set_keep(cx, prefixes));
+    }
+
+    /// No object is deleted until the result is dropped.
+    pub(super) fn pause_deletion(&self) -> impl Sized {
+        struct Pause<'a>(&'a AppHandle<Store>);
+
+        impl Drop for Pause<'_> {
+            fn drop(&mut self) {
+                self.0.defer(|store, cx| store.objects.resume_deletion(cx));
+            }
+        }
+
+        self.app.with(|store, _| store.objects.pause_deletion());
+        Pause(&self.app)
     }
 }
 

@@ -4,17 +4,19 @@ use std::collections::BTreeMap;
 use std::net::SocketAddr;
 
 use namecast_forwarder::{
-    FaceId, FaceSpec, Forwarder, Instant, NextHop, Origin, Output, TooManyFaces,
+    FaceId, FaceInfo, FaceSpec, Forwarder, Instant, NextHop, Origin, Output, TooManyFaces,
 };
 use namecast_names::{Data, Interest, Keypair, Name, Packet};
+use tracing::info;
 
 use super::Settings;
 use super::conflict::Conflicts;
+use super::overview::{Refusals, RefusedLink};
 use crate::collection::fetch_prefix;
 use crate::collection::lookup::{Found, MAX_ROUTERS, Query};
 use crate::direct::{Direct, DirectAction, DirectStatus};
 use crate::routing::{
-    Announcement, Credential, NodeIdentity, Role, Routing, RoutingEvent, is_routable,
+    Announcement, Credential, NodeIdentity, Refusal, Role, Routing, RoutingEvent, is_routable,
 };
 
 /// The most applications on a node. A topic takes two, and so does a download.
@@ -34,6 +36,7 @@ pub(crate) struct Network {
     /// The application faces that take each prefix.
     app_routes: BTreeMap<Name, Vec<NextHop>>,
     pub(super) conflicts: Conflicts,
+    pub(super) refusals: Refusals,
 }
 
 impl Network {
@@ -60,6 +63,7 @@ impl Network {
             replica_face,
             app_routes: BTreeMap::new(),
             conflicts: Conflicts::default(),
+            refusals: Refusals::default(),
         };
         network.add_route(now, &Routing::own_prefix(), routing_face);
         network.add_route(now, &fetch_prefix(&me.root, me.node.public()), replica_face);
@@ -88,9 +92,32 @@ impl Network {
         now: Instant,
         spec: FaceSpec,
     ) -> Result<FaceId, TooManyFaces> {
-        let face = self.forwarder.add_face(now, spec.clone())?;
-        self.routing.on_face(now, face, &spec, &mut self.forwarder);
-        Ok(face)
+        let added = self.forwarder.add_face(now, spec.clone());
+        match added {
+            Ok(face) => self.routing.on_face(now, face, &spec, &mut self.forwarder),
+            Err(_) => {
+                self.on_refused(now, RefusedLink::new(spec.peer, spec.uri, Refusal::TooManyFaces))
+            }
+        }
+        added
+    }
+
+    /// Why an open link is of no use. A node that dials again after a refusal does not count as
+    /// served before the two have spoken.
+    pub(super) fn refusal(&self, face: &FaceInfo) -> Option<Refusal> {
+        let peer = face.peer.filter(|_| self.routing.is_greeting(face.id));
+        self.routing.refusal(face.id).or_else(|| self.refusals.last_of(peer?).cloned())
+    }
+
+    #[cfg(all(feature = "node", not(target_family = "wasm")))]
+    pub(crate) fn set_access(&mut self, access: crate::Access) {
+        self.routing.set_access(access, &self.forwarder);
+    }
+
+    fn on_refused(&mut self, now: Instant, link: RefusedLink) {
+        let peer = link.peer.map_or("a plain face".to_owned(), |key| key.to_string());
+        info!("the link with {peer} at {} was refused: {}", link.uri, link.reason);
+        self.refusals.record(now, link);
     }
 
     pub(super) fn add_direct_face(
@@ -132,6 +159,11 @@ impl Network {
     pub(super) fn remove_face(&mut self, now: Instant, face: FaceId) {
         if let Some(direct) = &mut self.direct {
             direct.on_face_removed(now, face);
+        }
+        if let Some(reason) = self.routing.refusal(face)
+            && let Some(FaceInfo { peer, uri, .. }) = self.forwarder.face(face)
+        {
+            self.on_refused(now, RefusedLink::new(peer, uri, reason));
         }
         self.forwarder.remove_face(now, face);
         self.routing_mut().on_face_removed(now, face);

@@ -7,9 +7,12 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use bytes::Bytes;
+use namecast_forwarder::Instant;
 use namecast_names::PublicKey;
 use serde::{Deserialize, Serialize};
 
+use super::link_state::LinkStateChange;
+use super::{Routing, RoutingEvent};
 use crate::collection::{Definition, SliceHash};
 use crate::payload;
 
@@ -40,6 +43,22 @@ impl KeepPrefixes {
             let mut name = components(definition.name());
             components(prefix).all(|component| name.next() == Some(component))
         })
+    }
+}
+
+impl Routing {
+    /// Looks again at what other routers offer. An offer that was made for another keeper does
+    /// not change when this one comes to want it too.
+    pub(crate) fn review_offers(&mut self, now: Instant) {
+        let Some(state) = &mut self.link_state else { return };
+        let others = state.replica.entries().filter(|it| it.author() != self.me.node.public());
+        let offers = others.filter(|it| offer_at(it.path()).is_some());
+        let offers: Vec<_> = offers.map(|it| (it.author(), it.path().to_owned())).collect();
+        for (router, path) in offers {
+            if let Some(LinkStateChange::Offered(it)) = state.on_changed(now, router, &path) {
+                self.events.push_back(RoutingEvent::Offered(it));
+            }
+        }
     }
 }
 

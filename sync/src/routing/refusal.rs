@@ -4,6 +4,7 @@ use namecast_forwarder::{FaceId, FaceInfo, Forwarder, Transport};
 use namecast_names::{Component, Name};
 use tracing::{info, warn};
 
+use super::access::{LinkRole, Relation};
 use super::neighbours::Neighbour;
 use super::{Access, Routing, RoutingEvent};
 
@@ -39,6 +40,11 @@ impl Routing {
             .then_some(Refusal::NotAllowed)
             .or(is_shut_out.then_some(Refusal::ShutOut));
         closed.or_else(|| neighbour?.refusal.clone())
+    }
+
+    /// Whether the node at the end of `face` has yet to say what it is, and if it is closed.
+    pub(crate) fn is_greeting(&self, face: FaceId) -> bool {
+        self.neighbours.get(face).is_some_and(|it| it.relation.is_none())
     }
 
     /// Takes new rules. A link that they would have set up differently is closed, and its dialler
@@ -97,7 +103,11 @@ impl Routing {
             || self.neighbours.get(face.id).is_some_and(by_pass);
         // A caller that was refused may hold a pass that is good now.
         let may_retry = self.unadmitted.contains(&face.id) && *access != self.access;
-        (is_admitted || may_retry, face.peer.is_some_and(|key| access.may_route(&key)))
+        // It was offered a place as a router, and did not want one.
+        let is_leaf = self.neighbours.get(face.id).is_some_and(|it| {
+            it.own_role != LinkRole::Serve && it.relation == Some(Relation::Downlink)
+        });
+        (is_admitted || may_retry, !is_leaf && face.peer.is_some_and(|key| access.may_route(&key)))
     }
 }
 

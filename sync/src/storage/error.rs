@@ -48,12 +48,22 @@ pub enum StoreError {
     /// The running node goes on without the change, which may yet be there after a restart.
     #[error("the outcome is unknown, and the change may appear after a restart: {0}")]
     OutcomeUnknown(Box<StoreError>),
+    /// The node has been shut down.
+    #[error("the node has been shut down")]
+    Closed,
 }
 
 impl StoreError {
     /// For `map_err`.
     pub(crate) fn at(path: &Path) -> impl Fn(io::Error) -> Self {
         move |cause| Self::Io { path: path.into(), cause: Arc::new(cause) }
+    }
+}
+
+impl crate::Error {
+    /// A job that comes too late for the store fails as any call does after a shutdown.
+    pub(crate) fn or_stopped(self) -> Self {
+        if matches!(self, Self::Store(StoreError::Closed)) { Self::Stopped } else { self }
     }
 }
 

@@ -66,6 +66,7 @@ impl Storage for MemoryStorage {
     fn inventory(&self) -> Result<Inventory> {
         let contents = self.read();
         Ok(Inventory {
+            sequence_floor: 0,
             is_durable: contents.is_durable,
             // When it is durable, it stands for a disk.
             objects_take_memory: false,

@@ -18,7 +18,9 @@ use bytes::Bytes;
 use serde::{Deserialize, Serialize};
 
 #[cfg(all(feature = "node", not(target_family = "wasm")))]
-pub(crate) use self::disk::{DiskStorage, open_partial};
+pub(crate) use self::disk::{
+    DiskStorage, OBJECT_FOLDER, STORE_FILE, open_partial, sequence_floor, sync_folder,
+};
 pub use self::error::StoreError;
 #[cfg(all(feature = "node", target_family = "wasm"))]
 pub(crate) use self::indexed_db::IndexedDbStorage;
@@ -102,6 +104,8 @@ pub(crate) struct Inventory {
     pub(crate) is_durable: bool,
     /// Whether objects are held in memory even though they are durable.
     pub(crate) objects_take_memory: bool,
+    /// Own writes are numbered above this, since a restored store may lack later ones.
+    pub(crate) sequence_floor: u64,
     pub(crate) memberships: Vec<Membership>,
     pub(crate) whole: BTreeSet<ObjectId>,
     pub(crate) partial: BTreeSet<ObjectId>,

@@ -62,7 +62,7 @@ fn sigterm_stops_it_cleanly_under_a_running_command() {
 }
 
 #[test]
-fn sighup_is_reported_and_survived() {
+fn sighup_without_a_config_file_is_reported_and_survived() {
     let mut daemon = Daemon::start(&[]);
     daemon.process.signal("HUP");
     daemon.process.wait_for_log("ignored SIGHUP");

@@ -1,8 +1,8 @@
-//! NFD's companion programs, ndn-tools, through our daemon.
+//! NFD's companion programs, `nfdc` and ndn-tools, through our daemon.
 
 use std::process::Command;
 
-use namecast_tests::{Daemon, Process, eventually};
+use namecast_tests::{Daemon, PlainClient, Process, eventually, free_port};
 
 use crate::nfd::path_from;
 
@@ -14,7 +14,8 @@ fn tool(daemon: &Daemon, program: &str, arguments: &[&str]) -> Process {
         .args(arguments)
         .env("NDN_CLIENT_TRANSPORT", daemon.address())
         .env("HOME", daemon.home());
-    command.env("LD_LIBRARY_PATH", path.ancestors().nth(2).unwrap().join("lib"));
+    let libraries = ["lib", "lib64"].map(|it| path.ancestors().nth(2).unwrap().join(it));
+    command.env("LD_LIBRARY_PATH", std::env::join_paths(libraries).unwrap());
     Process::spawn(command)
 }
 
@@ -43,4 +44,35 @@ fn the_tools_made_for_nfd_ping_and_move_a_file() {
     let got = tool(&daemon, "ndnget", &["/served"]).wait();
     println!("{}", got.stderr);
     assert!(got.status.success() && got.stdout.lines().eq(&lines), "{}", got.stderr);
+}
+
+#[test]
+#[ignore = "needs $NFD"]
+fn nfdc_shows_the_status_the_faces_the_routes_and_the_cache() {
+    let [quic, websocket] = ["quic", "ws"].map(|it| format!("{it}://127.0.0.1:{}", free_port()));
+    let daemon = Daemon::start(&["--listen", &quic, "--listen", &websocket, "--cs-packets", "777"]);
+    let _callers = [&quic, &websocket].map(|peer| Daemon::start(&["--leaf", "--peer", peer]));
+    let mut producer = PlainClient::connect(&daemon.socket());
+    // Enough for several segments.
+    (0..500).for_each(|n| producer.register(&format!("/served/{n}").parse().unwrap()));
+
+    for (command, shown) in [
+        ("status", "version=namecast-"),
+        ("status report", "prefix=/served/499"),
+        ("status report xml", "<prefix>/served/499</prefix>"),
+        ("face list", "remote=quic://127.0.0.1:"),
+        ("face list scheme ws", "remote=ws://127.0.0.1:"),
+        ("face show 1", "remote=app://"),
+        ("route list", "prefix=/served/499"),
+        ("route show /served/7", "origin=app"),
+        ("fib list", "/served/499 nexthops="),
+        ("strategy list", "best-route"),
+        ("cs info", "capacity=777"),
+    ] {
+        eventually(command, || {
+            let finished = tool(&daemon, "nfdc", &command.split(' ').collect::<Vec<_>>()).wait();
+            eprint!("{}", finished.stderr);
+            (finished.status.success() && finished.stdout.contains(shown)).then_some(())
+        });
+    }
 }

@@ -3,6 +3,7 @@
 mod collection;
 mod folder;
 mod key;
+mod operate;
 mod parse;
 pub(crate) mod service;
 pub(crate) mod topic;
@@ -16,6 +17,7 @@ use namecast::{Address, Name, ObjectRef};
 pub(crate) use self::collection::*;
 pub(crate) use self::folder::*;
 pub(crate) use self::key::{KeyCommand, PassphraseArgs};
+pub(crate) use self::operate::{OperateCommand, PeerCommand};
 pub(crate) use self::parse::{PingTarget, Source};
 use self::service::ServiceCommand;
 use self::topic::TopicCommand;
@@ -80,6 +82,9 @@ Examples:
     /// List the daemon's routes
     #[command(after_help = "Example:\n  namecast routes")]
     Routes,
+
+    #[command(flatten)]
+    Operate(OperateCommand),
 
     /// Show the namespace as a tree: feeds, collections, cached and pending names
     #[command(after_help = "\
@@ -229,7 +234,7 @@ Examples:
 }
 
 /// How a node reaches others.
-#[derive(Args, Default)]
+#[derive(Args, Clone, Default)]
 pub(crate) struct LinkArgs {
     /// Accept links here: [quic://]HOST[:PORT], ws://, tcp://, udp:// or unix:///PATH; repeats
     #[arg(long, value_name = "ADDRESS")]
@@ -263,7 +268,7 @@ pub(crate) struct Until {
     pub(crate) timeout: Option<Duration>,
 }
 
-#[derive(Args, Default)]
+#[derive(Args, Clone, Default)]
 pub(crate) struct DaemonArgs {
     #[command(flatten)]
     pub(crate) links: LinkArgs,
@@ -282,7 +287,10 @@ pub(crate) struct DaemonArgs {
     /// Let pages from this origin connect, such as `https://example.org`, or * for any; repeats
     #[arg(long, value_name = "ORIGIN")]
     pub(crate) allow_origin: Vec<String>,
-    /// Read settings from this TOML file; flags add to its lists and replace its values
+    /// Serve /metrics for Prometheus, and /healthz, over HTTP on this HOST:PORT
+    #[arg(long, value_name = "ADDRESS")]
+    pub(crate) metrics: Option<String>,
+    /// Read settings from this TOML file, again at SIGHUP; flags add to its lists and replace its values
     #[arg(long, value_name = "FILE")]
     pub(crate) config: Option<PathBuf>,
 }

@@ -10,6 +10,7 @@ mod inspect;
 mod key;
 mod members;
 mod object;
+mod operate;
 mod passphrase;
 mod probe;
 mod service;
@@ -41,6 +42,7 @@ pub(crate) async fn run(Cli { global, command }: Cli) -> Result<()> {
         Command::Routes => {
             env.output.table::<RouteInfo, _>(&env.daemon()?.all(&ControlRequest::Routes).await?)
         }
+        Command::Operate(command) => operate::run(&env, command).await,
         Command::Ls { prefix } => inspect::ls(&env, prefix).await,
         Command::Top { prefix, count } => top::run(&env, prefix, count).await,
         Command::Dump { prefix, until } => inspect::dump(&env, prefix, until).await,

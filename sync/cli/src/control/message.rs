@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use namecast::{Name, ObjectRef, PublicKey};
+use namecast::{Address, Name, ObjectRef, PublicKey};
 use serde::{Deserialize, Serialize};
 use tokio::io::{self, AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt};
 
@@ -25,6 +25,14 @@ pub(crate) enum ControlRequest {
     Faces,
     /// A `Route` each.
     Routes,
+    AddPeer {
+        address: Address,
+    },
+    RemovePeer {
+        address: Address,
+    },
+    /// The parts of an archive, as records.
+    Backup,
     /// A `Listing` each.
     Ls {
         prefix: Source,

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
-use namecast::{Address, Name, PublicKey, collection};
+use namecast::{Access, Address, Name, PublicKey, collection};
 use namecast_forwarder::Limits;
 use serde::Deserialize;
 
@@ -12,7 +12,7 @@ use crate::input;
 
 /// Keys are named after the flags. An unknown one is an error, because a misspelt `allow` would
 /// leave the node open.
-#[derive(Debug, Default, Deserialize)]
+#[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub(super) struct DaemonConfig {
     pub(super) root: Option<Name>,
@@ -28,6 +28,7 @@ pub(super) struct DaemonConfig {
     pub(super) web: Option<PathBuf>,
     #[serde(alias = "allow-origin")]
     pub(super) allow_origin: Vec<String>,
+    pub(super) metrics: Option<String>,
     /// The only keys that may act as routers.
     pub(super) routers: Option<Vec<PublicKey>>,
     /// Closes the node to all but these nodes, these authors and the guests that they invite.
@@ -43,6 +44,28 @@ impl DaemonConfig {
             None => Self::default(),
         };
         Ok(file.with_flags(args, root))
+    }
+
+    pub(super) fn access(&self) -> Access {
+        let keys = |list: &Option<Vec<_>>| list.clone().map(FromIterator::from_iter);
+        Access { routers: keys(&self.routers), admitted: keys(&self.allow) }
+    }
+
+    /// The keys that differ from those of a `running` daemon, and that a reload cannot change.
+    pub(super) fn needs_restart(&self, running: &Self) -> Vec<&'static str> {
+        changed([
+            ("root", self.root != running.root),
+            ("listen", self.listen != running.listen),
+            ("lan", self.lan != running.lan),
+            ("direct", self.direct != running.direct),
+            ("leaf", self.leaf != running.leaf),
+            ("cs_packets", self.cs_packets != running.cs_packets),
+            ("web", self.web != running.web),
+            ("allow_origin", self.allow_origin != running.allow_origin),
+            ("metrics", self.metrics != running.metrics),
+            ("[limits]", self.limits != running.limits),
+            ("[quotas]", self.quotas != running.quotas),
+        ])
     }
 
     async fn read(path: &Path) -> Result<Self> {
@@ -64,9 +87,15 @@ impl DaemonConfig {
         self.cs_packets = args.cs_packets.or(self.cs_packets);
         self.keep.extend(args.keep);
         self.web = args.web.or(self.web);
+        self.metrics = args.metrics.or(self.metrics);
         self.allow_origin.extend(args.allow_origin);
         self
     }
+}
+
+/// The keys that are marked as changed.
+pub(super) fn changed(keys: impl IntoIterator<Item = (&'static str, bool)>) -> Vec<&'static str> {
+    keys.into_iter().filter_map(|(key, is_changed)| is_changed.then_some(key)).collect()
 }
 
 #[cfg(test)]

@@ -4,24 +4,32 @@ mod collections;
 mod config;
 pub(crate) mod folder;
 mod members;
+mod metrics;
+mod operate;
 mod probe;
+mod reload;
 mod resolve;
 mod state;
 mod traffic;
 mod upload;
 mod why;
 
+use std::net::SocketAddr;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, bail};
+use futures_util::StreamExt;
 use namecast::{Address, Home, Name, Node, NodeBuilder, collection};
+use serde_json::json;
 use tokio::runtime::Runtime;
 use tokio::sync::OnceCell;
 use tokio::task::JoinSet;
 
 use self::config::DaemonConfig;
+use self::metrics::MetricsServer;
 use self::probe::{PingServer, Probe};
+use self::reload::Reloader;
 pub(crate) use self::resolve::Named;
 use crate::args::DaemonArgs;
 use crate::control::{Caller, ControlRequest, Listener, SocketFolder};
@@ -39,6 +47,8 @@ struct DaemonState {
     direct: bool,
     quotas: collection::Limits,
     started: Instant,
+    metrics: Option<SocketAddr>,
+    reloader: Reloader,
 }
 
 pub(crate) async fn run(
@@ -47,16 +57,19 @@ pub(crate) async fn run(
     args: DaemonArgs,
     output: Output,
 ) -> Result<()> {
-    let config = DaemonConfig::load(args, root).await?;
-    let stop = signal::stop()?;
-    signal::survive_hangup()?;
+    let config = DaemonConfig::load(args.clone(), root.clone()).await?;
+    let (stop, hangups) = (signal::stop()?, signal::hangups()?);
     let DaemonConfig { leaf, direct, quotas, .. } = config;
     let sockets = SocketFolder::open(home.path())
         .with_context(|| format!("cannot listen in {}", home.path().display()))?;
     let workers = WORKERS.get_or_try_init(|| async { Runtime::new() }).await?.handle().clone();
     // Starting the node takes the home's lock, so a second daemon fails before it touches a socket.
-    let node = builder(config, &home, sockets.ndn())?.workers(workers).start().await?;
+    let node = builder(config.clone(), &home, sockets.ndn())?.workers(workers).start().await?;
     let _pings = node.spawn(home.node_key()?, PingServer)?;
+    let metrics = match &config.metrics {
+        Some(address) => Some(MetricsServer::bind(address).await?),
+        None => None,
+    };
     let control = Listener::bind(sockets.control())?;
     let daemon = Arc::new(DaemonState {
         node: node.clone(),
@@ -65,11 +78,16 @@ pub(crate) async fn run(
         direct,
         quotas,
         started: Instant::now(),
+        metrics: metrics.as_ref().map(|server| server.address),
+        reloader: Reloader::new(args, root, config),
     });
 
     let mut callers = JoinSet::new();
+    if let Some(server) = metrics {
+        callers.spawn(server.run(Arc::clone(&daemon)));
+    }
     let accept = async {
-        announce(&node, output)?;
+        daemon.announce(output)?;
         loop {
             callers.spawn(Arc::clone(&daemon).serve(control.accept().await));
             while callers.try_join_next().is_some() {}
@@ -78,6 +96,7 @@ pub(crate) async fn run(
     let outcome = tokio::select! {
         () = stop => Ok(()),
         outcome = accept => outcome,
+        () = hangups.for_each(|()| daemon.reloader.reload(&node)) => Ok(()),
         never = return_memory() => never,
     };
     drop(control);
@@ -107,6 +126,7 @@ fn builder(config: DaemonConfig, home: &Home, socket: Address) -> Result<NodeBui
         keep,
         web,
         allow_origin,
+        metrics: _,
         quotas,
         routers,
         allow,
@@ -125,18 +145,21 @@ fn builder(config: DaemonConfig, home: &Home, socket: Address) -> Result<NodeBui
     Ok(allow.into_iter().fold(node, NodeBuilder::allow))
 }
 
-/// Prints the line that scripts wait for. The daemon serves on if nobody reads it.
-fn announce(node: &Node, output: Output) -> Result<()> {
-    let listeners = node.listeners();
-    let words: String = listeners.iter().map(|address| format!(" listen={address}")).collect();
-    let result = serde_json::json!({ "event": "ready", "node": node.key(), "listen": listeners });
-    match output.lines(&result, [format!("ready node={}{words}", node.key())]) {
-        Err(error) if !error.is::<Closed>() => Err(error),
-        _ => Ok(()),
-    }
-}
-
 impl DaemonState {
+    /// Prints the line that scripts wait for. The daemon serves on if nobody reads it.
+    fn announce(&self, output: Output) -> Result<()> {
+        let (node, listen) = (self.node.key(), self.node.listeners());
+        let mut line = format!("ready node={node}");
+        line.extend(listen.iter().map(|address| format!(" listen={address}")));
+        line.extend(self.metrics.map(|address| format!(" metrics={address}")));
+        let result =
+            json!({ "event": "ready", "node": node, "listen": listen, "metrics": self.metrics });
+        match output.lines(&result, [line]) {
+            Err(error) if !error.is::<Closed>() => Err(error),
+            _ => Ok(()),
+        }
+    }
+
     async fn serve(self: Arc<Self>, mut caller: Caller) {
         let outcome = self.answer(&mut caller).await;
         caller.finish(outcome).await;
@@ -157,6 +180,12 @@ impl DaemonState {
             ControlRequest::Routes => {
                 caller.send_all(node.inspect(|it| it.forwarder.routes())).await
             }
+            ControlRequest::AddPeer { address } => {
+                node.add_peer(address);
+                Ok(())
+            }
+            ControlRequest::RemovePeer { address } => operate::remove_peer(node, &address),
+            ControlRequest::Backup => operate::backup(node, caller).await,
             ControlRequest::Ls { prefix } => caller.send_all(state::namespace(node, &prefix)).await,
             ControlRequest::Top { prefix } => traffic::top(node, &prefix, caller).await,
             ControlRequest::Dump { prefix } => traffic::dump(node, &prefix, caller).await,

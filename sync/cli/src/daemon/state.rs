@@ -8,11 +8,19 @@ use namecast_forwarder::{CachedInfo, FaceInfo};
 
 use super::DaemonState;
 use crate::args::Source;
-use crate::report::{Face, Item, Listing, Peer, Punch, Status};
+use crate::report::{Face, Item, Link, Listing, Peer, Punch, Status};
+
+/// The most callers that `status` names. `faces` lists them all.
+const MAX_CALLERS: usize = 32;
 
 pub(super) fn status(daemon: &DaemonState) -> Status {
-    let DaemonState { ref node, leaf, direct, started, .. } = *daemon;
-    let Overview { key_conflict: conflict, direct: links, .. } = node.inspect(|it| it.overview());
+    status_with(daemon, &daemon.node.inspect(|it| it.overview()))
+}
+
+pub(super) fn status_with(daemon: &DaemonState, overview: &Overview) -> Status {
+    let DaemonState { ref node, leaf, direct, started, metrics, .. } = *daemon;
+    let (links, callers) = (overview.direct.clone(), callers(node, overview));
+    let conflict = overview.key_conflict.as_ref().map(ToString::to_string);
     let failed = |(peer, error): (_, PunchError)| Punch { peer, error: error.to_string() };
     Status {
         node: node.key(),
@@ -23,41 +31,64 @@ pub(super) fn status(daemon: &DaemonState) -> Status {
         uptime_s: started.elapsed().as_secs(),
         locked_s: node.time_locked().as_secs_f64(),
         listen: node.listeners(),
-        peers: peers(node),
+        metrics,
+        peers: peers_with(node, overview),
+        callers: callers.len(),
+        newest_callers: callers.into_iter().take(MAX_CALLERS).collect(),
+        refused: overview.refused.iter().cloned().map(Into::into).collect(),
         direct,
         observed: links.observed,
         direct_links: links.faces.len(),
         mesh: links.mesh,
         failed_punches: links.failures.into_iter().map(failed).collect(),
         collections: node.stored_collections().len(),
-        warnings: conflict.iter().map(ToString::to_string).collect(),
+        warnings: conflict.into_iter().chain(daemon.reloader.warning()).collect(),
         forwarder: node.inspect(|it| it.forwarder.status()),
     }
 }
 
 pub(super) fn peers(node: &Node) -> Vec<Peer> {
-    let closed = node.inspect(|it| it.overview().shut_out_by);
-    let report = |peer: namecast::Peer| {
-        let error = match &peer.state {
+    peers_with(node, &node.inspect(|it| it.overview()))
+}
+
+fn peers_with(node: &Node, overview: &Overview) -> Vec<Peer> {
+    let refused: Vec<_> = node.inspect(|it| {
+        let open = |(&face, reason)| Some((it.forwarder.face(face)?, reason));
+        overview.refusals.iter().filter_map(open).filter(|(face, _)| face.dialled).collect()
+    });
+    let report = |namecast::Peer { address, state, .. }| {
+        let error = match &state {
+            PeerState::Connecting => None,
             PeerState::Failed { reason } => Some(reason.to_string()),
-            PeerState::Connected { key: Some(key) } if closed.contains(key) => {
-                Some("it is closed to this node; ask its operator to `allow` this key".to_owned())
+            PeerState::Connected { key } => {
+                let leads_there = |face: &FaceInfo| match key {
+                    Some(_) => face.peer == *key,
+                    None => face.uri == address.to_string(),
+                };
+                refused.iter().find(|(face, _)| leads_there(face)).map(|(_, why)| why.to_string())
             }
-            _ => None,
         };
-        let up = error.is_none() && matches!(peer.state, PeerState::Connected { .. });
-        Peer { up, error, address: peer.address }
+        let up = error.is_none() && matches!(state, PeerState::Connected { .. });
+        Peer { up, error, address }
     };
     node.peers().into_iter().map(report).collect()
 }
 
+/// The links that others have dialled over the network, and that are in use, the newest first.
+fn callers(node: &Node, overview: &Overview) -> Vec<Link> {
+    let is_served = |face: &FaceInfo| face.up && !overview.refusals.contains_key(&face.id);
+    let faces = node.inspect(|it| it.forwarder.faces()).into_iter().rev();
+    let faces = faces.filter(|face| !face.dialled && !face.local && is_served(face));
+    faces.map(|FaceInfo { peer, uri, .. }| Link { peer, uri }).collect()
+}
+
 pub(super) fn faces(node: &Node) -> Vec<Face> {
-    let (faces, Overview { mut features, direct, .. }) =
+    let (faces, Overview { mut features, direct, mut refusals, .. }) =
         node.inspect(|it| (it.forwarder.faces(), it.overview()));
     let report = |face: FaceInfo| {
         let features = features.remove(&face.id).unwrap_or_default();
-        let direct = direct.faces.contains(&face.id);
-        Face::new(face, features, direct)
+        let (direct, refusal) = (direct.faces.contains(&face.id), refusals.remove(&face.id));
+        Face::new(face, features, direct, refusal)
     };
     faces.into_iter().map(report).collect()
 }

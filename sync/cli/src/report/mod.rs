@@ -11,6 +11,6 @@ mod traffic;
 pub(crate) use self::collection::{Entry, Event, Imported, Invitation, Object, Replica};
 pub(crate) use self::listing::{Item, Listing};
 pub(crate) use self::member::{Member, Revocation, Role};
-pub(crate) use self::node::{Face, Peer, Punch, Status};
+pub(crate) use self::node::{Face, Link, Peer, Punch, Status};
 pub(crate) use self::probe::{Content, Diagnosis, ProbeAnswer, Signature, Verdict};
 pub(crate) use self::traffic::{PacketKind, PacketRow, Rate, Rates};

@@ -2,7 +2,7 @@
 
 use std::net::SocketAddr;
 
-use namecast::{Address, Name, PublicKey};
+use namecast::{Address, Name, PublicKey, Refusal, RefusedLink};
 use namecast_forwarder::{self as forwarder, FaceId, FaceInfo, RouteInfo, Traffic, Transport};
 use serde::{Deserialize, Serialize};
 
@@ -20,7 +20,15 @@ pub(crate) struct Status {
     #[serde(default)]
     pub(crate) locked_s: f64,
     pub(crate) listen: Vec<Address>,
+    pub(crate) metrics: Option<SocketAddr>,
     pub(crate) peers: Vec<Peer>,
+    /// How many links it serves that others have dialled over the network.
+    #[serde(default)]
+    pub(crate) callers: usize,
+    #[serde(default)]
+    pub(crate) newest_callers: Vec<Link>,
+    #[serde(default)]
+    pub(crate) refused: Vec<Refused>,
     /// Whether it makes direct links.
     #[serde(default)]
     pub(crate) direct: bool,
@@ -50,6 +58,22 @@ pub(crate) struct Peer {
     pub(crate) error: Option<String>,
 }
 
+/// The far end of a link.
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Link {
+    pub(crate) peer: Option<PublicKey>,
+    pub(crate) uri: String,
+}
+
+/// A link that one end refused.
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Refused {
+    #[serde(flatten)]
+    link: Link,
+    reason: String,
+    age_s: u64,
+}
+
 /// Why the traffic with a node stays on the relay.
 #[derive(Serialize, Deserialize)]
 pub(crate) struct Punch {
@@ -70,6 +94,8 @@ pub(crate) struct Face {
     #[serde(default)]
     features: Vec<String>,
     up: bool,
+    /// Why the link is of no use, though it is open.
+    refusal: Option<String>,
     rtt_ms: Option<f64>,
     #[serde(flatten)]
     traffic: Traffic,
@@ -89,7 +115,8 @@ impl Status {
             ),
         ];
         fields.extend(self.listen.iter().map(|address| ("listen", address.to_string())));
-        fields.extend(self.peers.iter().map(|peer| ("peer", peer.describe())));
+        fields.extend(self.metrics.map(|it| ("metrics", format!("http://{it}/metrics"))));
+        fields.extend(self.link_fields());
         fields.extend(self.direct.then(|| self.direct_fields()).into_iter().flatten());
         fields.extend(self.warnings.iter().map(|warning| ("warning", warning.clone())));
         fields.extend([
@@ -102,6 +129,18 @@ impl Status {
             ("traffic", format!("{} bytes in, {} out", traffic.bytes_in, traffic.bytes_out)),
             ("counters", self.counters()),
         ]);
+        fields
+    }
+
+    fn link_fields(&self) -> Fields {
+        let mut fields: Fields = self.peers.iter().map(|peer| ("peer", peer.describe())).collect();
+        fields.extend(self.newest_callers.iter().map(|link| ("caller", link.describe())));
+        if let more @ 1.. = self.callers.saturating_sub(self.newest_callers.len()) {
+            fields.push(("caller", format!("{more} more, which `namecast faces` lists")));
+        }
+        fields.extend(self.refused.iter().map(|Refused { link, reason, age_s }| {
+            ("refused", format!("{}, {age_s} s ago: {reason}", link.describe()))
+        }));
         fields
     }
 
@@ -140,11 +179,51 @@ impl Peer {
     }
 }
 
+impl Row<3> for Peer {
+    const HEADINGS: [&'static str; 3] = ["ADDRESS", "STATE", "REASON"];
+
+    fn cells(&self) -> [String; 3] {
+        [self.address.to_string(), state(self.up), self.error.clone().unwrap_or_default()]
+    }
+}
+
+impl Link {
+    /// The key is whole, so that it can be copied into `allow`.
+    fn describe(&self) -> String {
+        self.peer.map_or(self.uri.clone(), |key| format!("{key} at {}", self.uri))
+    }
+}
+
+impl From<RefusedLink> for Refused {
+    fn from(RefusedLink { peer, uri, reason, age, .. }: RefusedLink) -> Self {
+        Self { link: Link { peer, uri }, reason: reason.to_string(), age_s: age.as_secs() }
+    }
+}
+
 impl Face {
-    pub(crate) fn new(face: FaceInfo, features: Vec<String>, direct: bool) -> Self {
+    pub(crate) fn new(
+        face: FaceInfo,
+        features: Vec<String>,
+        direct: bool,
+        refusal: Option<Refusal>,
+    ) -> Self {
         let FaceInfo { id, uri, transport, local, dialled, peer, up, rtt, traffic, .. } = face;
         let rtt_ms = rtt.map(|rtt| rtt.as_secs_f64() * 1000.0);
-        Self { id, uri, transport, local, dialled, direct, peer, features, up, rtt_ms, traffic }
+        let (up, refusal) = (up && refusal.is_none(), refusal.map(|it| it.to_string()));
+        Self {
+            id,
+            uri,
+            transport,
+            local,
+            dialled,
+            direct,
+            peer,
+            features,
+            up,
+            refusal,
+            rtt_ms,
+            traffic,
+        }
     }
 }
 
@@ -158,14 +237,19 @@ impl Row<7> for Face {
             None if self.transport == Transport::App => "-".to_owned(),
             None => "plain".to_owned(),
         };
+        let (state, uri) = match &self.refusal {
+            Some(reason) => ("refused".to_owned(), format!("{} ({reason})", self.uri)),
+            None if self.direct && self.up => ("direct".to_owned(), self.uri.clone()),
+            None => (state(self.up), self.uri.clone()),
+        };
         [
             self.id.to_string(),
-            if self.direct && self.up { "direct".to_owned() } else { state(self.up) },
+            state,
             peer,
             self.rtt_ms.map_or("-".to_owned(), |rtt| format!("{rtt:.1} ms")),
             self.traffic.bytes_in.to_string(),
             self.traffic.bytes_out.to_string(),
-            self.uri.clone(),
+            uri,
         ]
     }
 }

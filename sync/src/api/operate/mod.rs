@@ -1,1 +1,9 @@
-//! Operating a running node: backups, and changes to its settings.
+//! Operating a node: changing its settings while it runs, backing it up and restoring it.
+
+mod archive;
+mod backup;
+mod error;
+mod restore;
+mod settings;
+
+pub use self::error::BackupError;

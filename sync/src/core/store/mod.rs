@@ -6,6 +6,7 @@
 
 mod commit;
 mod fetch;
+mod keeping;
 mod mirror;
 mod objects;
 mod retained;
@@ -21,7 +22,7 @@ use std::time::Duration;
 use bytes::Bytes;
 use namecast_forwarder::{Instant, Timers};
 use namecast_names::Keypair;
-use tracing::{debug, info, warn};
+use tracing::{debug, warn};
 
 use self::commit::Commit;
 pub(crate) use self::commit::Committed;
@@ -39,12 +40,6 @@ use crate::error::Error;
 use crate::object::{ObjectId, ObjectRef};
 use crate::routing::KeepPrefixes;
 use crate::storage::{Inventory, Membership, StoreError};
-
-/// A node that has this many collections keeps no more for others.
-const MAX_KEPT: usize = 16_384;
-
-/// How often collections that are kept for others are checked for being empty and unused.
-const SWEEP: Duration = Duration::from_secs(5);
 
 /// Time enough for a relay to hear of a new collection, join it and answer.
 const ANSWER_TIME: Duration = Duration::from_secs(2);
@@ -65,6 +60,8 @@ pub(crate) enum Replay {
 pub(crate) struct Store {
     phase: Phase,
     is_durable: bool,
+    /// Own writes are numbered above this.
+    sequence_floor: u64,
     collections: BTreeMap<SliceHash, Kept>,
     /// The deadline of each writer.
     deadlines: Timers<SliceHash>,
@@ -284,7 +281,7 @@ impl Store {
             Ok(inventory) => inventory,
             Err(error) => return self.end_opening(cx, Phase::Closed(Some(error.into()))),
         };
-        self.is_durable = inventory.is_durable;
+        (self.is_durable, self.sequence_floor) = (inventory.is_durable, inventory.sequence_floor);
         self.mirror = Mirror::new(&inventory);
         for membership in mem::take(&mut inventory.memberships) {
             let slice = membership.definition.slice();
@@ -305,9 +302,7 @@ impl Store {
         // No object is deleted before every stored entry has had its chance to refer to it.
         self.objects.start_deleting(cx);
         if !self.keep.0.is_empty() {
-            let now = cx.now();
-            cx.core.network.routing_mut().keep(now, self.keep.clone());
-            cx.watch_joins();
+            self.set_keep(cx, self.keep.clone());
         }
         self.end_opening(cx, Phase::Open);
     }
@@ -380,7 +375,10 @@ impl Store {
         let Some(kept) = self.collections.get_mut(&slice) else { return };
         match effect {
             Effect::Loaded => {
-                _ = cx.replica_mut(slice).map(|replica| replica.set_passive(kept.for_others));
+                if let Ok(replica) = cx.replica_mut(slice) {
+                    replica.set_passive(kept.for_others);
+                    replica.skip_to(self.sequence_floor);
+                }
                 self.retained.update(cx, slice, self.is_durable || kept.for_others);
                 self.loading.remove(&slice);
                 self.open_if_loaded(cx);
@@ -436,22 +434,6 @@ impl Store {
         self.mirror.remove(cx, &mut self.objects, slice);
     }
 
-    fn on_offer(&mut self, cx: &mut Context<'_>, definition: Definition) {
-        let (slice, name) = (definition.slice(), definition.name().to_owned());
-        if let Some(kept) = self.collections.get_mut(&slice) {
-            kept.for_others |= !kept.writer.is_stored();
-        } else if self.collections.len() >= MAX_KEPT {
-            return warn!("not keeping {name:?}: this node already has {MAX_KEPT} collections");
-        } else if let Err(error) = definition.check() {
-            return warn!("cannot keep {name:?}: {error}");
-        } else {
-            info!("keeping the collection {name:?}");
-            self.add(Membership { definition, invite: None }, false).for_others = true;
-            self.advance(cx, slice);
-        }
-        self.sweep_at.get_or_insert(cx.now() + SWEEP);
-    }
-
     fn on_timer(&mut self, cx: &mut Context<'_>) {
         let now = cx.now();
         if self.sweep_at.take_if(|at| *at <= now).is_some() {
@@ -461,25 +443,6 @@ impl Store {
             self.advance(cx, slice);
         }
         self.mirror.handle_timeout(cx, &mut self.objects);
-    }
-
-    /// Lets go of the collections that are kept for others, and are empty and unused.
-    fn sweep(&mut self, cx: &mut Context<'_>) {
-        let for_others = self.collections.iter().filter(|(_, kept)| kept.for_others);
-        for slice in for_others.map(|(&slice, _)| slice).collect::<Vec<_>>() {
-            self.sweep_at = Some(cx.now() + SWEEP);
-            let Some(kept) = self.collections.get_mut(&slice) else { continue };
-            if !kept.writer.is_idle() || cx.core.network.routing().is_in_use(slice) {
-                continue;
-            }
-            debug!("no longer keeping {slice:.8}, which is empty and unused");
-            if kept.writer.is_stored() {
-                kept.writer.push(Task::Forget(BTreeSet::new(), Box::new(|_, _| ())));
-            } else {
-                kept.for_others = false;
-            }
-            self.advance(cx, slice);
-        }
     }
 
     fn set_alarm(&self, cx: &mut Context<'_>) {

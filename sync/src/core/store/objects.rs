@@ -24,6 +24,8 @@ pub(crate) struct Objects {
     /// Those that may be needed no longer.
     released: BTreeSet<ObjectId>,
     may_delete: bool,
+    /// How many backups need every object to stay.
+    pauses: usize,
     /// The jobs that wait for another to end, if one is running. Those that name, pin or delete an
     /// object run in order, so that a deletion cannot hit a later copy of the same object.
     waiting: Option<VecDeque<Job>>,
@@ -67,6 +69,15 @@ impl Objects {
 
     pub(super) fn start_deleting(&mut self, cx: &mut Context<'_>) {
         self.may_delete = true;
+        Self::delete_soon(cx);
+    }
+
+    pub(crate) fn pause_deletion(&mut self) {
+        self.pauses += 1;
+    }
+
+    pub(crate) fn resume_deletion(&mut self, cx: &mut Context<'_>) {
+        self.pauses -= 1;
         Self::delete_soon(cx);
     }
 
@@ -162,7 +173,7 @@ impl Objects {
     fn delete_soon(cx: &mut Context<'_>) {
         cx.defer(cx.id(), |store: &mut Store, cx| {
             // A closed store no longer learns what new entries refer to.
-            if !store.is_closed() {
+            if !store.is_closed() && store.objects.pauses == 0 {
                 store.objects.delete_unneeded(cx);
             }
         });

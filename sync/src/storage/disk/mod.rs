@@ -4,6 +4,7 @@
 
 mod database;
 mod objects;
+pub(crate) mod sequence_floor;
 
 use std::fs::File;
 use std::io;
@@ -22,15 +23,26 @@ use crate::collection::{RecordReader, SliceHash};
 use crate::object::ObjectId;
 use crate::payload;
 
+pub(crate) const STORE_FILE: &str = "store.redb";
+pub(crate) const OBJECT_FOLDER: &str = "objects";
+
 pub(crate) struct DiskStorage {
+    home: PathBuf,
     database: Arc<SharedDatabase>,
     /// Whether the database is closed, for those who need not wait for a commit.
     is_closed: AtomicBool,
     objects: ObjectFolder,
 }
 
+/// What a backup takes of the storage.
+pub(crate) struct Snapshot {
+    /// A copy of the store, which has no name and goes when it is closed.
+    pub(crate) store: File,
+    /// The files of the whole objects, and of their pins.
+    pub(crate) objects: Vec<PathBuf>,
+}
+
 struct SharedDatabase {
-    home: PathBuf,
     /// `None` once closed.
     open: Mutex<Option<Database>>,
     last_commit: LastCommit,
@@ -42,9 +54,10 @@ impl DiskStorage {
         let database = Database::open(home)?;
         let (last_commit, open) = (database.last_commit(), Mutex::new(Some(database)));
         Ok(Self {
-            database: Arc::new(SharedDatabase { home: home.into(), open, last_commit }),
+            home: home.into(),
+            database: Arc::new(SharedDatabase { open, last_commit }),
             is_closed: false.into(),
-            objects: ObjectFolder::open(home.join("objects"))?,
+            objects: ObjectFolder::open(home.join(OBJECT_FOLDER))?,
         })
     }
 
@@ -54,20 +67,31 @@ impl DiskStorage {
         self.database.lock().take();
     }
 
+    pub(crate) fn home(&self) -> &Path {
+        &self.home
+    }
+
+    /// Changes wait while the store is copied. The objects are listed after that, so as long as
+    /// none is deleted, they include all that were here for its entries.
+    pub(crate) fn snapshot(&self) -> Result<Snapshot> {
+        let store = tempfile::tempfile_in(&self.home).map_err(StoreError::at(&self.home))?;
+        self.database.with(|database| database.copy_to(&store))?;
+        Ok(Snapshot { store, objects: self.objects.finished()? })
+    }
+
+    pub(crate) fn check_open(&self) -> Result<()> {
+        if self.is_closed.load(Ordering::Acquire) { Err(StoreError::Closed) } else { Ok(()) }
+    }
+
     /// Another node may have the home by now, and may want an object that this one does not.
     fn while_open(&self) -> Result<&ObjectFolder> {
-        let is_closed = self.is_closed.load(Ordering::Acquire);
-        if is_closed { Err(self.database.closed()) } else { Ok(&self.objects) }
+        self.check_open().map(|()| &self.objects)
     }
 }
 
 impl SharedDatabase {
     fn with<T>(&self, work: impl FnOnce(&mut Database) -> Result<T>) -> Result<T> {
-        self.lock().as_mut().map_or_else(|| Err(self.closed()), work)
-    }
-
-    fn closed(&self) -> StoreError {
-        StoreError::at(&self.home)(io::Error::other("the node has stopped"))
+        self.lock().as_mut().map_or(Err(StoreError::Closed), work)
     }
 
     fn lock(&self) -> MutexGuard<'_, Option<Database>> {
@@ -82,7 +106,8 @@ impl Storage for DiskStorage {
             let decode = |bytes: &Vec<u8>| payload::decode(bytes).map_err(|e| database.damaged(e));
             stored.iter().map(decode).collect()
         })?;
-        Ok(Inventory { is_durable: true, memberships, ..self.objects.scan()? })
+        let sequence_floor = sequence_floor::read(&self.home)?;
+        Ok(Inventory { is_durable: true, sequence_floor, memberships, ..self.objects.scan()? })
     }
 
     fn load(&self, slice: SliceHash, visit: Visitor<'_>) -> Result<()> {
@@ -152,6 +177,6 @@ impl StoreError {
 }
 
 /// Makes the names in a folder durable. Only Unix needs that, or can do it.
-fn sync_folder(folder: &Path) -> io::Result<()> {
+pub(crate) fn sync_folder(folder: &Path) -> io::Result<()> {
     if cfg!(unix) { File::open(folder)?.sync_all() } else { Ok(()) }
 }

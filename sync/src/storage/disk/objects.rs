@@ -47,6 +47,13 @@ impl ObjectFolder {
         Ok(Inventory { whole, partial, pinned, ..Inventory::default() })
     }
 
+    /// The files of the whole objects, and of their pins.
+    pub(super) fn finished(&self) -> Result<Vec<PathBuf>> {
+        let Inventory { whole, pinned, .. } = self.scan()?;
+        let pins = whole.intersection(&pinned).map(|&id| self.path(id, PINNED));
+        Ok(whole.iter().map(|&id| self.path(id, WHOLE)).chain(pins).collect())
+    }
+
     pub(super) fn begin(&self) -> Result<Box<dyn Upload>> {
         let create =
             || tempfile::Builder::new().suffix(&format!(".{UNNAMED}")).tempfile_in(&self.0);

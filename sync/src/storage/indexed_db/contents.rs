@@ -68,6 +68,7 @@ impl Contents {
         Inventory {
             is_durable: true,
             objects_take_memory: true,
+            sequence_floor: 0,
             memberships: self.collections.values().map(|it| it.membership.clone()).collect(),
             whole: self.objects.keys().copied().collect(),
             partial: BTreeSet::new(),

@@ -1,11 +1,12 @@
 //! Making, checking and opening the store's file.
 
 use std::fs::File;
-use std::io;
+use std::io::{self, Seek};
 #[cfg(unix)]
 use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 
+use redb::backends::FileBackend;
 use redb::{ReadableDatabase, ReadableTable, WriteTransaction};
 use tempfile::TempPath;
 
@@ -17,24 +18,34 @@ use crate::storage::StoreError;
 /// Enough for the upper levels of each table. The system caches the rest.
 const CACHE_BYTES: usize = 8 << 20;
 
-/// Makes a store with what `fill` puts in it, in place of any at `path`.
+/// Makes a store with what `contents` puts in it, in place of any at `path`.
 ///
 /// It appears complete or not at all, so a file without a format is a damaged one.
 pub(super) fn create(
     path: &Path,
-    fill: impl FnOnce(&WriteTransaction) -> Result<(), redb::Error>,
+    contents: impl FnOnce(&WriteTransaction) -> Result<(), redb::Error>,
 ) -> Result<(), redb::Error> {
     let draft = TempPath::try_from_path(path.with_extension("new"))?;
-    File::create(&draft)?;
+    let file = File::options().read(true).write(true).create(true).truncate(true).open(&draft)?;
     restrict(&draft);
-    let database = builder().create(&draft)?;
+    fill(&file, contents)?;
+    drop(file);
+    Ok(draft.persist(path).map_err(io::Error::from)?)
+}
+
+/// Makes a store in an empty `file`, and rewinds that.
+pub(super) fn fill(
+    mut file: &File,
+    contents: impl FnOnce(&WriteTransaction) -> Result<(), redb::Error>,
+) -> Result<(), redb::Error> {
+    let database = builder().create_with_backend(FileBackend::new(file.try_clone()?))?;
     transact(&database, |store| {
         store.open_table(META)?.insert(FORMAT_KEY, FORMAT)?;
         store.open_table(DEFINITIONS)?;
-        fill(store)
+        contents(store)
     })?;
     database.close()?;
-    Ok(draft.persist(path).map_err(io::Error::from)?)
+    Ok(file.rewind()?)
 }
 
 /// Closes the store to other users, since the invites in it are secrets.

@@ -11,6 +11,7 @@ mod reserve;
 mod slack;
 mod tables;
 
+use std::fs::File;
 use std::mem;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
@@ -26,7 +27,7 @@ use self::lock::Lock;
 use self::reserve::Reserve;
 use self::slack::Slack;
 use self::tables::{DEFINITIONS, Slice};
-use super::sync_folder;
+use super::{STORE_FILE, sync_folder};
 use crate::storage::{Records, StoreError, Visitor};
 
 /// Opens the file for writing. Tests put a faulty disk here.
@@ -67,7 +68,7 @@ impl Database {
 
     fn open_with(home: &Path, opener: Opener) -> Result<Self, StoreError> {
         let lock = Lock::acquire(home)?;
-        let path = home.join("store.redb");
+        let path = home.join(STORE_FILE);
         if !path.try_exists().map_err(StoreError::at(&path))? {
             file::create(&path, |_| Ok(())).map_err(|error| StoreError::from_redb(&path, error))?;
         }
@@ -156,6 +157,11 @@ impl Database {
         forgotten
     }
 
+    /// Writes a store with the same contents into the empty `file`, and rewinds that.
+    pub(crate) fn copy_to(&mut self, file: &File) -> Result<(), StoreError> {
+        self.read(|old| file::fill(file, |new| tables::copy_except(None, old, new)))
+    }
+
     /// Gives the room of deleted records back to the system.
     fn compact(&mut self) -> Result<(), redb::Error> {
         debug!("compacting the store after deletions");
@@ -171,7 +177,7 @@ impl Database {
     fn rewrite_without(&mut self, slice: &Slice) -> Result<(), StoreError> {
         debug!("no room to delete within the store; writing a new one");
         let path = self.path.clone();
-        self.read(|old| file::create(&path, |new| tables::copy_except(slice, old, new)))
+        self.read(|old| file::create(&path, |new| tables::copy_except(Some(slice), old, new)))
     }
 
     fn read<T>(

@@ -68,15 +68,17 @@ pub(super) fn delete_forgotten(store: &WriteTransaction) -> Result<bool, redb::E
     Ok(deleted)
 }
 
-/// Copies a whole store, but for one collection.
+/// Copies a whole store, but for any one collection.
 pub(super) fn copy_except(
-    unwanted: &Slice,
+    unwanted: Option<&Slice>,
     from: &ReadTransaction,
     to: &WriteTransaction,
 ) -> Result<(), redb::Error> {
     copy(&from.open_table(META)?, to.open_table(META)?)?;
     copy(&from.open_table(DEFINITIONS)?, to.open_table(DEFINITIONS)?)?;
-    to.open_table(DEFINITIONS)?.remove(unwanted)?;
+    if let Some(unwanted) = unwanted {
+        to.open_table(DEFINITIONS)?.remove(unwanted)?;
+    }
     for slice in kept(to)? {
         if let Some(records) = records(from, &slice)? {
             copy(&records, records_mut(to, &slice)?)?;

@@ -4,7 +4,7 @@ mod faulty;
 mod migrations;
 mod space;
 
-use std::fs::{self, File};
+use std::fs;
 
 use tempfile::TempDir;
 

@@ -1,16 +1,21 @@
 //! What a node knows beyond its forwarder's tables, for people to look at.
 
+mod refusals;
+
 use std::collections::BTreeMap;
 use std::time::Duration;
 
 use namecast_forwarder::{FaceId, Instant};
 use namecast_names::PublicKey;
 
+pub(super) use self::refusals::Refusals;
+pub use self::refusals::RefusedLink;
 use super::KeyConflict;
 use super::network::Network;
 use super::replicas::Replicas;
 use crate::collection::{Definition, RootHash};
 use crate::direct::DirectStatus;
+use crate::routing::Refusal;
 
 /// A node's routing and collections at one moment.
 #[derive(Clone, Debug)]
@@ -20,6 +25,12 @@ pub struct Overview {
     pub routers: Vec<(PublicKey, Duration)>,
     /// The closed nodes that it has dialled, and that have not admitted it.
     pub shut_out_by: Vec<PublicKey>,
+    /// Its open links that are of no use, and why.
+    pub refusals: BTreeMap<FaceId, Refusal>,
+    /// The last 32 nodes whose links were refused, by this end or theirs, the newest first.
+    pub refused: Vec<RefusedLink>,
+    /// How many refused links have closed since it started.
+    pub refused_total: u64,
     /// The features that the node at the end of each native face has declared.
     pub features: BTreeMap<FaceId, Vec<String>>,
     /// Its direct links.
@@ -58,7 +69,14 @@ impl Overview {
                 slots: replica.map_or(0, |replica| replica.slots()),
             }
         };
+        let faces = network.forwarder.faces().into_iter();
+        let open: Vec<_> = faces.filter_map(|face| Some((network.refusal(&face)?, face))).collect();
+        let refusals = open.iter().map(|(reason, face)| (face.id, reason.clone())).collect();
+        let open = open.into_iter().map(|(reason, it)| RefusedLink::new(it.peer, it.uri, reason));
         Self {
+            refusals,
+            refused: network.refusals.list(now, open),
+            refused_total: network.refusals.total,
             routers: routing.routers().collect(),
             shut_out_by: routing.shut_out_by().collect(),
             features: routing.features().collect(),
