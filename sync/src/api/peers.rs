@@ -121,6 +121,10 @@ impl Peer {
             (PeerState::Failed { reason: old }, PeerState::Failed { reason })
                 if std::mem::discriminant(old) == std::mem::discriminant(reason) => {}
             (_, PeerState::Failed { reason }) => warn!("{}: {reason}; still trying", self.address),
+            // A closed node opens a link before it decides.
+            (PeerState::Failed { reason: LinkError::Refused }, _) => {
+                info!("connected to {} again, which has yet to admit this node", self.address)
+            }
             // Whoever was shown the failure should see its end.
             (PeerState::Failed { .. }, _) => warn!("connected to {} after all", self.address),
             _ => info!("connected to {}", self.address),

@@ -16,7 +16,8 @@ use crate::collection::fetch_prefix;
 use crate::collection::lookup::{Found, MAX_ROUTERS, Query};
 use crate::direct::{Direct, DirectAction, DirectStatus};
 use crate::routing::{
-    Announcement, Credential, NodeIdentity, Refusal, Role, Routing, RoutingEvent, is_routable,
+    Access, Announcement, Credential, NodeIdentity, Refusal, Role, Routing, RoutingEvent,
+    is_routable,
 };
 
 /// The most applications on a node. A topic takes two, and so does a download.
@@ -109,8 +110,8 @@ impl Network {
         self.routing.refusal(face.id).or_else(|| self.refusals.last_of(peer?).cloned())
     }
 
-    #[cfg(all(feature = "node", not(target_family = "wasm")))]
-    pub(crate) fn set_access(&mut self, access: crate::Access) {
+    #[cfg_attr(target_family = "wasm", expect(dead_code))]
+    pub(crate) fn set_access(&mut self, access: Access) {
         self.routing.set_access(access, &self.forwarder);
     }
 

@@ -2,8 +2,8 @@
 
 use namecast::sim::{AppId, Link, NodeId, Simulator};
 use namecast::{
-    Access, App, Context, Data, Definition, Error, Event, Interest, Keypair, Name, PublicKey, Role,
-    Settings, payload,
+    Access, App, Context, Data, Definition, Error, Event, Interest, Keypair, Name, PublicKey,
+    Refusal, Role, Settings, payload,
 };
 use namecast_names::LinkPacket;
 
@@ -84,6 +84,44 @@ fn a_listed_author_is_admitted_on_any_node() {
     let leaf = leaf_of(&mut sim, closed);
     let guest = sim.spawn_as(leaf, author, TopicApp::publishing("room"));
     assert!(all_hear_each_other(&mut sim, &[host, guest], secs(2)));
+    assert!([closed, leaf].iter().all(|&node| sim.overview(node).refused.is_empty()));
+}
+
+#[test]
+fn a_stranger_that_keeps_dialling_is_refused_at_every_moment_and_listed_once() {
+    let mut sim = Simulator::new(0);
+    let closed = router_with(&mut sim, Access { admitted: Some([].into()), routers: None });
+    let stranger = leaf_of(&mut sim, closed);
+    sim.run_for(secs(1));
+    let looks_up = |sim: &Simulator, node| {
+        let (faces, refusals) = (sim.forwarder(node).faces(), sim.overview(node).refusals);
+        faces.iter().any(|face| face.peer.is_some() && !refusals.contains_key(&face.id))
+    };
+    assert!(!sim.run_until(secs(35), |sim| looks_up(sim, closed) || looks_up(sim, stranger)));
+
+    for (node, other, reason) in
+        [(closed, stranger, Refusal::NotAllowed), (stranger, closed, Refusal::ShutOut)]
+    {
+        let overview = sim.overview(node);
+        let listed: Vec<_> = overview.refused.into_iter().map(|it| (it.peer, it.reason)).collect();
+        assert_eq!((listed, overview.refused_total), (vec![(Some(sim.key(other)), reason)], 3));
+    }
+}
+
+#[test]
+fn only_the_last_32_refused_nodes_are_remembered() {
+    let mut sim = Simulator::new(0);
+    let closed = router_with(&mut sim, Access { admitted: Some([].into()), routers: None });
+    let strangers = [(); 40].map(|()| {
+        let stranger = leaf_of(&mut sim, closed);
+        sim.run_for(secs(1));
+        sim.crash(stranger);
+        Some(sim.key(stranger))
+    });
+    sim.run_for(secs(60));
+    let refused = sim.overview(closed).refused;
+    assert!(refused.iter().map(|it| &it.peer).eq(strangers[8..].iter().rev()));
+    assert!(refused[0].age >= secs(50) && refused.is_sorted_by_key(|it| it.age));
 }
 
 #[test]

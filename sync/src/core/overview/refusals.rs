@@ -36,14 +36,18 @@ impl RefusedLink {
     pub(in crate::core) fn new(peer: Option<PublicKey>, uri: String, reason: Refusal) -> Self {
         Self { peer, uri, reason, age: Duration::ZERO }
     }
+
+    /// Who is at the far end: its key, or else its host, since each call comes from a new port.
+    fn party(&self) -> Result<PublicKey, &str> {
+        self.peer.ok_or_else(|| self.uri.rsplit_once(':').map_or(&*self.uri, |(host, _)| host))
+    }
 }
 
 impl Refusals {
     /// A node that keeps dialling takes one place, so that it does not push out the others.
     pub(in crate::core) fn record(&mut self, now: Instant, link: RefusedLink) {
         self.total += 1;
-        self.recent
-            .retain(|(_, it)| it.peer != link.peer || (it.peer.is_none() && it.uri != link.uri));
+        self.recent.retain(|(_, earlier)| earlier.party() != link.party());
         self.recent.truncate(MAX_RECENT - 1);
         self.recent.push_front((now, link));
     }

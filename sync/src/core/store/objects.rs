@@ -72,10 +72,12 @@ impl Objects {
         Self::delete_soon(cx);
     }
 
+    #[cfg_attr(target_family = "wasm", expect(dead_code))]
     pub(crate) fn pause_deletion(&mut self) {
         self.pauses += 1;
     }
 
+    #[cfg_attr(target_family = "wasm", expect(dead_code))]
     pub(crate) fn resume_deletion(&mut self, cx: &mut Context<'_>) {
         self.pauses -= 1;
         Self::delete_soon(cx);
