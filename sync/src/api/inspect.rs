@@ -22,6 +22,6 @@ impl<'a> Inspection<'a> {
 impl Inspection<'_> {
     /// The routers and collections that the node knows.
     pub fn overview(&self) -> Overview {
-        self.core.overview()
+        self.core.overview_at(self.now)
     }
 }

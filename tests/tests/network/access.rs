@@ -121,7 +121,7 @@ fn only_the_last_32_refused_nodes_are_remembered() {
     sim.run_for(secs(60));
     let refused = sim.overview(closed).refused;
     assert!(refused.iter().map(|it| &it.peer).eq(strangers[8..].iter().rev()));
-    assert!(refused[0].age >= secs(50) && refused.is_sorted_by_key(|it| it.age));
+    assert!(refused[31].age - refused[0].age == secs(31) && refused.is_sorted_by_key(|it| it.age));
 }
 
 #[test]

@@ -58,7 +58,7 @@ fn nfdc_shows_the_status_the_faces_the_routes_and_the_cache() {
 
     for (command, shown) in [
         ("status", "version=namecast-"),
-        ("status report", "prefix=/served/499"),
+        ("status report", "/served/499 routes="),
         ("status report xml", "<prefix>/served/499</prefix>"),
         ("face list", "remote=quic://127.0.0.1:"),
         ("face list scheme ws", "remote=ws://127.0.0.1:"),

@@ -10,9 +10,9 @@ use namecast_names::PublicKey;
 
 pub(super) use self::refusals::Refusals;
 pub use self::refusals::RefusedLink;
-use super::KeyConflict;
 use super::network::Network;
 use super::replicas::Replicas;
+use super::{Core, KeyConflict};
 use crate::collection::{Definition, RootHash};
 use crate::direct::DirectStatus;
 use crate::routing::Refusal;
@@ -55,6 +55,13 @@ pub struct CollectionInfo {
     pub entries: usize,
     /// Its entries and tombstones together.
     pub slots: usize,
+}
+
+impl Core {
+    /// As [`Core::overview`], with ages as they are at `now` and not at its last input.
+    pub(crate) fn overview_at(&self, now: Instant) -> Overview {
+        Overview::new(now, &self.network, &self.replicas)
+    }
 }
 
 impl Overview {
