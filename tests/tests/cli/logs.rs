@@ -162,3 +162,17 @@ fn only_a_trimmable_collection_is_trimmed() {
     append(&daemon, "secrets", "1\n2\n");
     assert_eq!(daemon.ok("collection trim secrets log --keep 1"), "trimmed 1 lines");
 }
+
+#[test]
+fn a_trim_shrinks_the_store_of_every_replica() {
+    let (ann, bob) = pair();
+    ann.ok("collection create logs --trimmable");
+    bob.ok(&format!("collection join {}", ann.ok("collection invite logs")));
+    append(&ann, "logs", format!("{}\n", "x".repeat(6000)).repeat(2000));
+    eventually("the copy", || (bob.row("collection root logs")["entries"] == 2000).then_some(()));
+    let size = |daemon: &Daemon| fs::metadata(daemon.home().join("store.redb")).unwrap().len();
+    eventually("the copy on disk", || (size(&bob) > 12_000_000).then_some(()));
+
+    ann.ok("collection trim logs log --keep 10");
+    eventually("small stores", || (size(&ann).max(size(&bob)) < 4_000_000).then_some(()));
+}
