@@ -19,7 +19,7 @@ pub(crate) use self::matching::Matching;
 pub(crate) use self::pattern::steps;
 pub use self::pattern::{Pattern, PatternError};
 pub(crate) use self::source::{
-    MAX_RETAINED_NAME, RETAINED_PATH, Source, retained_collection, retained_prefix,
+    Keeper, MAX_RETAINED_NAME, RETAINED_PATH, Source, retained_collection, retained_topic,
 };
 use crate::collection::Definition;
 use crate::feed::Update;

@@ -6,6 +6,7 @@ use super::pattern::steps;
 use crate::collection::{Definition, MAX_NAME};
 
 const RETAINED: Component = Component::keyword("retained");
+const CLEARED: Component = Component::keyword("cleared");
 /// What follows a topic's name in that of the collection with its retained value.
 const RETAINED_SUFFIX: &str = "/.retained";
 pub(crate) const MAX_RETAINED_NAME: usize = MAX_NAME - RETAINED_SUFFIX.len();
@@ -17,7 +18,22 @@ pub(crate) const RETAINED_PATH: &str = "value";
 pub(crate) enum Source {
     Member(FeedName),
     /// The node that keeps its retained value.
-    Keeper(PublicKey),
+    Keeper(Keeper),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct Keeper {
+    pub(crate) node: PublicKey,
+    /// Someone has removed the value. A listener that does not count that author still hears it.
+    pub(crate) is_cleared: bool,
+}
+
+impl Keeper {
+    /// What it announces for `topic`.
+    pub(crate) fn prefix(self, root: &Name, topic: &str) -> Name {
+        let last = if self.is_cleared { CLEARED } else { RETAINED };
+        root.child(&self.node).join(&steps(topic).collect()).child(last)
+    }
 }
 
 impl Source {
@@ -27,7 +43,7 @@ impl Source {
         let rest = rest.strip_prefix(root)?;
         let key = rest.get(0)?.as_key()?;
         let source = match last {
-            RETAINED => Self::Keeper(key),
+            RETAINED | CLEARED => Self::Keeper(Keeper { node: key, is_cleared: last == CLEARED }),
             _ => Self::Member(prefix.clone().try_into().ok()?),
         };
         let steps = rest.components().skip(1).map(|step| {
@@ -47,13 +63,8 @@ pub(crate) fn retained_collection(topic: &str) -> Definition {
     Definition::new(&(steps(topic).collect::<Vec<_>>().join("/") + RETAINED_SUFFIX))
 }
 
-/// What `keeper` announces while it holds a value in `collection`, if that is for a retained one.
-pub(crate) fn retained_prefix(
-    root: &Name,
-    keeper: PublicKey,
-    collection: &Definition,
-) -> Option<Name> {
+/// The topic whose retained value is in `collection`, if it is for one.
+pub(crate) fn retained_topic(collection: &Definition) -> Option<&str> {
     let topic = collection.name().strip_suffix(RETAINED_SUFFIX)?;
-    let prefix = || root.child(&keeper).join(&steps(topic).collect()).child(RETAINED);
-    (*collection == retained_collection(topic)).then(prefix)
+    (*collection == retained_collection(topic)).then_some(topic)
 }

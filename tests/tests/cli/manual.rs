@@ -24,6 +24,21 @@ fn the_getting_started_page_can_be_typed_in() {
 }
 
 #[test]
+fn the_page_on_topics_can_be_typed_in() {
+    Terminal::open().follow(include_str!("../../../docs/topics.md"));
+}
+
+#[test]
+fn the_page_on_services_can_be_typed_in() {
+    Terminal::open().follow(include_str!("../../../docs/services.md"));
+}
+
+#[test]
+fn the_page_on_collections_can_be_typed_in() {
+    Terminal::open().follow(include_str!("../../../docs/collections.md"));
+}
+
+#[test]
 fn the_readme_can_be_typed_in() {
     Terminal::open().follow(README);
 }

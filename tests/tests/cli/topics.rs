@@ -3,6 +3,7 @@
 use std::io::Write;
 use std::process::Stdio;
 
+use namecast::MAX_LARGE_VALUE;
 use namecast_tests::{Daemon, free_port};
 use tempfile::tempdir;
 
@@ -84,12 +85,12 @@ fn a_stranger_s_bytes_stay_text() {
 fn a_line_that_is_too_long_is_named_with_the_limit() {
     let daemon = Daemon::start(&[]);
     let mut publisher = daemon.spawn("pub chat");
-    publisher.write_line(&"x".repeat(8000));
     publisher.write_line(&"x".repeat(8001));
+    publisher.write_line(&"x".repeat(MAX_LARGE_VALUE + 1));
     let finished = publisher.wait();
     assert_eq!(finished.status.code(), Some(1));
     assert_has(&finished.stderr, "line 2");
-    assert_has(&finished.stderr.replace(',', ""), "8000");
+    assert_has(&finished.stderr, "32 MiB");
 }
 
 #[test]

@@ -7,6 +7,7 @@ mod future;
 mod healing;
 mod hostile;
 mod maps;
+mod patterns;
 mod scale;
 mod topics;
 mod twins;

@@ -1,5 +1,5 @@
 use namecast::sim::{AppId, Link, NodeId, Simulator};
-use namecast::{Error, MAX_VALUE, TopicEvent};
+use namecast::{Error, MAX_LARGE_VALUE, MAX_VALUE, TopicEvent};
 
 use crate::network::{TopicApp, all_hear_each_other, leaf_of, ms, secs};
 
@@ -116,11 +116,42 @@ fn members_on_one_node_and_one_key_on_two_nodes_all_hear_each_other() {
 }
 
 #[test]
-fn a_value_too_large_is_refused_at_the_call_and_the_largest_arrives() {
+fn a_value_too_large_is_refused_at_the_call_and_any_other_arrives() {
     let (mut sim, _, [speaker, listener]) = room(0);
-    let error = say(&mut sim, speaker, &[0; MAX_VALUE + 1]).unwrap_err();
-    assert!(error.to_string().contains("8,000"), "{error}");
-    say(&mut sim, speaker, &[0; MAX_VALUE]).unwrap();
-    sim.run_for(ms(20));
-    assert!(sim.app(listener).newest.values().all(|(_, value)| value.len() == MAX_VALUE));
+    let error = say(&mut sim, speaker, &vec![0; MAX_LARGE_VALUE + 1]).unwrap_err();
+    assert!(error.to_string().contains("32 MiB"), "{error}");
+    for len in [MAX_VALUE, MAX_VALUE + 1, MAX_LARGE_VALUE, 1] {
+        let value: Vec<_> = (0..=250).cycle().take(len).collect();
+        say(&mut sim, speaker, &value).unwrap();
+        let has_it =
+            |sim: &Simulator| sim.app(listener).newest.values().all(|it| it.1.len() == len);
+        assert!(sim.run_until(secs(5), has_it), "{len} bytes");
+        assert!(sim.app(listener).newest.values().all(|it| it.1 == value));
+    }
+}
+
+#[test]
+fn large_values_that_come_faster_than_a_link_carries_them_still_arrive_and_so_does_the_last() {
+    let (mut sim, router, [speaker]) = room(0);
+    let slow = sim.add_leaf();
+    sim.link(slow, router, Link::new(ms(10)).bandwidth(8e6));
+    let listener = sim.spawn(slow, TopicApp::quiet("a/room"));
+    for round in 0..50 {
+        say(&mut sim, speaker, &vec![round; 500_000]).unwrap();
+        sim.run_for(ms(100));
+    }
+    assert!((4..12).contains(&sim.app(listener).updates), "{}", sim.app(listener).updates);
+    sim.run_for(secs(3));
+    assert!(sim.app(listener).newest.values().all(|it| it.1[0] == 49));
+    assert_eq!(sim.app(listener).left_count(), 0);
+}
+
+#[test]
+fn a_late_joiner_has_a_large_value_when_it_is_told_that_it_has_caught_up() {
+    let (mut sim, router, [speaker]) = room(0);
+    say(&mut sim, speaker, &vec![1; 1_000_000]).unwrap();
+    sim.run_for(secs(60));
+    let late = enter(&mut sim, router);
+    assert!(sim.run_until(secs(2), |sim| is_synced(sim.app(late))));
+    assert_eq!(sim.app(late).newest.values().map(|it| it.1.len()).sum::<usize>(), 1_000_000);
 }

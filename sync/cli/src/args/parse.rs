@@ -46,7 +46,7 @@ impl FromStr for PingTarget {
     }
 }
 
-pub(super) fn topic(text: &str) -> Result<String, &'static str> {
+pub(crate) fn topic(text: &str) -> Result<String, &'static str> {
     if text.is_empty() || text.starts_with('/') {
         return Err("a topic is a plain name without a leading /, such as room/temperature");
     }

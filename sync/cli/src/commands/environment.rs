@@ -59,7 +59,7 @@ impl Environment {
         Ok(root.into_iter().fold(node, NodeBuilder::root))
     }
 
-    fn home_path(&self) -> Result<PathBuf> {
+    pub(super) fn home_path(&self) -> Result<PathBuf> {
         let usual = || Some(ProjectDirs::from("", "", "namecast")?.data_dir().to_owned());
         let home = self.home.clone().or_else(usual);
         Ok(std::path::absolute(home.context("this user has no home folder; pass --home DIR")?)?)

@@ -49,7 +49,9 @@ pub(in crate::api) async fn list(node: &Node, pattern: &Pattern) -> Result<Vec<T
 impl App for Lister {
     fn handle(&mut self, cx: &mut Context<'_>, event: Event) {
         let Some(search) = &mut self.search else { return };
-        if let Some((topic, source, is_live)) = search.handle(cx, event) {
+        if let Some((topic, source, is_live)) = search.handle(cx, event)
+            && !matches!(source, Source::Keeper(keeper) if keeper.is_cleared)
+        {
             let mut sources = self.sources.remove(&topic).unwrap_or_default();
             _ = if is_live { sources.insert(source) } else { sources.remove(&source) };
             self.sources.extend((!sources.is_empty()).then_some((topic, sources)));

@@ -66,8 +66,8 @@ impl Call {
         let (service, mut large) = (ServiceName::new(service)?, ServedValues::default());
         feed::check_large_len(value)?;
         let nonce = format!("{:016x}", cx.rng().u64(..));
-        let keys = options.from.iter().copied().map(Some);
-        let keys = keys.chain(options.from.is_empty().then_some(None));
+        let keys = options.from.iter().flatten().copied().map(Some);
+        let keys = keys.chain(options.from.is_none().then_some(None));
         let names = keys.map(|key| (service.prefix(cx.root(), key).child(nonce.as_str()), key));
         let mut call = Self {
             stage: Stage::Finding {
@@ -113,6 +113,7 @@ impl Call {
     fn advance(&mut self, cx: &mut Context<'_>) {
         match self.stage {
             Stage::Over(_) => {}
+            _ if self.names() == 0 => self.fail(CallError::NoServer),
             _ if self.deadline <= cx.now() => {
                 let never_left =
                     matches!(self.stage, Stage::Finding { .. }) && self.is_dialling(cx);

@@ -24,7 +24,7 @@ use crate::error::Error;
 #[must_use]
 pub struct CallOptions {
     timeout: Duration,
-    from: Vec<PublicKey>,
+    from: Option<Vec<PublicKey>>,
 }
 
 /// The answer to a call.
@@ -66,7 +66,7 @@ pub enum CallError {
 
 impl Default for CallOptions {
     fn default() -> Self {
-        Self { timeout: Duration::from_secs(10), from: Vec::new() }
+        Self { timeout: Duration::from_secs(10), from: None }
     }
 }
 
@@ -76,9 +76,10 @@ impl CallOptions {
         Self { timeout, ..self }
     }
 
-    /// Asks only servers that sign with one of `keys`, and takes no other's reply.
+    /// Asks only servers that sign with one of `keys`, and takes no other's reply. With no
+    /// key, no server will do.
     pub fn from(mut self, keys: impl IntoIterator<Item = PublicKey>) -> Self {
-        self.from.extend(keys);
+        self.from.get_or_insert_default().extend(keys);
         self
     }
 }

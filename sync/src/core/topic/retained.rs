@@ -10,7 +10,7 @@ use crate::collection::{Entry, Replica, SliceHash};
 use crate::core::Context;
 use crate::feed::Update;
 use crate::object::ObjectRef;
-use crate::topic::{Naming, RETAINED_PATH, retained_collection};
+use crate::topic::{Keeper, Naming, RETAINED_PATH, retained_collection};
 
 /// The most that one pattern follows: half of what a relay lets one neighbour join.
 const MAX_TOPICS: usize = 8192;
@@ -29,7 +29,7 @@ pub(super) struct Retained {
 
 struct KeptTopic {
     name: String,
-    keepers: BTreeSet<PublicKey>,
+    keepers: BTreeSet<Keeper>,
     /// The author and sequence of the value that was last reported.
     reported: Option<(PublicKey, u64)>,
 }
@@ -39,7 +39,7 @@ impl Retained {
         &mut self,
         cx: &mut Context<'_>,
         name: String,
-        keeper: PublicKey,
+        keeper: Keeper,
         is_live: bool,
     ) {
         let definition = retained_collection(&name);
@@ -108,7 +108,10 @@ impl Retained {
             (update.topic, update.retained) = (topic.name.clone(), true);
             // Its author is probably asleep.
             let object = entry.object().zip(topic.keepers.first());
-            return Some((update, object.map(|(object, &holder)| ObjectRef { holder, ..object })));
+            return Some((
+                update,
+                object.map(|(object, keeper)| ObjectRef { holder: keeper.node, ..object }),
+            ));
         }
     }
 

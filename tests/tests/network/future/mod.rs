@@ -118,7 +118,7 @@ fn unknown_features_are_listed_and_only_plain_names_count() {
     let name = namecast::Name::from_iter(["localhop", "namecast", "features", "warp", "\x1b[2J"]);
     peer.send_notices(&mut sim, &[payload::encode(&(4u8, name)).into()]);
     let features: Vec<_> = sim.overview(relay).features.into_values().collect();
-    assert_eq!(features, [&["extensions", "symbols"][..], &["warp"]]);
+    assert_eq!(features, [&["extensions", "symbols", "topics"][..], &["warp"]]);
 }
 
 #[test]
