@@ -44,12 +44,14 @@ impl Lock {
         let same_stamp = meta.remove(STAMP_KEY)?.is_none_or(|known| known.value() == stamp);
         if !(same_file && same_stamp) {
             meta.insert(FILE_KEY, file)?;
+            let mut was_marked = false;
             for slice in tables::kept(store)? {
-                if tables::records_mut(store, &slice)?.remove(&b""[..])?.is_some() {
-                    warn!(
-                        "this home is a copy, so writes that it had not yet synced may lose to older ones"
-                    );
-                }
+                was_marked |= tables::records_mut(store, &slice)?.remove(&b""[..])?.is_some();
+            }
+            if was_marked {
+                warn!(
+                    "this home is a copy, so writes that it had not yet synced may lose to older ones"
+                );
             }
         }
         Ok(())
