@@ -56,8 +56,7 @@ async fn backup(env: &Environment, file: &Path) -> Result<()> {
 fn destination(env: &Environment, file: &Path) -> Result<PathBuf> {
     let Ok(existing) = file.canonicalize() else { return Ok(std::path::absolute(file)?) };
     ensure!(existing.is_file(), "it is not a plain file; name one, or - for standard output");
-    let is_in_home =
-        env.daemon()?.home().canonicalize().is_ok_and(|home| existing.starts_with(home));
+    let is_in_home = env.home_path()?.canonicalize().is_ok_and(|home| existing.starts_with(home));
     ensure!(!is_in_home, "a backup may not replace a file of the home; save it elsewhere");
     Ok(existing)
 }
@@ -81,7 +80,7 @@ fn restore(env: &Environment, file: &Path) -> Result<()> {
     } else {
         Box::new(File::open(file).with_context(|| input::unreadable(file))?)
     };
-    let home = Home::restore(env.daemon()?.home(), backup)
+    let home = Home::restore(env.home_path()?, backup)
         .with_context(|| format!("cannot restore {}", file.display()))?;
     let (path, node) = (home.path().to_string_lossy(), home.node_key()?.public());
     let line = format!("restored the node {node} into {path}");

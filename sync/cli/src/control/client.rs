@@ -57,10 +57,6 @@ impl Daemon {
         Ok(Self { endpoint, sockets, _monitor: monitor })
     }
 
-    pub(crate) fn home(&self) -> &Path {
-        &self.endpoint.home
-    }
-
     /// Where it takes NDN clients.
     pub(crate) fn address(&self) -> Address {
         self.sockets.ndn()

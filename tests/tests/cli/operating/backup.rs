@@ -22,7 +22,8 @@ fn mode(path: impl AsRef<Path>) -> u32 {
 #[test]
 fn a_restored_home_has_the_keys_the_collections_and_the_objects() {
     let (mut daemon, folder) = (Daemon::start(&[]), tempdir().unwrap());
-    let [file, home, copy] = ["backup.tar", "new/home", "copy"].map(|it| folder.path().join(it));
+    let long = if cfg!(target_os = "linux") { "long/".repeat(30) } else { "new/home".to_owned() };
+    let [file, home, copy] = ["backup.tar", &long, "copy"].map(|it| folder.path().join(it));
     let large = save(&daemon, "large", noise(3_000_000));
     daemon.ok("key new alice");
     daemon.ok("collection create diary --private");
