@@ -2,6 +2,7 @@
 
 mod daemons;
 mod entries;
+mod folder;
 mod idle;
 mod large;
 mod object;
@@ -10,7 +11,7 @@ mod private;
 mod relay;
 
 /// Each part's name, and whether it runs when none is named.
-pub(crate) const PARTS: [(&str, bool, fn()); 8] = [
+pub(crate) const PARTS: [(&str, bool, fn()); 9] = [
     ("entries", true, entries::measure),
     ("million", true, || large::measure(1_000_000)),
     ("ten-million", false, || large::measure(10_000_000)),
@@ -19,4 +20,5 @@ pub(crate) const PARTS: [(&str, bool, fn()); 8] = [
     ("lossy", true, object::measure_lossy),
     ("relay", true, relay::measure),
     ("private", true, private::measure),
+    ("folder", true, folder::measure),
 ];
