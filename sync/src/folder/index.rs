@@ -38,6 +38,8 @@ const SLACK: usize = 1024;
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(super) struct Record {
     pub(super) content: Content,
+    /// Whatever replaces it has a higher sequence than this.
+    pub(super) sequence: u64,
     /// A file with this stamp has that content, and need not be read.
     pub(super) stamp: Option<Stamp>,
     /// The conflicting versions that a pull has saved as copies.
@@ -84,8 +86,8 @@ enum Update {
 }
 
 impl Record {
-    pub(super) fn new(content: Content, stamp: Option<Stamp>) -> Self {
-        Self { content, stamp, copied: Vec::new() }
+    pub(super) fn new(content: Content, sequence: u64, stamp: Option<Stamp>) -> Self {
+        Self { content, sequence, stamp, copied: Vec::new() }
     }
 
     /// Whether the folder has had the version with this hash, so that a push may replace it.
@@ -256,7 +258,7 @@ mod tests {
     }
 
     fn add(index: &mut Index, path: &str) {
-        index.set(path, Some(Record::new(Content::FOLDER, None)));
+        index.set(path, Some(Record::new(Content::FOLDER, 0, None)));
         index.save().unwrap();
     }
 

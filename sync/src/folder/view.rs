@@ -6,8 +6,9 @@ use std::ops::Bound;
 use namecast_names::PublicKey;
 
 use super::FolderError;
-use super::index::Index;
+use super::index::{Index, Record};
 use super::layout::{self, Content, HASHED, Kind, META, Meta};
+use super::tree::Stamp;
 use crate::collection::Entry;
 use crate::{Collection, Listed};
 
@@ -16,7 +17,8 @@ pub(super) struct View {
     pub(super) files: BTreeMap<String, Versions>,
     /// The entries that cannot be files, each with the reason.
     pub(super) refused: Vec<(String, String)>,
-    /// The highest sequence among this node's author's entries.
+    /// The highest sequence among the entries, and among those of this node's author.
+    pub(super) last: u64,
     pub(super) last_own: u64,
     collection: Collection,
 }
@@ -43,11 +45,13 @@ pub(super) struct Version {
 impl View {
     pub(super) fn read(collection: &Collection, index: &mut Index) -> Result<Self, FolderError> {
         let (files, refused) = Default::default();
-        let mut view = Self { files, refused, last_own: 0, collection: collection.clone() };
+        let mut view =
+            Self { files, refused, last: 0, last_own: 0, collection: collection.clone() };
         let (author, mut values) = (collection.author(), Vec::new());
         for listed in collection.scan("") {
             let listed = listed?;
             let entry = &listed.entry;
+            view.last = view.last.max(entry.sequence());
             if entry.author() == author {
                 view.last_own = view.last_own.max(entry.sequence());
             }
@@ -70,7 +74,16 @@ impl View {
 
     /// Whether somebody has removed `path`. One that is merely absent may have yet to arrive.
     pub(super) fn is_removed(&self, path: &str) -> bool {
-        self.files.get(path).is_none_or(|it| it.heads.is_empty()) && self.remover(path).is_some()
+        self.heads(path).is_empty() && self.remover(path).is_some()
+    }
+
+    /// Whether the version in `record` has gone without being replaced or removed, as when it was
+    /// revoked or its replica left. The folder may then have the only copy.
+    pub(super) fn has_lost(&self, path: &str, record: &Record) -> bool {
+        let is_older = |it: &Version| {
+            it.entry.sequence() <= record.sequence && it.content.hash != record.content.hash
+        };
+        self.heads(path).iter().all(is_older) && self.remover(path).is_none()
     }
 
     /// Whether a folder needs the name of the file at `path`.
@@ -79,6 +92,10 @@ impl View {
         let later = self.files.range::<str, _>((Bound::Included(&*folder), Bound::Unbounded));
         let mut below = later.take_while(|(path, _)| path.starts_with(&folder));
         below.any(|(_, versions)| !versions.heads.is_empty())
+    }
+
+    pub(super) fn heads(&self, path: &str) -> &[Version] {
+        self.files.get(path).map_or(&[], |versions| &versions.heads)
     }
 
     fn remover(&self, path: &str) -> Option<PublicKey> {
@@ -135,6 +152,13 @@ impl View {
         heads.sort_by_key(|entry| std::cmp::Reverse((entry.sequence(), entry.author())));
         versions.heads = heads.into_iter().map(|it| versions.version(path, it, index)).collect();
         versions.replaced = rest.iter().map(|it| (it.author(), it.sequence())).collect();
+    }
+}
+
+impl Version {
+    /// What the index says of a file that has this version.
+    pub(super) fn record(&self, stamp: Option<Stamp>) -> Record {
+        Record::new(self.content, self.entry.sequence(), stamp)
     }
 }
 

@@ -6,7 +6,7 @@ use super::Waiting;
 use super::writer::Writer;
 use crate::folder::error::Failure;
 use crate::folder::index::{Index, Record};
-use crate::folder::layout::{Content, Kind};
+use crate::folder::layout::{Content, Hash, Kind};
 use crate::folder::tree::{Stat, Tree};
 use crate::folder::view::{Version, View};
 use crate::folder::worker::Worker;
@@ -70,13 +70,13 @@ impl<'a> Pass<'a> {
             let outcome = self.remove(&path, options.delete);
             self.writer.worker.absorb(&path, outcome)?;
         }
-        for (path, _, versions) in files {
+        for (path, head, versions) in files {
             let restores = match restore {
                 Restore::All => true,
                 Restore::Only(paths) => paths.contains_key(path),
             };
             let outcome = match path.ends_with('/') {
-                true => self.folder(path, restores),
+                true => self.folder(path, head, restores),
                 false => self.file(path, &versions.heads, restores),
             };
             self.writer.worker.absorb(path, outcome)?;
@@ -92,12 +92,10 @@ impl<'a> Pass<'a> {
             return Ok(());
         };
         let content = self::content(tree, index.get(path), path, &stat)?;
-        if index.get(path).is_none_or(|old| old.content != content) {
-            return Ok(());
-        }
+        let Some(old) = index.get(path).filter(|old| old.content == content) else { return Ok(()) };
         if !may_delete {
             worker.summary.undeleted += u64::from(content.kind != Kind::Folder);
-            index.set(path, Some(Record::new(content, tree.trust(&stat))));
+            index.set(path, Some(Record::new(content, old.sequence, tree.trust(&stat))));
             return Ok(());
         }
         // Reading a large file takes long enough for somebody to edit it.
@@ -114,12 +112,10 @@ impl<'a> Pass<'a> {
         Ok(())
     }
 
-    fn folder(&mut self, path: &str, restores: bool) -> Result<(), Failure> {
+    fn folder(&mut self, path: &str, head: &Version, restores: bool) -> Result<(), Failure> {
         if restores || self.writer.index.get(path).is_none() {
             self.writer.make_folder(path)?;
-            self.writer
-                .index
-                .set(path, Some(Record::new(Content::FOLDER, Some(Default::default()))));
+            self.writer.index.set(path, Some(head.record(None)));
         }
         Ok(())
     }
@@ -145,7 +141,7 @@ impl<'a> Pass<'a> {
         let copied = self.save_copies(path, &mut heads, has_name, old.as_ref())?;
         let is_due = !is_current(&heads[0]) || (restores && found.is_none());
         let record = match &old {
-            _ if !has_name => Record::new(heads[0].content, None),
+            _ if !has_name => heads[0].record(None),
             Some(old) if !is_due => old.clone(),
             _ => self.replace(path, &mut heads[0], found, old.as_ref(), &copied)?,
         };
@@ -170,7 +166,7 @@ impl<'a> Pass<'a> {
         heads: &mut [Version],
         has_name: bool,
         old: Option<&Record>,
-    ) -> Result<Vec<[u8; 32]>, Failure> {
+    ) -> Result<Vec<Hash>, Failure> {
         let (named, mut copied) = (has_name.then_some(heads[0].content.hash), Vec::new());
         for head in heads {
             let hash = head.content.hash;
@@ -192,22 +188,23 @@ impl<'a> Pass<'a> {
         version: &mut Version,
         found: Option<Stat>,
         old: Option<&Record>,
-        copied: &[[u8; 32]],
+        copied: &[Hash],
     ) -> Result<Record, Failure> {
         let Some(stat) = found else {
             self.writer.write(path, version, None)?;
-            return Ok(Record::new(version.content, None));
+            return Ok(version.record(None));
         };
         let local = content(self.writer.tree, old, path, &stat)?;
         if local == version.content {
-            return Ok(Record::new(local, self.writer.tree.trust(&stat)));
+            return Ok(version.record(self.writer.tree.trust(&stat)));
         }
         let is_spare = local.kind != Kind::Folder
-            && (old.is_some_and(|old| old.content.hash == local.hash)
-                || version.content.hash == local.hash
+            && (old.is_some_and(|old| {
+                old.content.hash == local.hash && !self.view.has_lost(path, old)
+            }) || version.content.hash == local.hash
                 || copied.contains(&local.hash));
         self.writer.write(path, version, Some((stat, (!is_spare).then_some(local))))?;
-        Ok(Record::new(version.content, None))
+        Ok(version.record(None))
     }
 }
 

@@ -124,7 +124,8 @@ impl Push<'_> {
         self.worker.begin_pass();
         self.worker.summary.files =
             listing.found.keys().filter(|path| !path.ends_with('/')).count() as u64;
-        let unread = listing.found.iter().filter(|(path, stat)| self.known(path, stat).is_none());
+        let stamp = |path| self.index.get(path).and_then(|record| record.stamp);
+        let unread = listing.found.iter().filter(|(path, stat)| stamp(path) != Some(stat.stamp));
         self.worker.meter.set(0, unread.map(|(_, stat)| stat.stamp.size).sum());
         for (path, reason) in &listing.refused {
             self.worker.skip(path, reason.clone());
@@ -143,42 +144,45 @@ impl Push<'_> {
         self.batcher.commit(self.worker, self.index, self.tree)
     }
 
-    /// A file's content, if it need not be read.
-    fn known(&self, path: &str, stat: &Stat) -> Option<Content> {
-        self.index.get(path).filter(|it| it.stamp == Some(stat.stamp)).map(|it| it.content)
-    }
-
     fn put(&mut self, path: &str, stat: &Stat) -> Result<(), Failure> {
         if stat.stamp.size > self.object_quota {
             return Err(Failure::Skip(CollectionError::ObjectsFull(self.object_quota).to_string()));
         }
-        let mut versions = self.view.files.get(path).cloned().unwrap_or_default();
-        let is_absent = versions.heads.is_empty()
-            && (self.index.get(path).is_none() || !self.view.is_removed(path));
-        let (content, bytes) = match self.known(path, stat) {
-            Some(content) if !is_absent => (content, None),
+        let (old, stamp) = (self.index.get(path).cloned(), self.tree.trust(stat));
+        let held = old.as_ref().filter(|old| !self.view.has_lost(path, old));
+        let (content, bytes) = match held {
+            Some(held) if held.stamp == Some(stat.stamp) => (held.content, None),
             _ => self.tree.read(path, stat)?,
         };
-        let (old, new) =
-            (self.index.get(path).cloned(), Record::new(content, self.tree.trust(stat)));
-        if let Some(old) = old.as_ref().filter(|old| old.content == content && !is_absent) {
-            return self.resolve(path, &versions, old, new);
+        match held.filter(|held| held.content == content) {
+            Some(held) => self.resolve(path, held, Record::new(content, held.sequence, stamp)),
+            None => self.write(path, stat, (content, bytes), old),
         }
-        self.identify(&mut versions, Some(stat.stamp.size))?;
-        let is_known = |head: &Version| {
-            head.content.hash == content.hash
-                || old.as_ref().is_some_and(|it| it.knows(&head.content.hash))
+    }
+
+    /// Writes a file that is new or has changed, unless the collection has it already.
+    fn write(
+        &mut self,
+        path: &str,
+        stat: &Stat,
+        (content, bytes): (Content, Option<Bytes>),
+        old: Option<Record>,
+    ) -> Result<(), Failure> {
+        let (versions, stamp) =
+            (self.versions(path, Some(stat.stamp.size))?, self.tree.trust(stat));
+        let is_known = |Version { content: it, .. }: &Version| {
+            it.hash == content.hash || old.as_ref().is_some_and(|old| old.knows(&it.hash))
         };
-        let mut known = versions.heads.iter().filter(|head| is_known(head)).peekable();
-        if known.peek().is_some() && known.all(|head| head.content == content) {
-            self.index.set(path, Some(new));
+        let mut known = versions.heads.iter().filter(|head| is_known(head));
+        if let Some(same) = known.clone().next().filter(|_| known.all(|it| it.content == content)) {
+            self.index.set(path, Some(same.record(stamp)));
             return Ok(());
         }
         self.check_rivals(path, versions.heads.iter().filter(|head| !is_known(head)))?;
         let body = self.body(path, stat, content, bytes, &versions)?;
         let kind = if content.kind == Kind::Folder { Kind::File } else { content.kind };
         let meta = Meta { kind, ..self.replacing(path, &versions, is_known) };
-        self.stage(path, &versions, meta, body, Some(new))
+        self.stage(path, meta, body, Some(Record::new(content, self.view.last, stamp)))
     }
 
     fn remove(&mut self, path: &str) -> Result<(), Failure> {
@@ -187,8 +191,7 @@ impl Push<'_> {
         if self.tree.stat(path)?.is_some_and(is_same_type) {
             return Ok(());
         }
-        let mut versions = self.view.files.get(path).cloned().unwrap_or_default();
-        self.identify(&mut versions, None)?;
+        let versions = self.versions(path, None)?;
         let is_known =
             |it: &Version| self.index.get(path).is_some_and(|old| old.knows(&it.content.hash));
         // An edit that the folder has not seen beats its removal.
@@ -198,36 +201,36 @@ impl Push<'_> {
         }
         let meta =
             Meta { removed: !path.ends_with('/'), ..self.replacing(path, &versions, is_known) };
-        self.stage(path, &versions, meta, Body::Removed, None)
+        self.stage(path, meta, Body::Removed, None)
     }
 
     /// Ends the conflicts at an unchanged path whose copies a pull has saved. Those are now files
     /// like any other, or were deleted on purpose.
-    fn resolve(
-        &mut self,
-        path: &str,
-        versions: &Versions,
-        old: &Record,
-        new: Record,
-    ) -> Result<(), Failure> {
-        let is_copied =
-            |it: &&Version| it.content != old.content && old.copied.contains(&it.content.hash);
-        let mut copied = versions.heads.iter().skip(1).filter(is_copied).peekable();
-        if copied.peek().is_none() {
+    fn resolve(&mut self, path: &str, old: &Record, new: Record) -> Result<(), Failure> {
+        let copied =
+            self.view.heads(path).iter().skip(1).filter(|it| old.copied.contains(&it.content.hash));
+        let copied: Vec<_> = copied.map(|it| (it.entry.author(), it.entry.sequence())).collect();
+        if copied.is_empty() {
             self.index.set(path, Some(new));
             return Ok(());
         }
-        let mut meta = versions.meta(self.worker.collection.author()).cloned().unwrap_or_default();
-        meta.replaces.extend(copied.map(|it| (it.entry.author(), it.entry.sequence())));
-        self.stage(path, versions, meta, Body::Unchanged, Some(new))
+        let mut meta = self.own_meta(path).cloned().unwrap_or_default();
+        meta.replaces.extend(copied);
+        self.stage(path, meta, Body::Unchanged, Some(new))
     }
 
-    /// An object that cannot be fetched stays opaque, and so counts as another version.
-    fn identify(&mut self, versions: &mut Versions, size: Option<u64>) -> Result<(), FolderError> {
+    /// The versions at `path`, ready to be compared with a file of `size` bytes. An object that
+    /// cannot be fetched stays opaque, and so counts as another version.
+    fn versions(&mut self, path: &str, size: Option<u64>) -> Result<Versions, FolderError> {
+        let mut versions = self.view.files.get(path).cloned().unwrap_or_default();
         match objects::identify(self.worker, self.index, &mut versions.heads, size) {
             Err(Failure::Fatal(error)) => Err(error),
-            _ => Ok(()),
+            _ => Ok(versions),
         }
+    }
+
+    fn own_meta(&self, path: &str) -> Option<&Meta> {
+        self.view.files.get(path)?.meta(self.worker.collection.author())
     }
 
     /// Another author's version stays beside the new one, but an author has only one.
@@ -291,15 +294,13 @@ impl Push<'_> {
     fn stage(
         &mut self,
         path: &str,
-        versions: &Versions,
         mut meta: Meta,
         body: Body,
         record: Option<Record>,
     ) -> Result<(), Failure> {
         let needs_path = meta != Meta::default() || layout::entry_path(path) != path;
         meta.path = (needs_path && layout::is_long(path)).then(|| path.to_owned());
-        let old = versions.meta(self.worker.collection.author());
-        let change = Change::new(self.worker, path, (old, meta), body, record)?;
+        let change = Change::new(self.worker, path, (self.own_meta(path), meta), body, record)?;
         Ok(self.batcher.add(change, self.worker, self.index, self.tree)?)
     }
 }

@@ -142,3 +142,22 @@ fn a_moved_folder_s_first_push_replaces_its_author_s_files() {
     site.ok("folder push moved box");
     assert_eq!(site.ok("collection get box page"), "new");
 }
+
+#[test]
+fn an_edit_that_the_collection_has_lost_is_not_lost_from_the_folder() {
+    for command in ["folder push dir box", "folder pull box dir"] {
+        let (mut ann, mut bob) = Site::sharing(&[("notes", "0")]);
+        ann.daemon.process.terminate();
+        bob.write("notes", "bob");
+        bob.push();
+        bob.ok("collection leave box");
+        ann.daemon.restart();
+        bob.daemon.restart();
+        bob.ok("collection join box");
+        settle(&ann, &bob);
+
+        assert_eq!(paths(&bob.rows(command), "conflict"), ["notes"]);
+        bob.pull_from(&ann, "");
+        assert!(bob.tree().values().any(|text| text == "bob"));
+    }
+}
