@@ -217,11 +217,10 @@ impl Node {
         Ok(Operation::unit(async move { Ok(node.remove_object(&object).await?) }))
     }
 
-    fn shutdown(&self) -> Operation {
+    /// It goes on if its caller is cancelled, as a handler is that closes its own node.
+    fn shutdown(&self) -> Result<Operation> {
         let node = self.0.clone();
-        Operation::unit(async move {
-            node.shutdown().await;
-            Ok(())
-        })
+        let task = runtime()?.spawn(async move { node.shutdown().await });
+        Ok(Operation::unit(task.map_err(Failure::other)))
     }
 }

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 import pytest
+from waiting import peer_in_state
 
 import namecast
 from namecast import ClosedError, InvalidError, NamecastError, Node, StorageError, TooLargeError
@@ -62,8 +63,7 @@ async def test_a_secret_gives_the_same_author(alone: Node) -> None:
 async def test_peers_come_and_go(relay: Node, alone: Node) -> None:
     [address] = relay.listeners
     alone.add_peer(address)
-    await alone.connected()
-    assert alone.peers() == [namecast.Peer(address, "connected", None)]
+    assert await peer_in_state(alone, "connected") == namecast.Peer(address, "connected", None)
     assert [alone.remove_peer(address), alone.remove_peer(address)] == [True, False]
     assert alone.peers() == []
 
@@ -102,13 +102,14 @@ async def test_only_what_others_see_outlives_its_references(alone: Node) -> None
     assert watch() is None
 
 
-async def test_closed_handles_give_their_faces_back(alone: Node) -> None:
-    kept = []
-    for _ in range(4200):
-        async with alone.listen_to("room") as topic:
-            kept.append(topic)
-    with pytest.raises(ClosedError):
-        kept[0].set("late")
+async def test_a_handler_can_close_its_own_node(alone: Node) -> None:
+    server = await namecast.start(listen="127.0.0.1:0")
+    await server.serve("stop", lambda _: server.close())
+    alone.add_peer(server.listeners[0])
+    await peer_in_state(alone, "connected")
+    with pytest.raises(namecast.CallError):
+        await alone.call("stop")
+    assert (await peer_in_state(alone, "failed")).reason == "the peer closed the link"
 
 
 async def test_the_log_follows_the_loggers_level(caplog: pytest.LogCaptureFixture) -> None:
@@ -118,7 +119,7 @@ async def test_the_log_follows_the_loggers_level(caplog: pytest.LogCaptureFixtur
             namecast.start(listen="127.0.0.1:0") as relay,
             namecast.start(peers=relay.listeners) as node,
         ):
-            await node.connected()
+            await peer_in_state(node, "connected")
         assert ("connected to" in caplog.text) == is_shown
 
 

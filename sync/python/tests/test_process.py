@@ -6,8 +6,9 @@ import textwrap
 
 import pytest
 from programs import Program, Programs
+from waiting import peer_in_state
 
-from namecast import Left, Node
+from namecast import Node
 
 
 async def run(programs: Programs, body: str, after: str = "") -> Program:
@@ -41,31 +42,38 @@ async def test_ctrl_c_ends_any_wait(programs: Programs, wait: str) -> None:
     assert "Warning" not in errors
 
 
-async def test_an_exit_closes_open_nodes_quietly(programs: Programs, relay: Node) -> None:
-    body = f"""
-        node = await namecast.start(peers={relay.listeners}, home='home')
+async def test_an_exit_closes_open_nodes_quietly(programs: Programs, alone: Node) -> None:
+    body = """
+        node = await namecast.start(listen='127.0.0.1:0', home='home')
         await node.serve('echo', lambda request: request.value)
         notes = await node.collection('notes')
-        print(len(notes.log('runs')))
         await notes.append('runs', 'one more')
         await notes.watch()
-        await anext((await node.join('room', 'here')).updates())
+        print(node.listeners[0], len(notes.log('runs')))
+        await anext((await node.join('room')).updates())
         """
-    room = await relay.join("room", "welcome")
-    for earlier_runs in range(2):
-        assert await (await run(programs, body)).end() == (0, f"{earlier_runs}\n", "")
-    assert await anext(event async for event in room if isinstance(event, Left))
+    for runs in "12":
+        program = await run(programs, body)
+        address, lines = (await program.line_with("127.0.0.1")).split()
+        assert lines == runs
+        alone.add_peer(address)
+        await peer_in_state(alone, "connected")
+        async with alone.join("room", "goodbye"):
+            assert (await peer_in_state(alone, "failed")).reason == "the peer closed the link"
+        assert await program.end() == (0, "", "")
+        alone.remove_peer(address)
 
 
-async def test_a_warning_reaches_standard_error(programs: Programs) -> None:
-    body = """
-        node = await namecast.start(peers=f'unix://{__import__("os").getcwd()}/nobody.sock')
+async def test_a_warning_reaches_standard_error_as_text(programs: Programs) -> None:
+    body = r"""
+        import os
+        node = await namecast.start(peers=f'unix://{os.getcwd()}/no\x1b[2J\rbody.sock')
         while node.peers()[0].state != 'failed':
             await asyncio.sleep(0.01)
         """
     status, _, errors = await (await run(programs, body)).end()
     assert status == 0
-    assert "nobody.sock" in errors
+    assert r"no\x1b[2J\x0dbody.sock" in errors
     assert "still trying" in errors
 
 
