@@ -78,3 +78,10 @@ test("a service that is closed answers what it had taken, and then nobody serves
       .then((it) => it === "no-server"),
   );
 });
+
+test("the command line calls a server in JavaScript", async (t) => {
+  const server = await startNode(t, { peers });
+  server.serve("shout", ({ text }) => text.toUpperCase());
+  assert.equal((await server.call("shout", "itself")).text, "ITSELF");
+  await until(async () => (await daemon.command("call", "shout", "hi").catch(String)) === "HI");
+});

@@ -116,7 +116,6 @@ impl Collection {
     /// For a private collection it is sealed as it is read. One from [`Node::hold_object`] can be
     /// written there too, but is then stored twice, once in the clear.
     pub async fn hold_object(&self, reader: impl AsyncRead + Unpin) -> Result<HeldObject, Error> {
-        self.observer.write(|_, _| Ok(()))?;
         let key = self.definition.is_private().then(|| ObjectKey(crate::generate_key().secret()));
         self.store().add_object(reader, key).await
     }
