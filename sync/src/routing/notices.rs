@@ -24,8 +24,12 @@ use crate::topic::Pattern;
 /// fragmented and a loss costs little.
 const BATCH_BYTES: usize = 900;
 
-/// The largest notice that still fits a message after a nearly full batch and the header.
-const MAX_NOTICE: usize = MAX_MESSAGE - BATCH_BYTES - 32;
+/// A backlog would take a round trip for every few notices. So while there is one, each batch that
+/// arrives at its first try doubles the next, this many times at most.
+const MAX_DOUBLINGS: u32 = 3;
+
+/// What fits a message after its header.
+const MAX_BATCH: usize = MAX_MESSAGE - 32;
 
 /// The most notices queued for a neighbour. Past that, its link is closed.
 const MAX_QUEUED: usize = 1 << 17;
@@ -206,6 +210,7 @@ pub(super) struct NoticeExchange {
     sent: u64,
     received: u64,
     ack_due: bool,
+    doublings: u32,
 }
 
 #[derive(Debug)]
@@ -233,7 +238,10 @@ impl NoticeExchange {
             debug!("dropped a routing message with a malformed header");
             return Vec::new();
         };
-        self.in_flight.take_if(|unacked| unacked.batch.number == received);
+        if let Some(acked) = self.in_flight.take_if(|unacked| unacked.batch.number == received) {
+            let may_grow = acked.tries == 1 && !self.queued.is_empty();
+            self.doublings = if may_grow { MAX_DOUBLINGS.min(self.doublings + 1) } else { 0 };
+        }
         self.ack_due |= batch.is_some();
         // Any other number is a retransmission, which only needs acknowledging again.
         let Some((_, count)) = batch.filter(|&(number, _)| number == self.received + 1) else {
@@ -265,17 +273,19 @@ impl NoticeExchange {
 
     fn next_batch(&mut self) -> NoticeBatch {
         let (mut notices, mut bytes) = (Vec::new(), 0);
-        while bytes < BATCH_BYTES
-            && let Some((subject, notice)) = self.queued.pop_first()
+        while bytes < BATCH_BYTES << self.doublings
+            && let Some(next) = self.queued.first_entry()
         {
-            let len = payload::encode(&notice).len();
-            if len > MAX_NOTICE {
+            let len = payload::encoded_len(next.get());
+            if len > MAX_BATCH {
                 warn!("not sending a notice of {len} bytes, which would block its link");
-                continue;
+                next.remove();
+            } else if bytes + len > MAX_BATCH {
+                break;
+            } else {
+                bytes += len;
+                notices.push(next.remove());
             }
-            // Listings come by the thousand. No large notice follows one, so more of them fit.
-            bytes += if matches!(subject, Subject::Listing(_)) { len / 4 } else { len };
-            notices.push(notice);
         }
         self.sent += 1;
         NoticeBatch { number: self.sent, notices }
@@ -307,6 +317,25 @@ mod tests {
         }
         assert_eq!(received, sent);
         assert_eq!(sender.next_deadline(), None);
+    }
+
+    #[test]
+    fn a_backlog_goes_in_growing_batches_and_a_loss_shrinks_them() {
+        let (mut sender, mut receiver) = (NoticeExchange::default(), NoticeExchange::default());
+        let name = Name::from_iter(["x".repeat(90).as_str()]);
+        (256..1000).for_each(|n| sender.queue(Notice::Withdraw(name.version(n))));
+        let mut now = Instant::ZERO;
+        let sizes = [1, 1, 1, 1, 2, 1].map(|tries| {
+            let send = |_| {
+                now += RETRY.delay(u32::MAX);
+                sender.poll_transmit(now, Duration::ZERO).unwrap()
+            };
+            let message = (0..tries).map(send).collect::<Vec<_>>().pop().unwrap();
+            let count = receiver.receive(&message).len();
+            sender.receive(&receiver.poll_transmit(now, Duration::ZERO).unwrap());
+            count
+        });
+        assert_eq!(sizes, [10, 19, 37, 74, 74, 10]);
     }
 
     #[test]
