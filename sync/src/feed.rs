@@ -2,7 +2,6 @@
 
 use bytes::Bytes;
 use namecast_names::{Brief, Data, FeedName, Keypair, Name, PublicKey, Verified, Verifier};
-use serde::de::DeserializeOwned;
 
 use crate::error::Error;
 use crate::object::ObjectRef;
@@ -58,11 +57,6 @@ impl Update {
     /// Who wrote it.
     pub fn author(&self) -> PublicKey {
         self.feed.author()
-    }
-
-    /// Reads the value as JSON.
-    pub fn json<T: DeserializeOwned>(&self) -> Result<T, Error> {
-        Ok(serde_json::from_slice(&self.value)?)
     }
 
     pub(crate) fn new(feed: FeedName, version: u64, data: &Verified) -> Self {

@@ -47,3 +47,31 @@ fn a_released_leaf_on_quic_meets_a_current_one_on_a_websocket() {
     is_heard(old.spawn("pub there"), new.spawn("sub there --json"));
     is_heard(new.spawn("pub back"), old.spawn("sub back --json"));
 }
+
+#[test]
+#[ignore = "needs the release"]
+fn a_pattern_hears_a_released_publisher_behind_a_released_router() {
+    let (_old, address) = relay(Version::Released, &[]);
+    let sensor = dialling(Version::Released, &address, &["--leaf"]);
+    let new = dialling(Version::Current, &address, &[]);
+    is_heard(sensor.spawn("pub site/a"), new.spawn("sub --match site/* --json"));
+    let leaf = dialling(Version::Current, &address, &["--leaf"]);
+    assert!(leaf.run("sub --match site/* --once").stderr.contains("first release"));
+}
+
+#[test]
+#[ignore = "needs the release"]
+fn large_values_and_calls_cross_a_released_relay() {
+    let (old, address) = relay(Version::Released, &[]);
+    let [first, last] = [(); 2].map(|()| dialling(Version::Current, &address, &["--leaf"]));
+    let (mut publisher, line) = (first.spawn("pub big"), "large".repeat(100_000));
+    publisher.write_line(&line);
+    assert!(last.ok("sub big --count 1 --raw") == line);
+    assert!(old.ok("sub big --count 1").contains("/32=object/"));
+
+    let _server = first.spawn("serve echo -- cat");
+    namecast_tests::eventually("a reply", || {
+        (last.run("call echo hi").stdout == "hi\n").then_some(())
+    });
+    assert!(last.fails(1, "call other").contains("nobody serves"));
+}

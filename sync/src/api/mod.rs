@@ -11,6 +11,8 @@ mod download;
 mod feed;
 mod inbox;
 mod inspect;
+#[cfg(feature = "json")]
+mod json;
 #[cfg(not(target_family = "wasm"))]
 mod listening;
 mod lookup;

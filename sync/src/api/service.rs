@@ -9,8 +9,6 @@ use std::task::{self, Poll};
 use bytes::Bytes;
 use futures_util::{Stream, StreamExt};
 use namecast_names::PublicKey;
-use serde::Serialize;
-use serde::de::DeserializeOwned;
 
 use super::app::AppHandle;
 use super::node::Node;
@@ -94,20 +92,10 @@ impl Drop for Service {
 }
 
 impl Request {
-    /// Reads the value as JSON.
-    pub fn json<T: DeserializeOwned>(&self) -> Result<T, Error> {
-        Ok(serde_json::from_slice(&self.value)?)
-    }
-
     /// Answers with `value`. If that is over [32 MiB](crate::MAX_LARGE_VALUE), both sides get an
     /// error. The node has to keep running until the caller has it.
     pub fn reply(self, value: impl AsRef<[u8]>) -> Result<(), Error> {
         self.responder.answer(Ok(value.as_ref()))
-    }
-
-    /// [Replies](Self::reply) with `value` as JSON.
-    pub fn reply_json(self, value: &impl Serialize) -> Result<(), Error> {
-        self.reply(serde_json::to_vec(value)?)
     }
 
     /// Makes the call end in [`Failed`](crate::CallError::Failed), with up to 1,000 bytes of `reason`.

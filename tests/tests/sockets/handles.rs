@@ -2,7 +2,8 @@
 
 use std::time::Duration;
 
-use namecast::{Data, Error, Interest, NackReason, Name, Node, TopicEvent};
+use futures_util::StreamExt;
+use namecast::{CallError, Data, Error, Interest, NackReason, Name, Node, TopicEvent};
 use namecast_tests::PATIENCE;
 
 /// A router, and a leaf that dials it.
@@ -70,6 +71,80 @@ async fn a_slow_reader_skips_to_the_newest_versions_and_ends_with_its_node() {
         versions.push(update.version);
     }
     assert_eq!(versions, Vec::from_iter(745..=1000));
+}
+
+#[tokio::test]
+async fn a_slow_reader_is_told_how_many_versions_it_skipped() {
+    let node = Node::builder().start().await.unwrap();
+    let (member, feed) = (node.join("room").await.unwrap(), node.feed(&Name::EMPTY).unwrap());
+    let (room, mut updates) =
+        (node.listen_to("room").await.unwrap(), node.follow(feed.name(), 0).unwrap());
+    feed.publish("first").unwrap();
+    assert_eq!(in_time(updates.next()).await.unwrap().skipped, 0);
+    for count in 1..=3000 {
+        member.set_json(&count).unwrap();
+        feed.publish("x").unwrap();
+    }
+    assert_eq!(in_time(updates.next()).await.unwrap().skipped, 3000 - 256);
+    node.shutdown().await;
+    let heard =
+        room.filter_map(async |it| if let TopicEvent::Update(it) = it { Some(it) } else { None });
+    let heard: Vec<_> = in_time(heard.collect()).await;
+    assert!(heard.len() <= 1024);
+    assert_eq!(heard.iter().map(|it| it.skipped + 1).sum::<u64>(), 3000);
+    assert_eq!(heard.last().unwrap().json::<u32>().unwrap(), 3000);
+    assert!(matches!(heard[0].json::<String>(), Err(Error::Json(_))));
+}
+
+#[tokio::test]
+async fn a_split_topic_stays_until_both_halves_are_dropped() {
+    let (router, leaf) = pair().await;
+    let (sender, receiver) = leaf.join("room").await.unwrap().split();
+    let mut room = router.listen_to("room").await.unwrap();
+    drop(receiver);
+    let other = sender.clone();
+    tokio::spawn(async move { other.set("from a task") }).await.unwrap().unwrap();
+    while !matches!(in_time(room.next()).await.unwrap(), TopicEvent::Update(_)) {}
+    drop(sender);
+    while !matches!(in_time(room.next()).await.unwrap(), TopicEvent::Left(_)) {}
+}
+
+#[tokio::test]
+async fn a_shutdown_ends_every_wait_and_fails_every_write() {
+    let node = Node::builder().start().await.unwrap();
+    let (sender, receiver) = node.join("room").await.unwrap().split();
+    let (feed, mut service) = (node.feed(&Name::EMPTY).unwrap(), node.service("a").unwrap());
+    let (reader, caller) = (tokio::spawn(receiver.count()), node.clone());
+    let call = tokio::spawn(async move { caller.call("a", "").await.map(drop) });
+    let request = in_time(service.next()).await.unwrap();
+    node.shutdown().await;
+    in_time(reader).await.unwrap();
+    assert!(in_time(service.next()).await.is_none());
+    let results = [
+        in_time(call).await.unwrap(),
+        sender.set("x"),
+        feed.publish("x").map(drop),
+        request.reply("x"),
+        node.retain("room", "x").await,
+        node.join("room").await.map(drop),
+        node.put_object(&b"x"[..]).await.map(drop),
+    ];
+    assert!(results.iter().all(|it| matches!(it, Err(Error::Stopped))), "{results:?}");
+}
+
+#[tokio::test]
+async fn a_dropped_request_fails_and_a_dropped_service_still_delivers_its_last_reply() {
+    let (router, leaf) = pair().await;
+    let mut service = router.service("a").unwrap();
+    tokio::spawn(async move {
+        drop(service.next().await);
+        let last = service.next().await.unwrap();
+        drop(service);
+        last.reply(vec![7; 1_000_000]).unwrap();
+    });
+    assert!(matches!(leaf.call("a", "").await, Err(Error::Call(CallError::Failed(_)))));
+    assert_eq!(leaf.call("a", "").await.unwrap().value.len(), 1_000_000);
+    assert!(matches!(leaf.call("a", "").await, Err(Error::Call(CallError::NoServer))));
 }
 
 #[tokio::test]

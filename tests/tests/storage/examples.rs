@@ -25,6 +25,14 @@ fn hello_shares_a_topic_a_collection_and_an_object() {
 }
 
 #[test]
+fn the_fleet_has_a_dashboard_a_command_and_an_alarm() {
+    let output = output_of("fleet");
+    for line in ["garden/temp: 8.5 °C", "cellar/temp: 12 °C", "says b\"alarm\"", "too warm"] {
+        assert!(output.contains(line), "{output}");
+    }
+}
+
+#[test]
 fn the_simulated_poll_agrees_for_each_seed() {
     assert_eq!(output_of("simulated").matches("tea wins with 3 of 5").count(), 5);
 }

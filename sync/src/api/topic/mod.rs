@@ -10,7 +10,6 @@ use std::task::{self, Poll};
 use std::time::Duration;
 
 use futures_util::{Stream, StreamExt};
-use serde::Serialize;
 use tokio::sync::watch;
 
 use self::backlog::Backlog;
@@ -78,11 +77,6 @@ impl Topic {
         self.sender.set(value)
     }
 
-    /// [Sets](Self::set) `value` as JSON.
-    pub fn set_json(&self, value: &impl Serialize) -> Result<(), Error> {
-        self.sender.set_json(value)
-    }
-
     /// The next event, or `None` if the node is shut down. Safe to cancel.
     ///
     /// A reader more than 1,024 events or 64 MiB behind misses values that were replaced and
@@ -111,11 +105,6 @@ impl TopicSender {
             Err(Error::Collection(CollectionError::NoKey)) => Ok(()),
             published => published.map(drop),
         }
-    }
-
-    /// As [`Topic::set_json`].
-    pub fn set_json(&self, value: &impl Serialize) -> Result<(), Error> {
-        self.set(serde_json::to_vec(value)?)
     }
 
     /// Waits as [`Topic::leave`] does, without leaving.

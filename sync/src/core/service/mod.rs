@@ -13,11 +13,9 @@ use std::time::Duration;
 
 use bytes::Bytes;
 use namecast_names::PublicKey;
-use serde::de::DeserializeOwned;
 
 pub(crate) use self::call::Call;
 pub(crate) use self::server::{Accepted, RequestId, Server};
-use crate::error::Error;
 
 /// How to make a call. By default any server will do, and it may take 10 s.
 #[derive(Clone, Debug)]
@@ -81,12 +79,5 @@ impl CallOptions {
     pub fn from(mut self, keys: impl IntoIterator<Item = PublicKey>) -> Self {
         self.from.get_or_insert_default().extend(keys);
         self
-    }
-}
-
-impl Response {
-    /// Reads the value as JSON.
-    pub fn json<T: DeserializeOwned>(&self) -> Result<T, Error> {
-        Ok(serde_json::from_slice(&self.value)?)
     }
 }
