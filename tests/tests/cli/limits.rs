@@ -18,7 +18,8 @@ fn every_command_that_reads_refuses_endless_input() {
         ("collection diff c -", "line 1 is over the limit of 1 MiB"),
         ("collection put c k --file -", "9000000 bytes"),
         ("collection append c k --file /dev/zero", "9000000 bytes"),
-        ("pub t", "line 1 is over the limit of 8000 bytes"),
+        ("pub t", "line 1 is over the limit of 32 MiB"),
+        ("pub t --file -", "limit of 32 MiB"),
         ("sim -", "limit of 4 MiB"),
         ("daemon --config /dev/zero", "/dev/zero is over the limit of 4 MiB"),
     ] {

@@ -39,6 +39,17 @@ fn the_page_on_collections_can_be_typed_in() {
 }
 
 #[test]
+fn the_page_on_folders_can_be_typed_in() {
+    Terminal::open().follow(include_str!("../../../docs/folders.md"));
+}
+
+#[test]
+fn the_page_on_relays_can_be_typed_in() {
+    Terminal::open()
+        .follow(&RELAY.replace("127.0.0.1:9367", &format!("127.0.0.1:{}", free_port())));
+}
+
+#[test]
 fn the_readme_can_be_typed_in() {
     Terminal::open().follow(README);
 }
