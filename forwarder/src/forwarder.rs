@@ -150,6 +150,10 @@ impl Forwarder {
     /// nothing.
     pub fn remove_face(&mut self, now: Instant, face: FaceId) {
         let plane = &mut self.plane;
+        // Looking through every feed for each of a node's topics would take seconds.
+        let is_unused = plane.links.get(face).is_some_and(Face::is_app)
+            && !plane.fib.has_routed(face)
+            && !self.feeds.has_subscribed(face);
         self.server.remove_face(plane, face);
         self.client.remove_face(face);
         plane.links.remove(face);
@@ -157,7 +161,9 @@ impl Forwarder {
             plane.note_change(&prefix);
         }
         self.pipeline.remove_face(now, face);
-        self.feeds.remove_face(plane, now, face);
+        if !is_unused {
+            self.feeds.remove_face(plane, now, face);
+        }
     }
 
     /// Takes one whole frame from a wire face. Tables may keep it, so it should not be a slice of

@@ -1,5 +1,6 @@
 //! Every feed that is written or followed here, and the packets that concern them.
 
+use std::collections::BTreeSet;
 use std::collections::hash_map::Entry;
 use std::hash::BuildHasher;
 use std::time::Duration;
@@ -40,6 +41,8 @@ pub(crate) struct Feeds {
     by_nonce: Map<u32, usize>,
     /// When each face was last told to stop sending some feed.
     withdrawn: Map<FaceId, Instant>,
+    /// The faces that have subscribed to any.
+    subscribed: BTreeSet<FaceId>,
     timers: SlabTimers,
     quota: Quota,
 }
@@ -53,6 +56,7 @@ impl Feeds {
             by_tag: map(seed),
             by_nonce: map(seed),
             withdrawn: map(seed),
+            subscribed: BTreeSet::new(),
             timers: SlabTimers::default(),
             quota: Quota::new(limits.subscriptions, limits.subscriptions_per_face),
         }
@@ -369,6 +373,11 @@ impl Feeds {
         }
         self.quota.remove_face(face);
         self.withdrawn.remove(&face);
+        self.subscribed.remove(&face);
+    }
+
+    pub(crate) fn has_subscribed(&self, face: FaceId) -> bool {
+        self.subscribed.contains(&face)
     }
 
     /// Whether `feed` is written here, or on a face that `from` may ask.
@@ -427,6 +436,7 @@ impl Feeds {
             return true;
         }
         let admitted = new.expires().is_none() || self.quota.admit(new.face, size(name));
+        self.subscribed.insert(new.face);
         subscribers.extend(admitted.then_some(new));
         admitted
     }

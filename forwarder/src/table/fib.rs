@@ -1,5 +1,7 @@
 //! The forwarding information base: next hops and strategies by prefix.
 
+use std::collections::BTreeSet;
+
 use namecast_names::Name;
 use smallvec::SmallVec;
 
@@ -24,11 +26,17 @@ type Hops = SmallVec<[Hop; 1]>;
 pub(crate) struct Fib {
     routes: PrefixMap<Hops>,
     strategies: PrefixMap<Strategy>,
+    /// The faces that have had a route. Applications come and go by the thousand, mostly with none.
+    routed: BTreeSet<FaceId>,
 }
 
 impl Fib {
     pub(crate) fn new(seed: u64) -> Self {
-        Self { routes: PrefixMap::new(seed), strategies: PrefixMap::new(seed) }
+        Self {
+            routes: PrefixMap::new(seed),
+            strategies: PrefixMap::new(seed),
+            routed: BTreeSet::new(),
+        }
     }
 
     pub(crate) fn len(&self) -> usize {
@@ -83,13 +91,21 @@ impl Fib {
         })
     }
 
+    pub(crate) fn has_routed(&self, face: FaceId) -> bool {
+        self.routed.contains(&face)
+    }
+
     /// Removes every route through `face`, and returns their prefixes.
     pub(crate) fn remove_face(&mut self, face: FaceId) -> Vec<Name> {
+        if !self.has_routed(face) {
+            return Vec::new();
+        }
         let through = self.routes.iter().filter(|(_, hops)| hops.iter().any(|it| it.face == face));
         let prefixes: Vec<_> = through.map(|(prefix, _)| prefix.clone()).collect();
         for prefix in &prefixes {
             self.edit(prefix, |hops| hops.retain(|hop| hop.face != face));
         }
+        self.routed.remove(&face);
         prefixes
     }
 
@@ -126,6 +142,7 @@ impl Fib {
         if hops.is_empty() {
             self.routes.remove(prefix.as_bytes());
         } else if changed {
+            self.routed.extend(hops.iter().map(|hop| hop.face));
             self.routes.insert(prefix.detached(), hops);
         }
         changed

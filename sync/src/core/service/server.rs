@@ -211,7 +211,7 @@ impl Server {
         let Request { caller, body, .. } = request;
         let is_busy = self.is_closed
             || self.open >= MAX_OPEN
-            || body.len() > MAX_BYTES.saturating_sub(self.bytes);
+            || body.len() >= MAX_BYTES.saturating_sub(self.bytes);
         let bytes = if is_busy { 0 } else { body.len() };
         self.requests.insert(digest, Remembered { name, asked_at: cx.now(), bytes, reply: None });
         (self.open, self.bytes) = (self.open + 1, self.bytes + bytes);
