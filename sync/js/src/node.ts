@@ -136,10 +136,7 @@ export class NamecastNode {
     checkProperties(options, "the options", ["timeout", "from", "signal"]);
     const timeout = options.timeout === undefined ? undefined : count(options.timeout, "a timeout");
     const from = options.from === undefined ? undefined : strings(options.from, "the servers");
-    if (from?.length === 0)
-      throw new TypeError('"from" names no server; leave it out to trust any');
-    const call = () =>
-      this.#inner.call(string(name, "a name"), toBytes(value), timeout, from ?? []);
+    const call = () => this.#inner.call(string(name, "a name"), toBytes(value), timeout, from);
     return withText(await wait(call, options));
   }
 

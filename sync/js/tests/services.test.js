@@ -57,7 +57,10 @@ test("each way for a call to fail has its code", async (t) => {
   const from = [stranger.author];
   await assert.rejects(caller.call("pump", "", { from }), failure("no-server", /nobody serves/));
 
-  await assert.rejects(caller.call("pump", "", { from: [] }), /TypeError: .*names no server/);
+  await assert.rejects(
+    caller.call("pump", "", { from: [] }),
+    failure("no-server", /nobody serves/),
+  );
   await assert.rejects(caller.call("pump", "", { from: ["me"] }), failure("invalid", /"me"/));
   assert.throws(() => server.serve("", pump), failure("invalid", /a service has a plain name/));
   const hanging = caller.call("pump", "hang", { timeout: Number.MAX_SAFE_INTEGER });

@@ -36,11 +36,13 @@ impl Node {
         name: String,
         value: &Uint8Array,
         timeout_ms: Option<f64>,
-        from: Vec<String>,
+        from: Option<Vec<String>>,
     ) -> Result<Promise> {
         let (node, value) = (self.0.clone(), copy_in(value)?);
         let timeout = timeout_ms.map(|millis| Duration::from_millis(millis as u64));
-        let options = CallOptions::default().from(parse_keys(&from)?);
+        let from = from.as_deref().map(parse_keys).transpose()?;
+        let options =
+            from.into_iter().fold(CallOptions::default(), |options, keys| options.from(keys));
         let options = timeout.into_iter().fold(options, CallOptions::timeout);
         Ok(future_to_promise(async move {
             let reply =
