@@ -128,6 +128,7 @@ pub enum Error {
     #[error(transparent)]
     Call(#[from] CallError),
     /// A typed value cannot be written as JSON, or a value is not the JSON of its type.
+    #[cfg(feature = "json")]
     #[error("the value does not fit its type as JSON: {0}")]
     Json(#[from] serde_json::Error),
     /// The node has been shut down.

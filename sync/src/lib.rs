@@ -12,6 +12,7 @@
 //!
 //! [`Node`] and its handles need the default feature `node`, which brings tokio, sockets, mDNS and
 //! the disk, or on `wasm32-unknown-unknown` the browser's timers and WebSockets. The rest has no IO.
+//! The feature `json` adds typed values through serde, and `folder` trees of files.
 //!
 //! ```
 #![doc = include_str!("../examples/hello.rs")]
@@ -55,12 +56,21 @@ pub use namecast_names::{
     Component, Data, FeedName, Interest, Keypair, NackReason, Name, PublicKey, Signature, Verifier,
 };
 
+#[cfg(all(feature = "node", not(target_family = "wasm")))]
+pub use self::api::BackupError;
 #[cfg(feature = "node")]
-pub use self::api::*;
+pub use self::api::{
+    AppHandle, Changes, Collection, Feed, HeldObject, Inspection, Listed, Node, NodeBuilder, Peer,
+    Receipt, Request, Scan, Server, Service, Subscription, Tap, Topic, TopicInfo, TopicReceiver,
+    TopicSender, ValueReader, Watch, WatchEvent, WatchOptions,
+};
 pub use self::cipher::SealingKey;
-pub use self::collection::{Definition, Invite, Permission, SliceHash};
+pub use self::collection::{Cursor, Definition, Invite, Paths, Permission, SliceHash};
 pub use self::core::service::{CallError, CallOptions, Response};
-pub use self::core::*;
+pub use self::core::{
+    App, CollectionInfo, Context, Event, Failure, KeyConflict, OperationId, Outcome, Overview,
+    RefusedLink, Settings, TopicId,
+};
 pub use self::direct::{DirectStatus, PunchError};
 #[cfg(all(feature = "node", not(target_family = "wasm")))]
 pub use self::driver::lan::{LanBrowser, Offer, lan_addresses};

@@ -43,11 +43,11 @@ pub use inspect::Inspection;
 pub use node::Node;
 pub use object::{HeldObject, ValueReader};
 #[cfg(not(target_family = "wasm"))]
-pub use operate::*;
+pub use operate::BackupError;
 pub use peers::Peer;
 pub use scan::{Listed, Scan};
 pub use serve::Server;
 pub use service::{Request, Service};
 pub use tap::Tap;
 pub use topic::{Topic, TopicInfo, TopicReceiver, TopicSender};
-pub use watch::*;
+pub use watch::{Changes, Watch, WatchEvent, WatchOptions};

@@ -37,7 +37,7 @@ pub use self::event::{Event, Failure, OperationId, Outcome, TopicId};
 use self::event::{Internal, InternalEvent};
 pub(crate) use self::job::{Completion, Job};
 pub(crate) use self::network::Network;
-pub use self::overview::*;
+pub use self::overview::{CollectionInfo, Overview, RefusedLink};
 use self::replicas::Replicas;
 pub(crate) use self::store::{
     Committed, Holders, Objects, Replay, Reply, SealingUpload, Store, Transfer,

@@ -14,8 +14,10 @@ use std::time::Duration;
 use clap::{Args, Parser, Subcommand};
 use namecast::{Address, Name, ObjectRef};
 
-pub(crate) use self::collection::*;
-pub(crate) use self::folder::*;
+pub(crate) use self::collection::{
+    CollectionCommand, MemberArgs, PathArgs, Target, Wait, WatchArgs, WriteArgs,
+};
+pub(crate) use self::folder::FolderCommand;
 pub(crate) use self::key::{KeyCommand, PassphraseArgs};
 pub(crate) use self::operate::{OperateCommand, PeerCommand};
 pub(crate) use self::parse::{PingTarget, Source};

@@ -9,6 +9,7 @@ mod grants;
 mod inspect;
 mod key;
 mod members;
+mod node;
 mod object;
 mod operate;
 mod passphrase;

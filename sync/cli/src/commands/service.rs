@@ -13,7 +13,7 @@ use tokio::io::{self, AsyncReadExt, AsyncWriteExt};
 use tokio::process::Command;
 
 use super::environment::Environment;
-use super::topic::node::{VALUE_LIMIT, failures, linked, with_node};
+use super::node::{VALUE_LIMIT, failures, linked, with_node};
 use crate::args::service::{CallArgs, ServeArgs, ServiceCommand};
 use crate::output::{self, Closed};
 use crate::value::Value;

@@ -20,5 +20,5 @@ mod socket;
 pub(crate) use self::client::{Daemon, Records};
 pub(crate) use self::folder::SocketFolder;
 pub(crate) use self::message::{ControlRequest, OTHER_VERSION};
-pub(crate) use self::operation::*;
+pub(crate) use self::operation::{Edit, Notice, Operation, Pair, Query, WatchRequest, Watched};
 pub(crate) use self::server::{Caller, Listener};

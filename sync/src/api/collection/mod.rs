@@ -1,5 +1,6 @@
 //! The async handle on a collection.
 
+#[cfg(feature = "json")]
 mod json;
 mod members;
 

@@ -15,8 +15,7 @@ use super::collection::Collection;
 use super::observer::Observer;
 use super::scan::Scan;
 use super::watchers::{Recovery, Unread};
-use crate::collection::{Cause, Change, Entry, Replica};
-pub use crate::collection::{Cursor, Paths};
+use crate::collection::{Cause, Change, Entry, Paths, Replica};
 use crate::driver::News;
 
 /// A collection's entries, and then its changes.

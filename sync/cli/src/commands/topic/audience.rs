@@ -5,11 +5,11 @@ use std::time::Duration;
 use anyhow::{Result, ensure};
 use namecast::{Collection, Invite, Node};
 
-use super::node::linked;
 use crate::args::topic::AudienceArgs;
 use crate::args::{LinkArgs, Target};
 use crate::commands::collection::on;
 use crate::commands::environment::Environment;
+use crate::commands::node::linked;
 use crate::control::Operation;
 use crate::daemon::Named;
 use crate::report::Invitation;

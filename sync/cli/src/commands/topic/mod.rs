@@ -1,7 +1,6 @@
 //! `pub`, `sub` and `topics`.
 
 mod audience;
-pub(super) mod node;
 mod publish;
 mod retain;
 mod rows;
@@ -9,9 +8,9 @@ mod subscribe;
 
 use anyhow::Result;
 
-use self::node::{linked, with_node};
 use self::rows::TopicRow;
 use super::environment::Environment;
+use super::node::{linked, with_node};
 use crate::args::topic::{TopicCommand, TopicsArgs};
 
 pub(super) async fn run(env: &Environment, command: TopicCommand) -> Result<()> {

@@ -11,10 +11,10 @@ use namecast::{Collection, Node, Topic};
 use tokio::sync::mpsc;
 
 use super::audience::Audience;
-use super::node::{VALUE_LIMIT, linked, with_node};
 use super::retain;
 use crate::args::topic::{PubArgs, topic_name};
 use crate::commands::environment::Environment;
+use crate::commands::node::{VALUE_LIMIT, linked, with_node};
 use crate::input::{self, Limit, LineLimits, Lines};
 
 /// Each line replaces the last, so the input may go on for ever.

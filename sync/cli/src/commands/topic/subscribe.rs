@@ -9,11 +9,11 @@ use futures_util::stream::{self, LocalBoxStream};
 use namecast::{Collection, FeedName, Node, Pattern, TopicEvent};
 
 use super::audience::Audience;
-use super::node::{linked, with_node};
 use super::rows::{EventRow, Place};
 use crate::args::topic::SubArgs;
 use crate::args::{Source, Until};
 use crate::commands::environment::Environment;
+use crate::commands::node::{linked, with_node};
 use crate::commands::stream::repeat;
 use crate::output::note;
 use crate::private::while_readable;

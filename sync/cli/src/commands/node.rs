@@ -5,17 +5,17 @@ use std::time::Duration;
 use anyhow::{Result, anyhow};
 use namecast::{MAX_LARGE_VALUE, Node, PeerState};
 
+use super::environment::Environment;
+use super::key;
 use crate::args::LinkArgs;
-use crate::commands::environment::Environment;
-use crate::commands::key;
 use crate::input::Limit;
 use crate::signal;
 
-pub(in crate::commands) const VALUE_LIMIT: Limit = Limit(MAX_LARGE_VALUE as u64);
+pub(super) const VALUE_LIMIT: Limit = Limit(MAX_LARGE_VALUE as u64);
 
 /// Runs `job` on a node that signs with the stored `key`, or a fresh one. When the job ends or the
 /// user interrupts it, the node says goodbye to its peers.
-pub(in crate::commands) async fn with_node(
+pub(super) async fn with_node(
     env: &Environment,
     links: LinkArgs,
     key: Option<&str>,
@@ -35,14 +35,14 @@ pub(in crate::commands) async fn with_node(
 }
 
 /// Waits for a link, and says why there is none after `timeout`.
-pub(in crate::commands) async fn linked(node: &Node, timeout: Option<Duration>) -> Result<()> {
+pub(super) async fn linked(node: &Node, timeout: Option<Duration>) -> Result<()> {
     let timeout = timeout.unwrap_or(Duration::MAX);
     let linked = tokio::time::timeout(timeout, node.connected()).await;
     linked.map_err(|_| anyhow!("timed out after {timeout:?} without a link{}", failures(node)))
 }
 
 /// Why its peers are down, to follow a message.
-pub(in crate::commands) fn failures(node: &Node) -> String {
+pub(super) fn failures(node: &Node) -> String {
     let failures = node.peers().into_iter().filter_map(|peer| match peer.state {
         PeerState::Failed { reason } => Some(format!("; {}: {reason}", peer.address)),
         _ => None,
