@@ -2,6 +2,7 @@
 
 mod carrying;
 mod conflicts;
+mod model;
 mod refusals;
 mod resuming;
 mod safety;

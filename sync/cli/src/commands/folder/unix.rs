@@ -37,13 +37,13 @@ pub(in crate::commands) async fn run(env: &Environment, command: FolderCommand) 
     let mut updates = env.daemon()?.stream::<Update>(&ControlRequest::Folder(request)).await?;
     let mut screen = Screen { output: env.output, direction, names_files: false, skipped: 0 };
     let bar = progress_bar()?;
-    let shown = async {
+    let show = async {
         while let Some(update) = updates.next().await? {
             screen.show(update, &bar)?;
         }
         anyhow::Ok(())
     };
-    let shown = shown.await;
+    let shown = show.await;
     bar.finish_and_clear();
     match shown {
         // A closed pipe ends a watch as it should, but cuts anything else short.
@@ -60,14 +60,16 @@ pub(in crate::commands) async fn run(env: &Environment, command: FolderCommand) 
 impl Screen {
     fn show(&mut self, update: Update, bar: &ProgressBar) -> Result<()> {
         match update {
+            Update::Progress { total: 0, .. } => {
+                bar.finish_and_clear();
+                Ok(())
+            }
             Update::Progress { done, total } => {
                 bar.set_length(total);
-                bar.set_position(done);
-                if total == 0 {
-                    bar.finish_and_clear();
-                } else if bar.is_finished() {
+                if bar.is_finished() {
                     bar.reset();
                 }
+                bar.set_position(done);
                 Ok(())
             }
             Update::Events(events) => {
