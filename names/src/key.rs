@@ -53,6 +53,8 @@ impl FromStr for PublicKey {
     type Err = KeyError;
 
     fn from_str(text: &str) -> Result<Self, KeyError> {
+        // As `$(cat FILE)` gives it, from any editor.
+        let text = text.trim_start_matches('\u{feff}').trim();
         let digits = text.strip_prefix("key=").unwrap_or(text);
         let bytes = BASE32.decode(digits.as_bytes()).map_err(|_| KeyError)?;
         bytes.try_into().map(Self).map_err(|_| KeyError)

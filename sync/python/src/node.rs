@@ -79,7 +79,10 @@ impl Node {
 
     fn peers(&self) -> Vec<(String, &'static str, Option<String>)> {
         let describe = |peer: namecast::Peer| {
-            let (state, reason) = match peer.state {
+            let (state, reason) = match &peer.state {
+                _ if let Some(refusal) = self.0.refusal(&peer) => {
+                    ("failed", Some(refusal.to_string()))
+                }
                 PeerState::Connecting => ("connecting", None),
                 PeerState::Connected { .. } => ("connected", None),
                 PeerState::Failed { reason } => ("failed", Some(reason.to_string())),
@@ -166,9 +169,14 @@ impl Node {
 
     fn collection(&self, definition: Definition) -> Result<Operation> {
         let (node, definition) = (self.0.clone(), definition.read()?);
-        Ok(Operation::new(
-            async move { Ok(Collection::new(&node, node.collection(definition).await?)) },
-        ))
+        Ok(Operation::new(async move {
+            let is_new = !node.stored_collections().contains(&definition);
+            let collection = node.collection(definition).await?;
+            if is_new {
+                tokio::spawn(warn_of_namesakes(node.clone(), collection.clone()));
+            }
+            Ok(Collection::new(&node, collection))
+        }))
     }
 
     fn accept(&self, invite: &str) -> Result<Operation> {
@@ -222,5 +230,19 @@ impl Node {
         let node = self.0.clone();
         let task = runtime()?.spawn(async move { node.shutdown().await });
         Ok(Operation::unit(task.map_err(Failure::other)))
+    }
+}
+
+/// A forgotten rule makes another collection, where writes succeed and reach nobody.
+async fn warn_of_namesakes(node: namecast::Node, collection: namecast::Collection) {
+    collection.synced().await;
+    let ours = collection.definition().clone();
+    drop(collection);
+    if node.find_collections(ours.name()).await.iter().any(|other| *other != ours) {
+        tracing::warn!(
+            "the network has another collection called {:?}, whose owner or rules differ; to open \
+             that one, give its whole Definition or accept its invite",
+            ours.name()
+        );
     }
 }

@@ -68,6 +68,21 @@ async def test_peers_come_and_go(relay: Node, alone: Node) -> None:
     assert alone.peers() == []
 
 
+async def test_a_peer_with_another_root_has_failed(relay: Node) -> None:
+    async with namecast.start(peers=relay.listeners, root="/lab") as node:
+        assert "root" in str((await peer_in_state(node, "failed")).reason)
+
+
+async def test_a_namesake_of_a_collection_is_warned_of(
+    alice: Node, bob: Node, caplog: pytest.LogCaptureFixture
+) -> None:
+    owned = await alice.collection(namecast.Definition("farm", owner=alice.author))
+    await owned.synced()
+    async with bob.collection("farm"):
+        while "another collection called" not in caplog.text:
+            await asyncio.sleep(0.02)
+
+
 async def test_closing_a_node_ends_loops_and_fails_calls(alone: Node) -> None:
     topic, notes = await alone.join("room"), await alone.collection("notes")
     watch, receipt = await notes.watch("other"), await notes.put("a", "b")

@@ -4,7 +4,8 @@ use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use bytes::Bytes;
-use namecast_forwarder::socket::{Address, Traffic};
+use namecast_forwarder::FaceInfo;
+use namecast_forwarder::socket::{Address, PeerState, Traffic};
 use namecast_names::{Data, FeedName, Interest, Keypair, Name, PublicKey};
 use tokio::io::AsyncRead;
 
@@ -23,6 +24,7 @@ use crate::driver::Runtime;
 use crate::driver::platform::sleep;
 use crate::error::Error;
 use crate::object::ObjectRef;
+use crate::routing::Refusal;
 use crate::topic::Pattern;
 
 /// Time for frames in a link's queue, and then for its closing frame, to reach the socket.
@@ -265,7 +267,22 @@ impl Node {
         self.shared.peers.list()
     }
 
-    /// Waits until this node has a link, whoever dialled it.
+    /// Why the link to a connected `peer` is of no use, if it is not. A closed node counts as
+    /// refusing until it has admitted this one.
+    pub fn refusal(&self, peer: &Peer) -> Option<Refusal> {
+        let PeerState::Connected { key } = peer.state else { return None };
+        let leads_there = |face: &FaceInfo| {
+            face.dialled
+                && face.peer == key
+                && (key.is_some() || face.uri == peer.address.to_string())
+        };
+        self.runtime.driver.with_core(|core, _| {
+            let face = core.forwarder().faces().into_iter().find(leads_there)?;
+            core.network().refusal(&face)
+        })
+    }
+
+    /// Waits until this node has a link, whoever dialled it, even a [refused](Self::refusal) one.
     pub async fn connected(&self) {
         loop {
             let linked = self.runtime.driver.linked.notified();

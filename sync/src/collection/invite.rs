@@ -83,7 +83,7 @@ impl Invite {
     ///
     /// Unlike [`FromStr`], this tells an invite that is too new from a damaged one.
     pub fn parse(text: &str) -> Result<Self, ParseInviteError> {
-        let text: String = text.split_whitespace().collect();
+        let text: String = text.trim_start_matches('\u{feff}').split_whitespace().collect();
         let digits = text.strip_prefix(Self::PREFIX).ok_or(InviteError::NotAnInvite)?;
         let bytes = BASE32_DNSSEC.decode(digits.as_bytes()).map_err(|_| InviteError::Damaged)?;
         let whole = |(body, sum): &(&[u8], &[u8; CHECKSUM])| checksum(body) == **sum;

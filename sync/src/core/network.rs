@@ -105,7 +105,7 @@ impl Network {
 
     /// Why an open link is of no use. A node that dials again after a refusal does not count as
     /// served before the two have spoken.
-    pub(super) fn refusal(&self, face: &FaceInfo) -> Option<Refusal> {
+    pub(crate) fn refusal(&self, face: &FaceInfo) -> Option<Refusal> {
         let peer = face.peer.filter(|_| self.routing.is_greeting(face.id));
         self.routing.refusal(face.id).or_else(|| self.refusals.last_of(peer?).cloned())
     }

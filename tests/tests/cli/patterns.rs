@@ -1,8 +1,8 @@
 //! Wildcards, retained values, large values and topics with writers.
 
-use namecast_tests::{Daemon, Process};
+use namecast_tests::{Daemon, Process, eventually};
 
-use crate::cli::shell::{Shell, assert_has, column, noise, publisher, relay, save};
+use crate::cli::shell::{Shell, assert_has, column, config, noise, publisher, relay, save};
 
 /// Runs a `pub` with this input, to its end.
 #[track_caller]
@@ -124,4 +124,32 @@ fn strangers_cannot_publish_into_a_topic_that_has_writers() {
 
     daemon.ok("collection put open a b");
     assert_has(&daemon.fails(1, "sub site/a --writers open"), "no owned collection");
+}
+
+#[test]
+fn a_command_that_its_relay_refuses_fails_and_says_why() {
+    let (_file, flag) = config("allow = []");
+    let (_relay, address) = relay(&[&flag]);
+    let home = tempfile::tempdir().unwrap();
+    for command in ["pub a", "sub a --once", "topics", "call a --timeout 2"] {
+        assert_has(&home.path().fails(1, &format!("{command} --peer {address}")), "closed to");
+    }
+    let leaf = Daemon::start(&["--leaf", "--peer", &address]);
+    eventually("a warning", || leaf.run("topics").stderr.contains("closed to").then_some(()));
+}
+
+#[test]
+fn a_newcomer_s_mistakes_get_a_hint() {
+    let mut daemon = Daemon::start(&["--keep", "site/#", "--keep", "a"]);
+    daemon.process.wait_for_log("needs no wildcard");
+    assert_has(&daemon.fails(2, "pub a 21"), "standard input");
+    assert_has(&daemon.run("collection append frm log x").stderr, "no collection is called frm");
+    assert_eq!(daemon.run("collection append frm log y").stderr, "");
+    assert_has(&daemon.fails(1, "collection trim zork log --keep 1"), "no collection called zork");
+
+    publish(&daemon, "a --retain", &["\u{feff}5\r"]);
+    assert_eq!(daemon.ok("sub a --once --raw"), "5");
+    let (key, invite) = (daemon.ok("key new bob"), daemon.ok("collection invite frm"));
+    assert_has(&daemon.fails(1, &format!("call a --from \u{feff}{key}\r")), "nobody serves");
+    assert_eq!(daemon.row(&format!("collection join \u{feff}{invite}\r"))["name"], "frm");
 }

@@ -53,6 +53,10 @@ pub(crate) fn topic(text: &str) -> Result<String, &'static str> {
     Ok(text.to_owned())
 }
 
+pub(super) fn misplaced_value(_: &str) -> Result<String, &'static str> {
+    Err("values come from standard input, as in `echo 21.5 | namecast pub room/temperature`")
+}
+
 pub(super) fn name_or_topic(text: &str) -> Result<Source, String> {
     match text.parse::<Name>() {
         Ok(name) => Ok(Source::Named(name)),

@@ -59,6 +59,8 @@ pub(crate) struct PubArgs {
     /// The topic, such as room/temperature
     #[arg(value_parser = parse::topic, required_unless_present = "many")]
     pub(crate) topic: Option<String>,
+    #[arg(hide = true, value_parser = parse::misplaced_value)]
+    pub(crate) value: Option<String>,
     /// Publish to many topics: each line is a topic, a space and a value
     #[arg(long, conflicts_with_all = ["topic", "file"])]
     pub(crate) many: bool,

@@ -10,7 +10,7 @@ use namecast::{Home, Name, Node, NodeBuilder};
 use crate::args::{Global, LinkArgs};
 use crate::control::{ControlRequest, Daemon};
 use crate::output::Output;
-use crate::report::Status;
+use crate::report::{Peer, Status};
 
 pub(super) struct Environment {
     home: Option<PathBuf>,
@@ -50,6 +50,13 @@ impl Environment {
             let daemon = self.status().await?;
             if links.direct && !daemon.direct {
                 tracing::warn!("--direct does nothing through a daemon; give it to the daemon");
+            }
+            if daemon.peers.iter().all(|peer| !peer.up) {
+                for Peer { address, error, .. } in &daemon.peers {
+                    error.iter().for_each(|why| {
+                        tracing::warn!("the daemon's peer {address} is down: {why}")
+                    });
+                }
             }
             root.get_or_insert(daemon.root);
             node = node.peer(self.daemon()?.address());

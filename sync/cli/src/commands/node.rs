@@ -2,8 +2,8 @@
 
 use std::time::Duration;
 
-use anyhow::{Result, anyhow};
-use namecast::{MAX_LARGE_VALUE, Node, PeerState};
+use anyhow::{Result, anyhow, bail};
+use namecast::{LinkError, MAX_LARGE_VALUE, Node, Peer, PeerState};
 
 use super::environment::Environment;
 use super::key;
@@ -27,11 +27,25 @@ pub(super) async fn with_node(
     }
     let (node, stop) = (builder.start().await?, signal::stop()?);
     let outcome = tokio::select! {
-        outcome = job(&node) => outcome,
+        outcome = job(&node) => check_admitted(&node).and(outcome),
         () = stop => Ok(()),
     };
     node.shutdown().await;
     outcome
+}
+
+/// A link that was refused carried nothing, whatever the job made of the silence.
+fn check_admitted(node: &Node) -> Result<()> {
+    let refusal = |peer: &Peer| match &peer.state {
+        PeerState::Failed { reason: reason @ LinkError::Refused } => Some(reason.to_string()),
+        _ => node.refusal(peer).map(|refusal| refusal.to_string()),
+    };
+    let describe = |peer: &Peer| Some(format!("{}: {}", peer.address, refusal(peer)?));
+    let peers = node.peers();
+    match peers.iter().map(describe).collect::<Option<Vec<_>>>() {
+        Some(all) if !all.is_empty() && node.listeners().is_empty() => bail!("{}", all.join("; ")),
+        _ => Ok(()),
+    }
 }
 
 /// Waits for a link, and says why there is none after `timeout`.

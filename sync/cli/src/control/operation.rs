@@ -36,6 +36,8 @@ pub(crate) enum Operation {
     },
     /// One `Invitation` without a grant. Nothing is joined.
     Resolve,
+    /// One `bool`: whether it is kept here or known to the network. Nothing is joined.
+    Exists,
     /// One `Revocation`.
     Revoke {
         key: PublicKey,

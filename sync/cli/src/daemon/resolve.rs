@@ -81,7 +81,16 @@ pub(super) fn kept(node: &Node, name: &str) -> Result<Option<Definition>> {
 }
 
 fn parse_invite(name: &str) -> Result<Option<Invite>> {
-    Ok(name.trim_start().starts_with(Invite::PREFIX).then(|| Invite::parse(name)).transpose()?)
+    let is_invite = name.trim_start_matches('\u{feff}').trim_start().starts_with(Invite::PREFIX);
+    Ok(is_invite.then(|| Invite::parse(name)).transpose()?)
+}
+
+/// Whether `name` stands for a collection that is kept here or known to the network.
+pub(super) async fn exists(node: &Node, name: &str) -> Result<bool> {
+    if parse_invite(name)?.is_some() || kept(node, name)?.is_some() {
+        return Ok(true);
+    }
+    Ok(!search(node, name).await.is_empty())
 }
 
 pub(super) async fn join(node: &Node, name: &str) -> Result<Collection> {
@@ -103,16 +112,13 @@ pub(super) async fn join_owned(node: &Node, name: &str) -> Result<Collection> {
 /// The one collection that the network knows by a name or slice hash. A name that nobody uses
 /// means a new, open collection.
 async fn find(node: &Node, name: &str) -> Result<Definition> {
-    if node.peers().iter().any(|peer| matches!(peer.state, PeerState::Connecting)) {
-        _ = tokio::time::timeout(CONNECT_TIMEOUT, node.connected()).await;
-    }
     let describe = |definition: &Definition| {
         let owner = definition.owner().map_or("open".to_owned(), |key| format!("owned by {key}"));
         let retention = definition.retention().map(|span| format!(", retention {span:?}"));
         let trimmable = if definition.allows_trimming() { ", trimmable" } else { "" };
         format!("{} ({owner}{}{trimmable})", definition.slice(), retention.unwrap_or_default())
     };
-    match &node.find_collections(name).await[..] {
+    match &search(node, name).await[..] {
         [] if name.parse::<SliceHash>().is_ok() => bail!(
             "nobody within reach has the collection with the slice hash {name}; check the peers \
              in `namecast status`, or use an invite"
@@ -131,6 +137,13 @@ async fn find(node: &Node, name: &str) -> Result<Definition> {
             several.iter().map(describe).collect::<Vec<_>>().join(", ")
         ),
     }
+}
+
+async fn search(node: &Node, name: &str) -> Vec<Definition> {
+    if node.peers().iter().any(|peer| matches!(peer.state, PeerState::Connecting)) {
+        _ = tokio::time::timeout(CONNECT_TIMEOUT, node.connected()).await;
+    }
+    node.find_collections(name).await
 }
 
 fn resembles_hash(name: &str) -> bool {

@@ -32,7 +32,7 @@ pub(super) fn status_with(daemon: &DaemonState, overview: &Overview) -> Status {
         locked_s: node.time_locked().as_secs_f64(),
         listen: node.listeners(),
         metrics,
-        peers: peers_with(node, overview),
+        peers: peers(node),
         callers: callers.len(),
         newest_callers: callers.into_iter().take(MAX_CALLERS).collect(),
         refused: overview.refused.iter().cloned().map(Into::into).collect(),
@@ -48,28 +48,13 @@ pub(super) fn status_with(daemon: &DaemonState, overview: &Overview) -> Status {
 }
 
 pub(super) fn peers(node: &Node) -> Vec<Peer> {
-    peers_with(node, &node.inspect(|it| it.overview()))
-}
-
-fn peers_with(node: &Node, overview: &Overview) -> Vec<Peer> {
-    let refused: Vec<_> = node.inspect(|it| {
-        let open = |(&face, reason)| Some((it.forwarder.face(face)?, reason));
-        overview.refusals.iter().filter_map(open).filter(|(face, _)| face.dialled).collect()
-    });
-    let report = |namecast::Peer { address, state, .. }| {
-        let error = match &state {
-            PeerState::Connecting => None,
+    let report = |peer: namecast::Peer| {
+        let error = match &peer.state {
             PeerState::Failed { reason } => Some(reason.to_string()),
-            PeerState::Connected { key } => {
-                let leads_there = |face: &FaceInfo| match key {
-                    Some(_) => face.peer == *key,
-                    None => face.uri == address.to_string(),
-                };
-                refused.iter().find(|(face, _)| leads_there(face)).map(|(_, why)| why.to_string())
-            }
+            _ => node.refusal(&peer).map(|refusal| refusal.to_string()),
         };
-        let up = error.is_none() && matches!(state, PeerState::Connected { .. });
-        Peer { up, error, address }
+        let up = error.is_none() && matches!(peer.state, PeerState::Connected { .. });
+        Peer { up, error, address: peer.address }
     };
     node.peers().into_iter().map(report).collect()
 }

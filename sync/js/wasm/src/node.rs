@@ -148,8 +148,12 @@ impl Node {
 
     #[wasm_bindgen(unchecked_return_type = "import('../src/node.js').Peer[]")]
     pub fn peers(&self) -> Result<Vec<JsValue>> {
+        let node = self.0.get()?;
         let describe = |peer: namecast::Peer| {
-            let (state, reason) = match peer.state {
+            let (state, reason) = match &peer.state {
+                _ if let Some(refusal) = node.refusal(&peer) => {
+                    ("failed", Some(refusal.to_string()))
+                }
                 PeerState::Connecting => ("connecting", None),
                 PeerState::Connected { .. } => ("connected", None),
                 PeerState::Failed { reason } => ("failed", Some(reason.to_string())),
@@ -161,7 +165,7 @@ impl Node {
                 ("reason", reason.into()),
             ])
         };
-        Ok(self.0.get()?.peers().into_iter().map(describe).collect())
+        Ok(node.peers().into_iter().map(describe).collect())
     }
 
     pub async fn connected(&self) -> Result<()> {

@@ -16,6 +16,7 @@ use crate::collection::entry::{Entry, Slot};
 use crate::collection::error::CollectionError;
 use crate::collection::row::Row;
 use crate::collection::stored::{self, ReadError, RecordReader};
+use crate::storage::StoreError;
 use crate::trie::Hash;
 
 #[derive(Debug, Default)]
@@ -164,7 +165,8 @@ impl Set {
         let reader = self.paging.reader.as_ref().ok_or(CollectionError::Unreadable)?;
         let read = reader.entry(self.slice, row);
         let was_failing = self.paging.is_failing.swap(read.is_err(), Ordering::Relaxed);
-        if let (Err(error), false) = (&read, was_failing) {
+        let is_stopping = matches!(read, Err(ReadError::Store(StoreError::Closed)));
+        if let (Err(error), false) = (&read, was_failing || is_stopping) {
             warn!("cannot read {:?} in {:?} back: {error}", row.path(), self.definition.name());
         }
         if let Err(ReadError::Damaged) = read {

@@ -22,6 +22,11 @@ impl Store {
     /// Keeps the collections under `prefixes` from now on, beginning with those already in use.
     pub(crate) fn set_keep(&mut self, cx: &mut Context<'_>, prefixes: KeepPrefixes) {
         let now = cx.now();
+        for prefix in prefixes.0.iter().filter(|prefix| prefix.contains(['*', '+', '#'])) {
+            warn!(
+                "`keep` takes {prefix:?} literally; it needs no wildcard, since site covers all of site/**"
+            );
+        }
         self.keep = prefixes.clone();
         let routing = cx.core.network.routing_mut();
         routing.keep(now, prefixes);

@@ -8,7 +8,7 @@ use namecast::Permission;
 use super::environment::Environment;
 use super::{diff, export, grants, write};
 use crate::args::{CollectionCommand as Command, MemberArgs, PathArgs, Target};
-use crate::control::{ControlRequest, Edit, OTHER_VERSION, Operation, Query, Records};
+use crate::control::{ControlRequest, Daemon, Edit, OTHER_VERSION, Operation, Query, Records};
 use crate::output::{self, note};
 use crate::record::Kind;
 use crate::report::{Entry, Member, Replica};
@@ -21,6 +21,7 @@ pub(super) async fn run(env: &Environment, command: Command) -> Result<()> {
     };
     let edit =
         async |target, edit| daemon.run(&on(target, Operation::Edit { edit, wait: None })).await;
+    note_if_new(daemon, &command).await?;
     match command {
         Command::Join(target) => {
             let replica: Replica = daemon.one(&on(target, Operation::Join)).await?;
@@ -91,6 +92,23 @@ pub(super) async fn run(env: &Environment, command: Command) -> Result<()> {
         }
         Command::Watch(args) => watch::run(env, args).await,
     }
+}
+
+/// A write to a mistyped name would otherwise succeed in silence.
+async fn note_if_new(daemon: &Daemon, command: &Command) -> Result<()> {
+    let Target { name } = match command {
+        Command::Put(write) | Command::Append { write, .. } => &write.at.target,
+        Command::Rm(PathArgs { target, .. }) | Command::Import { target, .. } => target,
+        _ => return Ok(()),
+    };
+    let request = on(Target { name: name.clone() }, Operation::Exists);
+    // A daemon of the first release cannot say, and the write itself reports a bad name.
+    if daemon.takes_records().await? && matches!(daemon.one(&request).await, Ok(false)) {
+        note(format_args!(
+            "no collection is called {name}, so a write makes one that anyone can read and write"
+        ));
+    }
+    Ok(())
 }
 
 pub(super) fn on(Target { name }: Target, operation: Operation) -> ControlRequest {

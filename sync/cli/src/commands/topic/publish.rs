@@ -16,9 +16,11 @@ use crate::args::topic::{PubArgs, topic_name};
 use crate::commands::environment::Environment;
 use crate::commands::node::{VALUE_LIMIT, linked, with_node};
 use crate::input::{self, Limit, LineLimits, Lines};
+use crate::output::note;
 
 /// Each line replaces the last, so the input may go on for ever.
 const LIMITS: LineLimits = LineLimits { line: VALUE_LIMIT, lines: u64::MAX, file: Limit(u64::MAX) };
+const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
 /// A little under what a relay takes from one neighbour.
 const MAX_TOPICS: usize = 16_000;
 
@@ -31,7 +33,10 @@ struct Publisher<'a> {
 }
 
 pub(super) async fn run(env: &Environment, args: PubArgs) -> Result<()> {
-    let PubArgs { topic, many: _, file, retain, audience, key, timeout, links } = args;
+    let PubArgs { topic, value: _, many: _, file, retain, audience, key, timeout, links } = args;
+    if let Some(topic) = topic.as_ref().filter(|topic| topic.contains('*')) {
+        note(format_args!("hint: {topic} is taken as one topic's name; for several, use --many"));
+    }
     let dials = !links.peer.is_empty() && links.listen.is_empty();
     let audience = Audience::of(env, audience, &links).await?;
     // A fresh key is nobody's writer, and each would leave a value of its own with the relay.
@@ -74,9 +79,13 @@ impl Publisher<'_> {
         }
         let mut lines = Lines::new(Box::new(tokio::io::stdin()), LIMITS);
         while let Some(line) = lines.next().await.context("cannot publish standard input")? {
+            let mut line = Bytes::from(line);
+            if lines.number() == 1 && line.starts_with(BYTE_ORDER_MARK) {
+                line = line.slice(BYTE_ORDER_MARK.len()..);
+            }
             let published = match topic {
-                Some(topic) => self.set(topic, line.into()).await,
-                None => self.set_named(line.into()).await,
+                Some(topic) => self.set(topic, line).await,
+                None => self.set_named(line).await,
             };
             published.with_context(|| format!("cannot publish line {}", lines.number()))?;
         }
@@ -84,7 +93,7 @@ impl Publisher<'_> {
     }
 
     async fn set_named(&mut self, line: Bytes) -> Result<()> {
-        let text = line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&line).trim_ascii_start();
+        let text = line.strip_prefix(BYTE_ORDER_MARK).unwrap_or(&line).trim_ascii_start();
         if text.is_empty() {
             return Ok(());
         }

@@ -18,6 +18,9 @@ use crate::commands::stream::repeat;
 use crate::output::note;
 use crate::private::while_readable;
 
+/// How long `--once` waits for a link.
+const LINK_WAIT: Duration = Duration::from_secs(10);
+
 type Events = LocalBoxStream<'static, TopicEvent>;
 
 enum Subject {
@@ -43,7 +46,7 @@ pub(super) async fn run(env: &Environment, args: SubArgs) -> Result<()> {
         if let Some(audience) = &audience {
             collection = Some(audience.join(node, until.timeout).await?);
         } else if once {
-            linked(node, until.timeout).await?;
+            linked(node, until.timeout.or(Some(LINK_WAIT))).await?;
         }
         let taken = Duration::from_secs(started.elapsed().as_secs());
         until.timeout = until.timeout.map(|timeout| timeout.saturating_sub(taken));

@@ -10,7 +10,7 @@ use namecast::collection::{self, Cause, Change, CollectionError, Definition, Inv
 use namecast::{Collection, Listed, Node, ObjectRef, Permission, PublicKey, Receipt};
 
 use super::members;
-use super::resolve::{Named, caught_up, join, join_owned, kept, temporary_leaf};
+use super::resolve::{Named, caught_up, exists, join, join_owned, kept, temporary_leaf};
 use super::upload::{self, Upload};
 use crate::control::{Caller, Edit, Operation, Query, WatchRequest};
 use crate::private::while_readable;
@@ -89,6 +89,7 @@ pub(super) async fn perform(
             let (collection, blind) = (named.join(node).await?, Permission::Blind);
             caller.send(members::invite(node, &collection, addresses, blind).await?).await
         }
+        Operation::Exists => caller.send(exists(node, name).await?).await,
         Operation::Resolve => {
             let definition = Named::resolve(node, name).await?.definition().clone();
             caller.send(Invitation::from(Invite::new(definition, Vec::new()))).await
@@ -130,6 +131,10 @@ pub(super) async fn perform(
 
 /// A mistyped name leaves no collection behind.
 async fn trim(node: &Node, name: &str, path: &str, keep: usize) -> Result<usize> {
+    ensure!(
+        exists(node, name).await?,
+        "found no collection called {name}; see `namecast collection ls`"
+    );
     let named = Named::resolve(node, name).await?;
     ensure!(named.definition().allows_trimming(), CollectionError::NotTrimmable);
     Ok(named.join(node).await?.trim(path, keep).await?)
@@ -273,10 +278,11 @@ async fn apply(collection: &Collection, edit: Edit) -> Result<Receipt> {
 /// Refuses a path that has lines and no value.
 fn refuse_log(collection: &Collection, path: &str) -> Result<()> {
     let definition = collection.definition();
-    let fate = if definition.allows_trimming() { "go only by a trim" } else { "stay for good" };
+    let removal =
+        if definition.allows_trimming() { "`trim` drops the oldest" } else { "they stay for good" };
     ensure!(
         collection.entry(path).is_some() || collection.log(path).is_empty(),
-        "{path} is a log, whose lines {fate}; `namecast collection ls {}` lists them",
+        "{path} is a log, and has no single value; `namecast collection ls {}` lists its lines, and {removal}",
         definition.name()
     );
     Ok(())
