@@ -271,10 +271,9 @@ impl Node {
     /// refusing until it has admitted this one.
     pub fn refusal(&self, peer: &Peer) -> Option<Refusal> {
         let PeerState::Connected { key } = peer.state else { return None };
-        let leads_there = |face: &FaceInfo| {
-            face.dialled
-                && face.peer == key
-                && (key.is_some() || face.uri == peer.address.to_string())
+        let leads_there = |face: &FaceInfo| match key {
+            Some(_) => face.dialled && face.peer == key,
+            None => face.dialled && face.uri == peer.address.to_string(),
         };
         self.runtime.driver.with_core(|core, _| {
             let face = core.forwarder().faces().into_iter().find(leads_there)?;

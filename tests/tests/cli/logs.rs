@@ -151,8 +151,8 @@ fn a_trim_reaches_every_replica_and_their_consumers() {
 fn only_a_trimmable_collection_is_trimmed() {
     let daemon = Daemon::start(&[]);
     append(&daemon, "logs", "1\n");
-    for name in ["logs", "typo"] {
-        assert_has(&daemon.fails(1, &format!("collection trim {name} log --keep 0")), "trimmable");
+    for (name, cause) in [("logs", "trimmable"), ("typo", "no collection called")] {
+        assert_has(&daemon.fails(1, &format!("collection trim {name} log --keep 0")), cause);
     }
     assert_eq!(column(&daemon.rows("collection ls"), "name"), ["logs"]);
     daemon.fails(2, "collection create both --trimmable --retention 60");
