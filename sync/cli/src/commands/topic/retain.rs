@@ -9,8 +9,9 @@ use futures_util::stream::FuturesUnordered;
 use namecast::Node;
 use tokio::sync::mpsc;
 
-/// The most topics that are being stored at once.
-const WINDOW: usize = 64;
+/// The most topics that are being stored at once. A topic's first value waits a second, to learn
+/// that no relay has an earlier one.
+const WINDOW: usize = 512;
 
 /// Ends once `values` has, and the last value of each topic is stored.
 pub(super) async fn run(node: &Node, mut values: mpsc::Receiver<(String, Bytes)>) -> Result<()> {
