@@ -34,4 +34,6 @@ pub use player::{Input, Notice, Player, Spawn};
 pub use prediction::Moment;
 pub use transfers::Morsel;
 pub use view::{FeedStatus, Phase, RegionStatus, Scene, SeenCell, Standing};
+#[cfg(any(feature = "window", feature = "browser"))]
+pub(crate) use wire::MAX_CHAT;
 pub use wire::{Colour, Item, PlayerId, Profile};

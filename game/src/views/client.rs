@@ -47,6 +47,9 @@ impl Client {
             None => self.play = self.lobby.ui(ui, chosen),
             Some(play) => {
                 if let Some(exit) = play.ui(ui, chosen) {
+                    if !play.is_joining() {
+                        self.lobby.go_home();
+                    }
                     self.play = None;
                     if exit == Exit::Window {
                         ui.ctx().send_viewport_cmd(ViewportCommand::Close);

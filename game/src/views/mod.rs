@@ -7,6 +7,7 @@
 #![cfg_attr(target_family = "wasm", allow(dead_code))]
 
 mod backdrop;
+mod bidi;
 #[cfg(target_family = "wasm")]
 pub mod browser;
 #[cfg(not(target_family = "wasm"))]

@@ -3,8 +3,10 @@
 use std::f32::consts::TAU;
 
 use eframe::egui::epaint::{PathShape, TextShape};
-use eframe::egui::{Color32, Mesh, Painter, Pos2, Shape, Vec2, emath::TSTransform};
+use eframe::egui::text::LayoutJob;
+use eframe::egui::{Color32, Mesh, Painter, Pos2, Shape, TextFormat, Vec2, emath::TSTransform};
 
+use super::bidi;
 use super::theme::bold;
 
 const VIRUS: Color32 = Color32::from_rgb(88, 226, 64);
@@ -54,7 +56,9 @@ pub(super) fn lettering(painter: &Painter, centre: Pos2, text: &str, size: f32, 
     // laid out at one of a few sizes and scaled down.
     let lay_out = |size: f32| {
         let rung = ((2.0 * size.log2()).ceil() / 2.0).exp2().round().clamp(8.0, 128.0);
-        (painter.layout_no_wrap(text.to_owned(), bold(rung), Color32::WHITE), rung)
+        let mut job = LayoutJob::default();
+        bidi::append(&mut job, text, &TextFormat::simple(bold(rung), Color32::WHITE));
+        (painter.layout_job(job), rung)
     };
     let (mut galley, mut rung) = lay_out(size);
     let fitting = rung * width / galley.size().x;

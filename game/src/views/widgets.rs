@@ -112,6 +112,14 @@ pub(super) fn field(ui: &mut Ui, label: &str, hint: &str, text: &mut String) -> 
     entered
 }
 
+/// Cuts what was typed to the `limit` in bytes at which others would cut it, and counts near that.
+pub(super) fn keep_within(ui: &mut Ui, text: &mut String, limit: usize) {
+    text.truncate(text.floor_char_boundary(limit));
+    if text.len() >= limit * 3 / 4 {
+        note(ui, format!("{} of {limit} bytes", text.len()));
+    }
+}
+
 pub(super) fn line_edit<'a>(text: &'a mut String, hint: &str) -> TextEdit<'a> {
     TextEdit::singleline(text)
         .hint_text(hint.to_owned())

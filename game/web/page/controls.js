@@ -1,6 +1,6 @@
 // The buttons and the chat field that stand in for a keyboard.
 
-import { element } from "./dom.js";
+import { element, keepWithin } from "./dom.js";
 
 /** @import { Petri } from "./petri.js" */
 
@@ -50,6 +50,7 @@ function onPress(button, act) {
 function connectChat(petri) {
   const form = element("say", HTMLFormElement);
   const line = element("line", HTMLInputElement);
+  keepWithin(line, 160);
   // A phone shows its keyboard only if a real field gets the focus during a tap.
   element("chat").addEventListener("click", () => {
     form.hidden = false;

@@ -28,3 +28,15 @@ export function setText(target, text) {
 export function create(tag, properties) {
   return Object.assign(document.createElement(tag), properties);
 }
+
+/**
+ * Cuts what is typed to the limit in bytes at which other players would cut it.
+ * @param {HTMLInputElement} input
+ * @param {number} bytes
+ */
+export function keepWithin(input, bytes) {
+  input.addEventListener("input", () => {
+    const { read } = new TextEncoder().encodeInto(input.value, new Uint8Array(bytes));
+    if (read < input.value.length) input.value = input.value.slice(0, read);
+  });
+}

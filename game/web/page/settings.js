@@ -1,6 +1,6 @@
 // The player's choices: the form that shows them, and their place in the browser's storage.
 
-import { element, setText } from "./dom.js";
+import { element, keepWithin, setText } from "./dom.js";
 
 /** @typedef {{ nickname: string, colour: number, dark: boolean, bots: number }} Settings */
 
@@ -8,6 +8,7 @@ const KEY = "petri";
 
 const form = element("entry", HTMLFormElement);
 const name = element("name", HTMLInputElement);
+keepWithin(name, 32);
 const dark = element("dark", HTMLInputElement);
 const bots = element("bot-count", HTMLInputElement);
 const colours = [...element("colours").querySelectorAll("input")];

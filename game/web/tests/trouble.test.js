@@ -21,6 +21,13 @@ test("a static host with no relay offers bots", async (t) => {
   await ada.page.getByRole("listitem").nth(3).waitFor();
 });
 
+test("the box for a name holds no more than others will see", async (t) => {
+  const ada = await Player.open(await browser(t), (await staticHost(t)).url);
+  await ada.reads("No relay answers");
+  await ada.page.locator("#name").fill("é".repeat(20));
+  assert.equal(await ada.page.locator("#name").inputValue(), "é".repeat(16));
+});
+
 test("a static host's page reaches only a relay that allows it", async (t) => {
   const [pages, tabs] = [await staticHost(t), await browser(t)];
   const [closed, open] = [await relay(t), await relay(t, "--allow-origin", pages.origin)];

@@ -123,7 +123,8 @@ impl Engine {
                 let to =
                     collisions::first_virus(&self.view_of(local), now, from, end).unwrap_or(end);
                 let offer = self.avatar.throw(now, local, Item::Blob, (serial, from, to));
-                self.projectiles.launch(now, offer);
+                // It flies during the step below, or the cell would run into it at its start.
+                self.projectiles.launch(local.time_of(self.avatar.tick), offer);
             }
         }
         while self.avatar.tick < tick {

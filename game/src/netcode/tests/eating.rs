@@ -136,6 +136,19 @@ fn a_blob_feeds_a_friend_in_the_next_region() {
 }
 
 #[test]
+fn a_moving_cell_of_any_mass_does_not_eat_its_blob_as_it_ejects_it() {
+    for mass in [37.0, 50.0, 89.0, 400.0] {
+        let mut game = TestGame::new(no_food(), 1, 20);
+        let [player] = game.start([(1000.0, 900.0, mass)]);
+        game.steer(player, 5000.0, 0.0);
+        game.run(0.5);
+        game.input(player, Input::Eject);
+        game.run(0.6);
+        assert_eq!(game.mass(player), mass - 18.5);
+    }
+}
+
+#[test]
 fn seven_blobs_make_a_virus_shoot_one_that_bursts_a_larger_cell() {
     let rules = Rules { virus_area: 7500.0 * 7500.0, ..no_food().rules };
     let middle = Rect::of_circle(Point::new(3750.0, 3750.0), 2000.0);

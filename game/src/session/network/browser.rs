@@ -17,7 +17,7 @@ impl Network {
     /// Dials `reach`'s peers for the game on `page`.
     pub(crate) async fn start(reach: Reach, page: Option<Page>) -> Result<Self, SessionError> {
         let node = reach.peers.iter().fold(Node::builder(), |node, address| node.peer(address));
-        Ok(Self { node: node.start().await?, runtime: Runtime, reach, page })
+        Ok(Self { node: node.start().await?, runtime: Runtime, reach, was_up: false.into(), page })
     }
 
     pub(in crate::session) fn addresses(&self) -> Vec<Address> {

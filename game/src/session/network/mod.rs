@@ -6,9 +6,10 @@ mod platform;
 #[cfg(not(target_family = "wasm"))]
 mod port_mapping;
 
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
-use namecast::{Address, DirectStatus, Name, Node, PeerState, Transport};
+use namecast::{Address, DirectStatus, LinkError, Name, Node, PeerState, Transport};
 
 #[cfg(not(target_family = "wasm"))]
 pub use self::platform::NetworkOptions;
@@ -49,6 +50,7 @@ pub struct Network {
     pub(super) node: Node,
     pub(super) runtime: Runtime,
     reach: Reach,
+    was_up: AtomicBool,
     /// Where a browser gets to its game, if one can.
     pub(super) page: Option<Page>,
     #[cfg(not(target_family = "wasm"))]
@@ -70,11 +72,18 @@ impl Network {
     pub fn link(&self) -> Link {
         let peers = self.node.peers();
         let failures = peers.iter().filter_map(|peer| match &peer.state {
+            // The advice for a first attempt, to check the address and the firewall, would mislead.
+            PeerState::Failed {
+                reason: LinkError::NoAnswer | LinkError::NotListening | LinkError::Closed,
+            } if self.was_up.load(Ordering::Relaxed) => {
+                Some(format!("{}: it has quit, or can no longer be reached", peer.address))
+            }
             PeerState::Failed { reason } => Some(format!("{}: {reason}", peer.address)),
             _ => None,
         });
         let failures: Vec<String> = failures.collect();
         if peers.is_empty() || !self.round_trips().is_empty() {
+            self.was_up.store(true, Ordering::Relaxed);
             Link::Up
         } else if failures.is_empty() {
             Link::Dialling

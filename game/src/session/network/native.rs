@@ -54,7 +54,7 @@ impl Network {
         let page = own.iter().chain(&reach.peers).find_map(Page::at);
         let mapping = options.map_port.then(|| PortMapping::request(forwardable(&node)));
         let mapping = mapping.transpose().map_err(SessionError::Thread)?;
-        Ok(Self { node, runtime, reach, page, mapping })
+        Ok(Self { node, runtime, reach, was_up: false.into(), page, mapping })
     }
 
     /// Whether the router forwards its port, if it was asked to.

@@ -3,11 +3,11 @@
 use eframe::egui::{Align2, Role, Sense, Slider, Ui, WidgetInfo, vec2};
 
 use super::worlds::WorldChoice;
-use crate::netcode::Colour;
+use crate::netcode::{Colour, Profile};
 use crate::views::preferences::Preferences;
 use crate::views::shapes::{Outline, lettering};
 use crate::views::theme::{Palette, bold, paint};
-use crate::views::widgets::{caption, field, note, pair, primary, theme_switch};
+use crate::views::widgets::{caption, field, keep_within, note, pair, primary, theme_switch};
 
 /// The colours on offer, with the names that a screen reader gives them.
 const COLOURS: [(&str, u8); 10] = [
@@ -30,14 +30,36 @@ pub(super) enum Action {
     Host,
 }
 
+/// In a window that is too low for one column, the page has two.
+pub(super) fn is_low(ui: &Ui) -> bool {
+    ui.ctx().content_rect().height() < 640.0
+}
+
 pub(super) fn ui(ui: &mut Ui, world: &mut WorldChoice, chosen: &mut Preferences) -> Option<Action> {
+    if !is_low(ui) {
+        let entered = player(ui, chosen);
+        return games(ui, world, chosen).or(entered.then_some(Action::Bots));
+    }
+    ui.columns_const(|[left, right]| {
+        let entered = player(left, chosen);
+        games(right, world, chosen).or(entered.then_some(Action::Bots))
+    })
+}
+
+/// Says whether Enter was pressed in the nickname.
+fn player(ui: &mut Ui, chosen: &mut Preferences) -> bool {
     masthead(ui, chosen);
     let entered = field(ui, "Nickname", "An unnamed cell", &mut chosen.nickname);
+    keep_within(ui, &mut chosen.nickname, Profile::MAX_NAME);
     swatches(ui, &mut chosen.colour);
+    entered
+}
+
+fn games(ui: &mut Ui, world: &mut WorldChoice, chosen: &mut Preferences) -> Option<Action> {
     world.ui(ui);
     bot_count(ui, &mut chosen.bots);
 
-    let bots = primary(ui, "Play with bots").clicked() || entered;
+    let bots = primary(ui, "Play with bots").clicked();
     let (join, host) = pair(ui, "Join a game", "Host a game");
     ui.separator();
     theme_switch(ui, &mut chosen.dark);

@@ -42,6 +42,15 @@ impl Join {
         if join { self.follow_typed(*direct) } else { Ok(found) }
     }
 
+    pub(super) fn is_dialling(&self) -> bool {
+        self.visit.is_some()
+    }
+
+    /// The page with only what was typed.
+    pub(super) fn restart(self) -> Self {
+        Self { typed: self.typed, ..Self::default() }
+    }
+
     fn follow_typed(&mut self, direct: bool) -> anyhow::Result<Option<Session>> {
         let typed = self.typed.trim();
         ensure!(!typed.is_empty(), "Paste an invite, or type the host's address.");

@@ -39,7 +39,11 @@ impl Lobby {
     /// Returns the game, once the player has started one.
     pub(super) fn ui(&mut self, ui: &Ui, preferences: &mut Preferences) -> Option<Play> {
         backdrop::show(ui);
-        let width = if matches!(self.page, Page::Host(_)) { 450.0 } else { 400.0 };
+        let width = match self.page {
+            Page::Home if home::is_low(ui) => 760.0,
+            Page::Host(_) => 450.0,
+            Page::Home | Page::Join(_) => 400.0,
+        };
         card(ui, "lobby", width, |ui| {
             let play = self.page(ui, preferences).unwrap_or_else(|error| {
                 tracing::debug!(%error, "a game did not start");
@@ -52,10 +56,21 @@ impl Lobby {
             let back = !matches!(self.page, Page::Home)
                 && (secondary(ui, "Back").clicked() || ui.input(|it| it.key_pressed(Key::Escape)));
             if back || play.is_some() {
-                self.turn_to(Page::Home);
+                self.page = match std::mem::take(&mut self.page) {
+                    // A join may yet fail, and then what was typed is wanted again.
+                    Page::Join(join) if join.is_dialling() || !back => {
+                        Page::Join(join.restart().into())
+                    }
+                    _ => Page::Home,
+                };
+                self.problem = None;
             }
             play
         })
+    }
+
+    pub(super) fn go_home(&mut self) {
+        self.turn_to(Page::Home);
     }
 
     fn page(&mut self, ui: &mut Ui, preferences: &mut Preferences) -> anyhow::Result<Option<Play>> {

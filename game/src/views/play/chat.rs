@@ -6,9 +6,10 @@ use eframe::egui::{Key, Modifiers, RichText, Ui};
 use namecast::PublicKey;
 use namecast::payload::NeedsNewer;
 
-use crate::netcode::Notice;
+use crate::netcode::{MAX_CHAT, Notice};
+use crate::views::bidi;
 use crate::views::theme::{Palette, bold, paint};
-use crate::views::widgets::{called, glass, line_edit, note};
+use crate::views::widgets::{called, glass, keep_within, line_edit, note};
 
 const LINES: usize = 7;
 /// The seconds for which a line stays up while the chat is closed.
@@ -45,7 +46,9 @@ impl Chat {
     pub(super) fn lines(&self) -> impl Iterator<Item = (f64, String)> {
         self.lines.iter().map(|(time, notice)| match notice {
             Notice::Chat { from, text } => (*time, format!("{}: {text}", called(from))),
-            Notice::Removed { key, name, reason } => (*time, removal(key, name.as_deref(), reason)),
+            Notice::Removed { key, name, reason } => {
+                (*time, removal(key, name.as_deref(), reason).concat())
+            }
         })
     }
 
@@ -69,8 +72,9 @@ impl Chat {
         match &mut self.draft {
             Some(draft) => {
                 // The field goes first: a slow frame brings the last letters along with Enter.
-                let edit = line_edit(draft, "Say something to those nearby").char_limit(120);
+                let edit = line_edit(draft, "Say something to those nearby");
                 let field = ui.add(edit).accessible_name("Chat");
+                keep_within(ui, draft, MAX_CHAT);
                 if enter {
                     // Someone who was eaten while typing does not mean "play again" by it.
                     ui.input_mut(|input| input.consume_key(Modifiers::NONE, Key::Enter));
@@ -93,18 +97,19 @@ fn line(ui: &mut Ui, notice: &Notice) {
     ui.horizontal_wrapped(|ui| match notice {
         Notice::Chat { from, text } => {
             let colour = paint(from.colour()).lerp_to_gamma(Palette::of(ui).text, 0.25);
-            ui.label(RichText::new(called(from)).font(bold(15.0)).color(colour));
-            ui.label(text);
+            ui.label(bidi::line(ui, [RichText::new(called(from)).font(bold(15.0)).color(colour)]));
+            ui.label(bidi::line(ui, [text.into()]));
         }
         Notice::Removed { key, name, reason } => {
-            ui.colored_label(Palette::of(ui).warning, removal(key, name.as_deref(), reason));
+            let warn = |text| RichText::new(text).color(Palette::of(ui).warning);
+            ui.label(bidi::line(ui, removal(key, name.as_deref(), reason).map(warn)));
         }
     });
 }
 
-fn removal(key: &PublicKey, name: Option<&str>, reason: &str) -> String {
+fn removal(key: &PublicKey, name: Option<&str>, reason: &str) -> [String; 2] {
     let who = name.filter(|it| !it.is_empty()).map_or_else(|| key.to_string(), str::to_owned);
-    format!("{who} was removed for {reason}.")
+    [who, format!(" was removed for {reason}.")]
 }
 
 #[cfg(test)]
@@ -136,6 +141,17 @@ mod tests {
         harness.input_mut().events.extend([Event::Text("hi".into()), enter]);
         harness.step();
         assert_eq!(harness.state().1, ["hi"]);
+    }
+
+    #[test]
+    fn the_box_holds_no_more_than_will_be_sent_and_says_so() {
+        let chat = Chat { draft: Some(String::new()), ..Chat::default() };
+        let mut harness =
+            Harness::new_ui_state(|ui, chat: &mut Chat| drop(chat.ui(ui, true, None)), chat);
+        harness.event(Event::Text("é".repeat(100)));
+        harness.step();
+        assert_eq!(harness.state().draft, Some("é".repeat(80)));
+        harness.get_by_label("160 of 160 bytes");
     }
 
     #[test]

@@ -4,6 +4,7 @@ use eframe::egui::{Key, RichText, Ui};
 use egui_plot::Line;
 
 use crate::netcode::Life;
+use crate::views::bidi;
 use crate::views::theme::{Palette, bold};
 use crate::views::widgets::{called, caption, card, graph, note, pair, primary};
 
@@ -15,7 +16,9 @@ pub(super) enum Next {
 
 pub(super) fn ui(ui: &Ui, life: &Life) -> Option<Next> {
     card(ui, "death", 440.0, |ui| {
-        ui.vertical_centered(|ui| ui.heading(headline(life)));
+        ui.vertical_centered(|ui| {
+            ui.label(bidi::line(ui, headline(life).map(|part| RichText::new(part).heading())))
+        });
         figures(ui, life);
         // On a phone held sideways it would push the buttons off the screen.
         if ui.ctx().content_rect().height() >= 450.0 {
@@ -31,11 +34,8 @@ pub(super) fn ui(ui: &Ui, life: &Life) -> Option<Next> {
     })
 }
 
-pub(super) fn headline(life: &Life) -> String {
-    match &life.eaten_by {
-        Some(eater) => format!("{} ate you", called(eater)),
-        None => "You were eaten".to_owned(),
-    }
+pub(super) fn headline(life: &Life) -> [&str; 2] {
+    life.eaten_by.as_ref().map_or(["You", " were eaten"], |eater| [called(eater), " ate you"])
 }
 
 fn figures(ui: &mut Ui, life: &Life) {

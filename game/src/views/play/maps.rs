@@ -3,7 +3,8 @@
 use eframe::egui::{Align2, FontId, Painter, Sense, StrokeKind, Ui, Vec2};
 
 use super::camera::Camera;
-use crate::netcode::{RegionStatus, Standing};
+use super::status::Status;
+use crate::netcode::RegionStatus;
 use crate::rules::{Point, Rect, World};
 use crate::views::theme::{Palette, paint};
 use crate::views::widgets::glass;
@@ -11,7 +12,7 @@ use crate::views::widgets::glass;
 /// The most regions across the minimap. In a larger world it moves with the player.
 const MINIMAP_REGIONS: f64 = 8.0;
 
-pub(super) fn minimap(ui: &mut Ui, world: &World, view: Rect, players: &[Standing], side: f32) {
+pub(super) fn minimap(ui: &mut Ui, world: &World, view: Rect, status: &Status, side: f32) {
     let (walls, span) = (world.bounds(), MINIMAP_REGIONS * f64::from(world.region_size));
     let area =
         if walls.size().x <= span { walls } else { Rect::of_circle(view.centre(), span / 2.0) };
@@ -23,7 +24,7 @@ pub(super) fn minimap(ui: &mut Ui, world: &World, view: Rect, players: &[Standin
             painter.rect_filled(rect, 2, palette.field.gamma_multiply(0.6));
         }
         painter.rect_filled(camera.rect(view), 2, palette.accent.gamma_multiply(0.14));
-        for player in players.iter().rev() {
+        for player in status.mapped(view).rev() {
             // Those beyond the map stay on its edge, to show the way.
             let radius = camera.length(player.mass.radius()).max(2.5);
             let place = painter.clip_rect().shrink(2.5).clamp(camera.place(player.position));

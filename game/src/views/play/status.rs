@@ -3,10 +3,13 @@
 use namecast::Context;
 
 use crate::netcode::{FeedStatus, Player, RegionStatus, Standing};
+use crate::rules::Rect;
 
+#[derive(Default)]
 pub(super) struct Status {
     pub leaders: Vec<Standing>,
-    pub nearby: Vec<Standing>,
+    /// The leaders, and those nearby.
+    pub known: Vec<Standing>,
     pub population: usize,
     pub regions: Vec<RegionStatus>,
     pub feeds: Vec<FeedStatus>,
@@ -19,10 +22,72 @@ impl Status {
     pub(super) fn of(player: &Player, cx: &Context<'_>) -> Self {
         Self {
             leaders: player.leaderboard(),
-            nearby: player.minimap(),
+            known: player.minimap(),
             population: player.population(),
             regions: player.regions(cx),
             feeds: player.feeds(cx.now()),
         }
+    }
+
+    /// The rank of each leader, and then that of the player if it is none of them. Distant players
+    /// below the leaders are unknown, so there the true rank may be worse: "12+".
+    pub(super) fn ranks(&self) -> impl Iterator<Item = (String, &Standing)> {
+        let leaders =
+            (1..).zip(&self.leaders).map(|(rank, standing)| (format!("{rank}."), standing));
+        let own = self.known.iter().find(|it| it.own && !self.leaders.iter().any(|it| it.own));
+        leaders.chain(own.map(|own| {
+            let ahead = self.known.iter().filter(|other| other.mass > own.mass).count();
+            (format!("{}+", ahead.max(self.leaders.len()) + 1), own)
+        }))
+    }
+
+    /// Who is on the minimap: those in `view`, so that an ambush stays one, and the leader, so that
+    /// players can find each other.
+    pub(super) fn mapped(&self, view: Rect) -> impl DoubleEndedIterator<Item = &Standing> {
+        let leader = self.leaders.first().map(|leader| leader.player);
+        self.known.iter().filter(move |it| {
+            it.own || Some(it.player) == leader || view.touches(it.position, it.mass.radius())
+        })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use namecast::PublicKey;
+
+    use super::*;
+    use crate::netcode::{PlayerId, Profile};
+    use crate::rules::{Mass, Point};
+
+    /// Fourteen players in a row, 1,000 units apart and the heaviest first.
+    fn crowd(own: u8) -> Status {
+        let standing = |index: u8| Standing {
+            player: PlayerId::of(&PublicKey::from_bytes([index; 32])),
+            own: index == own,
+            profile: Profile::default(),
+            mass: Mass::new(f64::from(100 - index)),
+            position: Point::new(1000.0 * f64::from(index), 0.0),
+        };
+        let known: Vec<_> = (0..14).map(standing).collect();
+        Status { leaders: known[..10].to_vec(), known, ..Status::default() }
+    }
+
+    #[test]
+    fn the_own_rank_is_shown_once_wherever_it_is() {
+        for (own, rank, rows) in [(3, "4.", 10), (12, "13+", 11)] {
+            let status = crowd(own);
+            let ranks = status.ranks().filter(|(_, it)| it.own).map(|(rank, _)| rank);
+            assert_eq!(
+                (ranks.collect::<Vec<_>>(), status.ranks().count()),
+                (vec![rank.to_owned()], rows)
+            );
+        }
+    }
+
+    #[test]
+    fn the_minimap_has_only_the_leader_and_those_in_view() {
+        let (status, view) = (crowd(6), Rect::of_circle(Point::new(6500.0, 0.0), 600.0));
+        let places: Vec<_> = status.mapped(view).map(|it| it.position.x).collect();
+        assert_eq!(places, [0.0, 6000.0, 7000.0]);
     }
 }

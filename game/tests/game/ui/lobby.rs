@@ -1,6 +1,7 @@
 use std::net::UdpSocket;
 
 use eframe::egui::Key;
+use egui_kittest::kittest::Queryable;
 use petri::bots::Kind;
 use petri::netcode::Colour;
 use petri::rules::{World, WorldDefinition};
@@ -130,8 +131,8 @@ fn a_failed_connection_says_why() {
         ("carrier://pigeon".to_owned(), "Not an invite or an address"),
         (silent.local_addr().unwrap().to_string(), "no answer"),
     ];
-    let mut window = Window::lobby();
     for (typed, reason) in cases {
+        let mut window = Window::lobby();
         window.click("Join a game");
         window.fill("Invite or address", &typed);
         window.click("Join");
@@ -139,4 +140,44 @@ fn a_failed_connection_says_why() {
         window.press(Key::Escape);
         window.wait_until("the reason goes", |window| !window.shows(reason));
     }
+}
+
+#[test]
+fn going_back_from_a_failed_join_keeps_its_page_and_what_was_typed() {
+    let gone = host(Invite::open(world_called("drop"))).invite().unwrap().to_string();
+    let silent = UdpSocket::bind("127.0.0.1:0").unwrap();
+    for (typed, back) in [(gone, "Cancel"), (silent.local_addr().unwrap().to_string(), "Back")] {
+        let mut window = Window::lobby();
+        window.click("Join a game");
+        window.fill("Invite or address", &typed);
+        window.click("Join");
+        window.click(back);
+        window.wait_for("Invite or address");
+        assert_eq!(window.typed("Invite or address"), typed);
+        window.click("Back");
+        window.wait_for("Play with bots");
+    }
+}
+
+#[test]
+fn the_smallest_window_shows_the_whole_first_page() {
+    let mut window = Window::lobby();
+    for height in [480.0, 639.0, 640.0, 720.0] {
+        window.0.set_size([720.0, height].into());
+        window.0.run_steps(5);
+        for label in ["Join a game", "Host a game", "Light"] {
+            // The card's margin and its distance from the edge hide the last 36 points.
+            let bottom = window.0.get_by_label(label).rect().bottom();
+            assert!(bottom <= height - 36.0, "{label} ends at {bottom} of {height}");
+        }
+    }
+}
+
+#[test]
+fn the_box_for_a_nickname_holds_no_more_than_others_will_see() {
+    let mut window = Window::lobby();
+    window.fill("Nickname", &"é".repeat(20));
+    window.wait_for("32 of 32 bytes");
+    window.0.step();
+    assert_eq!(window.typed("Nickname"), "é".repeat(16));
 }

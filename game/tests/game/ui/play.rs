@@ -114,6 +114,7 @@ fn a_host_is_warned_before_leaving_its_guests_who_are_then_told() {
     host.wait_for("Play with bots");
 
     guest.wait_for("The connection is lost");
+    guest.wait_for("it has quit");
     guest.press(Key::Escape);
     guest.click("Leave the game");
     guest.wait_for("Play with bots");

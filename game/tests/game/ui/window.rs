@@ -73,6 +73,10 @@ impl Window {
         self.0.step();
     }
 
+    pub(super) fn typed(&self, label: &str) -> String {
+        self.0.get_by_role_and_label(Role::TextInput, label).value().unwrap_or_default()
+    }
+
     pub(super) fn press(&mut self, key: Key) {
         self.0.key_press(key);
         self.0.step();

@@ -72,6 +72,11 @@ impl Play {
         self
     }
 
+    /// Whether the player has yet to get into the game.
+    pub(in crate::views) fn is_joining(&self) -> bool {
+        self.link != Link::Up && self.player.with(|player, _| player.phase()) == Phase::Idle
+    }
+
     /// Asks first, if the window is being closed on players who depend on this one.
     pub(in crate::views) fn guard_closing(&mut self, ctx: &Context) {
         if ctx.input(|input| input.viewport().close_requested())
@@ -132,7 +137,7 @@ impl Play {
             pinned(ui, Align2::RIGHT_TOP, |ui| hud::leaderboard(ui, &self.status));
             (Align2::RIGHT_BOTTOM, 150.0, Align2::LEFT_BOTTOM, Align2::CENTER_TOP)
         };
-        pinned(ui, map, |ui| maps::minimap(ui, &self.world, scene.view, &self.status.nearby, side));
+        pinned(ui, map, |ui| maps::minimap(ui, &self.world, scene.view, &self.status, side));
         if scene.phase != Phase::Idle {
             pinned(ui, banner, |ui| hud::banner(ui, scene.phase, &self.link, &self.direct));
         }

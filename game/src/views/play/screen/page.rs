@@ -81,7 +81,9 @@ fn describe(player: &Player) -> (&'static str, String) {
     match player.phase() {
         Phase::Idle | Phase::Spawning => ("spawning", "Finding a safe spot".to_owned()),
         Phase::Alive => ("alive", "You are playing".to_owned()),
-        Phase::Dead => ("dead", format!("{}. Enter plays again", death::headline(player.life()))),
+        Phase::Dead => {
+            ("dead", format!("{}. Enter plays again", death::headline(player.life()).concat()))
+        }
         Phase::Spectating => ("spectating", "Spectating".to_owned()),
     }
 }
