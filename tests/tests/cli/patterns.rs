@@ -147,6 +147,10 @@ fn a_newcomer_s_mistakes_get_a_hint() {
     assert_eq!(daemon.run("collection append frm log y").stderr, "");
     assert_has(&daemon.fails(1, "collection trim zork log --keep 1"), "no collection called zork");
 
+    let mut old_mac = daemon.spawn("pub --many");
+    old_mac.write_line("a 1\rb 2");
+    assert_has(&old_mac.wait().stderr, "line 1: it holds a CR");
+
     publish(&daemon, "a --retain", &["\u{feff}5\r"]);
     assert_eq!(daemon.ok("sub a --once --raw"), "5");
     let (key, invite) = (daemon.ok("key new bob"), daemon.ok("collection invite frm"));

@@ -97,6 +97,7 @@ impl Publisher<'_> {
         if text.is_empty() {
             return Ok(());
         }
+        ensure!(!text.contains(&b'\r'), "it holds a CR alone; end each line with LF or CRLF");
         let end = text.iter().position(|byte| b" \t".contains(byte));
         let end =
             end.context("write a topic, a space and a value, such as `site/roof/temp 21.5`")?;
