@@ -26,6 +26,8 @@ fn a_large_file_is_whole_or_absent_and_resumes_after_a_crash() {
     let part = eventually("a part of the film", || partial(&copy));
     source.daemon.process.signal("STOP");
     pull.wait_for_json(|row| row["path"] == "small");
+    // An own write stores the fetched entries too. Without the film's, a restart drops its part.
+    copy.ok("collection rm box unused");
     copy.daemon.process.kill();
     assert_has(&pull.wait().stderr, "the daemon stopped");
     assert_tree(&copy, &[("small", "1")]);

@@ -11,7 +11,7 @@ use tokio::sync::mpsc;
 
 /// The most topics that are being stored at once. A topic's first value waits a second, to learn
 /// that no relay has an earlier one.
-const WINDOW: usize = 512;
+const WINDOW: usize = 256;
 
 /// Ends once `values` has, and the last value of each topic is stored.
 pub(super) async fn run(node: &Node, mut values: mpsc::Receiver<(String, Bytes)>) -> Result<()> {
@@ -21,7 +21,8 @@ pub(super) async fn run(node: &Node, mut values: mpsc::Receiver<(String, Bytes)>
     let (mut busy, mut storing) = (BTreeSet::<String>::new(), FuturesUnordered::new());
     loop {
         tokio::select! {
-            Some((topic, value)) = values.recv() => {
+            // Thousands of new topics at once would queue on the link until a value timed out.
+            Some((topic, value)) = values.recv(), if turns.is_empty() => {
                 if waiting.insert(topic.clone(), value).is_none() && !busy.contains(&topic) {
                     turns.push_back(topic);
                 }
