@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 import pytest
-from waiting import peer_in_state
+from waiting import logged, peer_in_state
 
 import namecast
 from namecast import ClosedError, InvalidError, NamecastError, Node, StorageError, TooLargeError
@@ -79,8 +79,7 @@ async def test_a_namesake_of_a_collection_is_warned_of(
     owned = await alice.collection(namecast.Definition("farm", owner=alice.author))
     await owned.synced()
     async with bob.collection("farm"):
-        while "another collection called" not in caplog.text:
-            await asyncio.sleep(0.02)
+        assert '"farm"' in await logged(caplog, "another collection called")
 
 
 async def test_closing_a_node_ends_loops_and_fails_calls(alone: Node) -> None:

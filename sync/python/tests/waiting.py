@@ -2,6 +2,8 @@
 
 import asyncio
 
+import pytest
+
 from namecast import Node, Peer
 
 
@@ -11,4 +13,13 @@ async def peer_in_state(node: Node, state: str) -> Peer:
         [peer] = node.peers()
         if peer.state == state:
             return peer
+        await asyncio.sleep(0.01)
+
+
+async def logged(caplog: pytest.LogCaptureFixture, text: str) -> str:
+    """The first message that has `text`, once there is one."""
+    while True:
+        for message in caplog.messages:
+            if text in message:
+                return message
         await asyncio.sleep(0.01)
