@@ -131,6 +131,8 @@ pub(super) fn line_edit<'a>(text: &'a mut String, hint: &str) -> TextEdit<'a> {
 pub(super) fn choice<T: PartialEq + Copy>(ui: &mut Ui, chosen: &mut T, options: &[(T, &str)]) {
     ui.columns(options.len(), |columns| {
         for (ui, &(option, label)) in columns.iter_mut().zip(options) {
+            // Five of them have to fit half of the smallest window.
+            ui.spacing_mut().button_padding.x = 4.0;
             let button = Button::new(label).selected(*chosen == option);
             if ui.add_sized(vec2(ui.available_width(), 32.0), button).clicked() {
                 *chosen = option;

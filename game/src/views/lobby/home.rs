@@ -36,19 +36,23 @@ pub(super) fn is_low(ui: &Ui) -> bool {
 }
 
 pub(super) fn ui(ui: &mut Ui, world: &mut WorldChoice, chosen: &mut Preferences) -> Option<Action> {
-    if !is_low(ui) {
-        let entered = player(ui, chosen);
-        return games(ui, world, chosen).or(entered.then_some(Action::Bots));
-    }
-    ui.columns_const(|[left, right]| {
-        let entered = player(left, chosen);
-        games(right, world, chosen).or(entered.then_some(Action::Bots))
-    })
+    masthead(ui, chosen);
+    let (entered, action) = if is_low(ui) {
+        ui.columns_const(|[left, right]| {
+            let entered = player(left, chosen);
+            footer(left, chosen);
+            (entered, games(right, world, chosen))
+        })
+    } else {
+        let chose = (player(ui, chosen), games(ui, world, chosen));
+        footer(ui, chosen);
+        chose
+    };
+    action.or(entered.then_some(Action::Bots))
 }
 
 /// Says whether Enter was pressed in the nickname.
 fn player(ui: &mut Ui, chosen: &mut Preferences) -> bool {
-    masthead(ui, chosen);
     let entered = field(ui, "Nickname", "An unnamed cell", &mut chosen.nickname);
     keep_within(ui, &mut chosen.nickname, Profile::MAX_NAME);
     swatches(ui, &mut chosen.colour);
@@ -61,11 +65,14 @@ fn games(ui: &mut Ui, world: &mut WorldChoice, chosen: &mut Preferences) -> Opti
 
     let bots = primary(ui, "Play with bots").clicked();
     let (join, host) = pair(ui, "Join a game", "Host a game");
+    let actions = [(bots, Action::Bots), (join, Action::Join), (host, Action::Host)];
+    actions.into_iter().find_map(|(clicked, action)| clicked.then_some(action))
+}
+
+fn footer(ui: &mut Ui, chosen: &mut Preferences) {
     ui.separator();
     theme_switch(ui, &mut chosen.dark);
     ui.vertical_centered(|ui| note(ui, "The mouse steers · Space splits · W ejects · Enter chats"));
-    let actions = [(bots, Action::Bots), (join, Action::Join), (host, Action::Host)];
-    actions.into_iter().find_map(|(clicked, action)| clicked.then_some(action))
 }
 
 pub(super) fn bot_count(ui: &mut Ui, bots: &mut usize) {

@@ -134,7 +134,10 @@ impl Play {
             pinned(ui, Align2::RIGHT_TOP, |ui| hud::short_leaderboard(ui, &self.status));
             (Align2::LEFT_BOTTOM, 72.0, Align2::LEFT_TOP, Align2::CENTER_CENTER)
         } else {
-            pinned(ui, Align2::RIGHT_TOP, |ui| hud::leaderboard(ui, &self.status));
+            // Eleven rows and the minimap do not fit the lowest window.
+            let is_low = ui.ctx().content_rect().height() < 510.0;
+            let board = if is_low { hud::short_leaderboard } else { hud::leaderboard };
+            pinned(ui, Align2::RIGHT_TOP, |ui| board(ui, &self.status));
             (Align2::RIGHT_BOTTOM, 150.0, Align2::LEFT_BOTTOM, Align2::CENTER_TOP)
         };
         pinned(ui, map, |ui| maps::minimap(ui, &self.world, scene.view, &self.status, side));
