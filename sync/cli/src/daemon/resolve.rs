@@ -19,6 +19,8 @@ const HASH_DIGITS: usize = 52;
 pub(crate) enum Named {
     Invite(Box<Invite>),
     Definition(Definition),
+    /// No node is known to use the name, so it means a new, open collection.
+    Unknown(Definition),
 }
 
 impl Named {
@@ -27,23 +29,28 @@ impl Named {
         if let Some(invite) = parse_invite(name)? {
             return Ok(Self::Invite(invite.into()));
         }
-        Ok(Self::Definition(match kept(node, name)? {
-            Some(definition) => definition,
+        let known = match kept(node, name)? {
             None => find(node, name).await?,
-        }))
+            kept => kept,
+        };
+        Ok(known.map_or_else(|| Self::Unknown(name.into()), Self::Definition))
+    }
+
+    pub(super) fn exists(&self) -> bool {
+        !matches!(self, Self::Unknown(_))
     }
 
     pub(crate) fn definition(&self) -> &Definition {
         match self {
             Self::Invite(invite) => invite.definition(),
-            Self::Definition(definition) => definition,
+            Self::Definition(definition) | Self::Unknown(definition) => definition,
         }
     }
 
     pub(crate) async fn join(&self, node: &Node) -> Result<Collection> {
         match self {
             Self::Invite(invite) => accept(node, invite).await,
-            Self::Definition(definition) => {
+            Self::Definition(definition) | Self::Unknown(definition) => {
                 Ok(caught_up(node, node.collection(definition.clone()).await?).await)
             }
         }
@@ -85,14 +92,6 @@ fn parse_invite(name: &str) -> Result<Option<Invite>> {
     Ok(is_invite.then(|| Invite::parse(name)).transpose()?)
 }
 
-/// Whether `name` stands for a collection that is kept here or known to the network.
-pub(super) async fn exists(node: &Node, name: &str) -> Result<bool> {
-    if parse_invite(name)?.is_some() || kept(node, name)?.is_some() {
-        return Ok(true);
-    }
-    Ok(!search(node, name).await.is_empty())
-}
-
 pub(super) async fn join(node: &Node, name: &str) -> Result<Collection> {
     Named::resolve(node, name).await?.join(node).await
 }
@@ -109,16 +108,18 @@ pub(super) async fn join_owned(node: &Node, name: &str) -> Result<Collection> {
     named.join(node).await
 }
 
-/// The one collection that the network knows by a name or slice hash. A name that nobody uses
-/// means a new, open collection.
-async fn find(node: &Node, name: &str) -> Result<Definition> {
+/// The one collection that the network knows by a name or slice hash, if any.
+async fn find(node: &Node, name: &str) -> Result<Option<Definition>> {
+    if node.peers().iter().any(|peer| matches!(peer.state, PeerState::Connecting)) {
+        _ = tokio::time::timeout(CONNECT_TIMEOUT, node.connected()).await;
+    }
     let describe = |definition: &Definition| {
         let owner = definition.owner().map_or("open".to_owned(), |key| format!("owned by {key}"));
         let retention = definition.retention().map(|span| format!(", retention {span:?}"));
         let trimmable = if definition.allows_trimming() { ", trimmable" } else { "" };
         format!("{} ({owner}{}{trimmable})", definition.slice(), retention.unwrap_or_default())
     };
-    match &search(node, name).await[..] {
+    match &node.find_collections(name).await[..] {
         [] if name.parse::<SliceHash>().is_ok() => bail!(
             "nobody within reach has the collection with the slice hash {name}; check the peers \
              in `namecast status`, or use an invite"
@@ -130,20 +131,13 @@ async fn find(node: &Node, name: &str) -> Result<Definition> {
             "{name} looks like a slice hash, but a whole one has {HASH_DIGITS} digits; for a new \
              collection of that name, use `namecast collection create`"
         ),
-        [] => Ok(name.into()),
-        [definition] => Ok(definition.clone()),
+        [] => Ok(None),
+        [definition] => Ok(Some(definition.clone())),
         several => bail!(
             "several collections are called {name}; use the slice hash of one: {}",
             several.iter().map(describe).collect::<Vec<_>>().join(", ")
         ),
     }
-}
-
-async fn search(node: &Node, name: &str) -> Vec<Definition> {
-    if node.peers().iter().any(|peer| matches!(peer.state, PeerState::Connecting)) {
-        _ = tokio::time::timeout(CONNECT_TIMEOUT, node.connected()).await;
-    }
-    node.find_collections(name).await
 }
 
 fn resembles_hash(name: &str) -> bool {
@@ -178,7 +172,9 @@ pub(super) async fn temporary_leaf(node: &Node, name: &str) -> Result<(Node, Col
             leaf.accept(&Invite::new(invite.definition().clone(), invite.addresses().to_vec()))
                 .await?
         }
-        Named::Definition(definition) => leaf.collection(definition).await?,
+        Named::Definition(definition) | Named::Unknown(definition) => {
+            leaf.collection(definition).await?
+        }
     };
     Ok((leaf, collection))
 }

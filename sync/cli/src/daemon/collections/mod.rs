@@ -10,7 +10,7 @@ use namecast::collection::{self, Cause, Change, CollectionError, Definition, Inv
 use namecast::{Collection, Listed, Node, ObjectRef, Permission, PublicKey, Receipt};
 
 use super::members;
-use super::resolve::{Named, caught_up, exists, join, join_owned, kept, temporary_leaf};
+use super::resolve::{Named, caught_up, join, join_owned, kept, temporary_leaf};
 use super::upload::{self, Upload};
 use crate::control::{Caller, Edit, Operation, Query, WatchRequest};
 use crate::private::while_readable;
@@ -89,7 +89,7 @@ pub(super) async fn perform(
             let (collection, blind) = (named.join(node).await?, Permission::Blind);
             caller.send(members::invite(node, &collection, addresses, blind).await?).await
         }
-        Operation::Exists => caller.send(exists(node, name).await?).await,
+        Operation::Exists => caller.send(Named::resolve(node, name).await?.exists()).await,
         Operation::Resolve => {
             let definition = Named::resolve(node, name).await?.definition().clone();
             caller.send(Invitation::from(Invite::new(definition, Vec::new()))).await
@@ -131,11 +131,8 @@ pub(super) async fn perform(
 
 /// A mistyped name leaves no collection behind.
 async fn trim(node: &Node, name: &str, path: &str, keep: usize) -> Result<usize> {
-    ensure!(
-        exists(node, name).await?,
-        "found no collection called {name}; see `namecast collection ls`"
-    );
     let named = Named::resolve(node, name).await?;
+    ensure!(named.exists(), "found no collection called {name}; see `namecast collection ls`");
     ensure!(named.definition().allows_trimming(), CollectionError::NotTrimmable);
     Ok(named.join(node).await?.trim(path, keep).await?)
 }

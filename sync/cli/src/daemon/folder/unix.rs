@@ -5,12 +5,12 @@ use std::time::Duration;
 use anyhow::{Context, Result, ensure};
 use futures_util::FutureExt;
 use namecast::folder::{Folder, Options, Progress, Transfer};
-use namecast::{Collection, Definition, Home, Node};
+use namecast::{Collection, Home, Node};
 use tokio::time::{Instant, sleep, timeout};
 
 use super::message::{Direction, FolderRequest, Update};
 use crate::control::Caller;
-use crate::daemon::resolve::{Named, kept, temporary_leaf};
+use crate::daemon::resolve::{Named, temporary_leaf};
 
 /// How often progress is looked at, and the most events in one row.
 const TICK: Duration = Duration::from_millis(100);
@@ -59,7 +59,7 @@ pub(in crate::daemon) async fn perform(
 /// The collection to push to, which may be new.
 async fn target(node: &Node, name: &str, caller: &mut Caller) -> Result<Collection> {
     let named = Named::resolve(node, name).await?;
-    if !is_unknown(node, name, &named).await? {
+    if named.exists() {
         return named.join(node).await;
     }
     // It has nobody to catch up with, and waiting to learn that would take a second.
@@ -70,7 +70,7 @@ async fn target(node: &Node, name: &str, caller: &mut Caller) -> Result<Collecti
 /// The collection to pull from. A mistyped name leaves none behind.
 async fn source(node: &Node, name: &str) -> Result<Collection> {
     let named = Named::resolve(node, name).await?;
-    if is_unknown(node, name, &named).await? {
+    if !named.exists() {
         // A search cannot see past a plain forwarder, but a replica's adverts can.
         let (_leaf, replica) = temporary_leaf(node, name).await?;
         ensure!(
@@ -80,13 +80,6 @@ async fn source(node: &Node, name: &str) -> Result<Collection> {
         );
     }
     named.join(node).await
-}
-
-/// Whether `named` is only what a name means when no node is known to use it.
-async fn is_unknown(node: &Node, name: &str, named: &Named) -> Result<bool> {
-    Ok(*named.definition() == Definition::new(name)
-        && kept(node, name)?.is_none()
-        && node.find_collections(name).await.is_empty())
 }
 
 /// A new link may take longer to come up than a replica waits before it says that it is alone.
