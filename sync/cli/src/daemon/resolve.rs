@@ -1,6 +1,6 @@
 //! Finds the collection that a name, slice hash or invite stands for.
 
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use anyhow::{Result, bail, ensure};
 use namecast::collection::CollectionError;
@@ -12,6 +12,10 @@ const SYNC_TIMEOUT: Duration = Duration::from_secs(10);
 
 /// The longest that a search waits for the first link of a daemon that has just started.
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(2);
+
+/// How long a replica that is still empty waits for another to answer, and how often it looks.
+const ANSWER_TIME: Duration = Duration::from_secs(5);
+const RECHECK: Duration = Duration::from_millis(100);
 
 const HASH_DIGITS: usize = 52;
 
@@ -61,8 +65,13 @@ impl Named {
 async fn accept(node: &Node, invite: &Invite) -> Result<Collection> {
     let was_kept = node.stored_collections().contains(invite.definition());
     let collection = caught_up(node, node.accept(invite).await?).await;
-    let is_member = collection.members().iter().any(|it| it.key == node.author().public());
-    if is_member || invite.ticket().is_none() || !invite.definition().is_private() {
+    if invite.ticket().is_none() || !invite.definition().is_private() {
+        return Ok(collection);
+    }
+    if node.peers().iter().any(|peer| matches!(peer.state, PeerState::Connected { .. })) {
+        _ = tokio::time::timeout(ANSWER_TIME, is_answered(&collection)).await;
+    }
+    if collection.members().iter().any(|it| it.key == node.author().public()) {
         return Ok(collection);
     }
     if !was_kept {
@@ -154,6 +163,18 @@ pub(super) async fn caught_up(node: &Node, collection: Collection) -> Collection
         _ = tokio::time::timeout(SYNC_TIMEOUT, collection.synced()).await;
     }
     collection
+}
+
+/// A new link may take longer to come up than a replica waits before it says that it is alone.
+pub(super) async fn is_answered(collection: &Collection) -> bool {
+    let end = Instant::now() + if collection.is_empty() { ANSWER_TIME } else { Duration::ZERO };
+    while !collection.synced().await {
+        if Instant::now() >= end {
+            return false;
+        }
+        tokio::time::sleep(RECHECK).await;
+    }
+    true
 }
 
 /// A leaf of `node` that has no store, and its replica of the collection.

@@ -53,7 +53,12 @@ impl Site {
     pub(super) fn private() -> (Self, Self) {
         let (owner, guest) = Self::pair();
         owner.ok("collection create box --private");
-        guest.ok(&format!("collection join {}", owner.ok("collection invite box")));
+        // After an invite, the owner would write the guest's key a second later, and change the root.
+        owner.ok(&format!("collection grant box {}", guest.ok("key show")));
+        let slice = text(&owner.row("collection root box")["slice"]);
+        eventually("a search", || {
+            guest.run(&format!("collection join {slice}")).status.success().then_some(())
+        });
         settle(&owner, &guest);
         (owner, guest)
     }

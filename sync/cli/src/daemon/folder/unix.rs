@@ -6,18 +6,15 @@ use anyhow::{Context, Result, ensure};
 use futures_util::FutureExt;
 use namecast::folder::{Folder, Options, Progress, Transfer};
 use namecast::{Collection, Home, Node};
-use tokio::time::{Instant, sleep, timeout};
+use tokio::time::timeout;
 
 use super::message::{Direction, FolderRequest, Update};
 use crate::control::Caller;
-use crate::daemon::resolve::{Named, temporary_leaf};
+use crate::daemon::resolve::{Named, is_answered, temporary_leaf};
 
 /// How often progress is looked at, and the most events in one row.
 const TICK: Duration = Duration::from_millis(100);
 const MAX_EVENTS: usize = 1024;
-
-/// How long a replica that is still empty waits for another to answer.
-const ANSWER_TIME: Duration = Duration::from_secs(5);
 
 pub(in crate::daemon) async fn perform(
     node: &Node,
@@ -80,18 +77,6 @@ async fn source(node: &Node, name: &str) -> Result<Collection> {
         );
     }
     named.join(node).await
-}
-
-/// A new link may take longer to come up than a replica waits before it says that it is alone.
-async fn is_answered(collection: &Collection) -> bool {
-    let end = Instant::now() + if collection.is_empty() { ANSWER_TIME } else { Duration::ZERO };
-    while !collection.synced().await {
-        if Instant::now() >= end {
-            return false;
-        }
-        sleep(TICK).await;
-    }
-    true
 }
 
 async fn relay(mut transfer: Transfer, caller: &mut Caller) -> Result<()> {
