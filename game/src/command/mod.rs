@@ -1,8 +1,10 @@
 //! The command line.
 
+mod bots;
 mod headless;
 mod output;
 mod play;
+mod record;
 
 use clap::{Parser, Subcommand};
 

@@ -3,36 +3,39 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
-use clap::builder::RangedU64ValueParser;
 use namecast::{Address, Name};
-use petri::bots::Kind;
-use petri::rules::{World, WorldError};
-use petri::session::{Forwarding, Invite, Network, NetworkOptions, Session, world_called};
+use petri::rules::{WorldDefinition, WorldError};
+use petri::session::{
+    DEFAULT_WORLD, Directory, Forwarding, Invite, Network, NetworkOptions, Session,
+    definition_called,
+};
 use tracing::{info, warn};
 
-/// More than one thread can play for.
-const MAX_BOTS: u64 = 1000;
+use super::bots::Bots;
+use super::record::Record;
 
 #[derive(Debug, clap::Args)]
 pub(super) struct Play {
     /// Your nickname [default: the one you last used]
     #[arg(long)]
     name: Option<String>,
-    /// dish, drop, broth, pond or ocean; any other name is a dish of its own [default: dish]
+    /// agar, teams or rounds, or the classic dish, drop, broth, pond or ocean; any other name is a dish
+    /// of its own [default: that of the host dialled, or else agar]
     #[arg(long, value_name = "NAME", value_parser = world)]
-    world: Option<World>,
+    world: Option<WorldDefinition>,
     /// Join the game that an invite or a link leads to
     #[arg(long, conflicts_with_all = ["world", "private"])]
     invite: Option<Invite>,
     /// Start a new world in which only those with its invite can play
     #[arg(long)]
     private: bool,
-    /// Add this many bots, each a full peer with its own key [default: 0; headless, 1]
-    #[arg(long, value_name = "N", value_parser = RangedU64ValueParser::<usize>::new().range(..=MAX_BOTS))]
-    bots: Option<usize>,
-    /// How the bots play
-    #[arg(long, value_name = "KIND", default_value = "hunter")]
-    bot_kind: Kind,
+    /// Start each life beside the others who give this name, and in their team
+    #[arg(long, value_name = "NAME", conflicts_with = "headless")]
+    party: Option<String>,
+    #[command(flatten)]
+    bots: Bots,
+    #[command(flatten)]
+    record: Record,
     /// Let others join at this address, such as 0.0.0.0:6367 or ws://0.0.0.0:8080 (repeatable)
     #[arg(long, value_name = "ADDRESS")]
     listen: Vec<Address>,
@@ -79,6 +82,7 @@ impl Play {
         if let Some(name) = &self.name {
             preferences.chosen.nickname.clone_from(name);
         }
+        preferences.set_party(self.party.clone());
         let client = if self.skips_lobby() {
             Client::in_game(preferences, self.session()?)?
         } else {
@@ -90,11 +94,7 @@ impl Play {
     }
 
     pub(super) fn session(&self) -> anyhow::Result<Session> {
-        let invite = self.invite.clone().unwrap_or_else(|| {
-            let admit = if self.private { Invite::private } else { Invite::open };
-            admit(self.world.clone().unwrap_or_default())
-        });
-        let mut reach = invite.reach();
+        let mut reach = self.invite.as_ref().map(Invite::reach).unwrap_or_default();
         reach.listen.clone_from(&self.listen);
         reach.peers.extend_from_slice(&self.peer);
         reach.lan |= self.lan;
@@ -103,8 +103,17 @@ impl Play {
 
         let network = Network::with_options(reach, &self.options())?;
         await_router(&network);
+        let invite = match (&self.invite, &self.world) {
+            (Some(invite), _) => invite.clone(),
+            (None, world) if self.private => Invite::private_like(
+                world.clone().unwrap_or_else(|| definition_called(DEFAULT_WORLD)),
+            ),
+            (None, Some(world)) => world.clone().into(),
+            (None, None) => Directory::world_to_meet_in(&network)?.into(),
+        };
         let mut session = Session::new(network, invite);
-        session.add_bots(self.bots.unwrap_or(self.headless.into()), self.bot_kind)?;
+        self.record.start(&mut session, self.headless)?;
+        self.bots.add_to(&mut session, self.headless)?;
         if hosts {
             session.offer()?;
         } else if !self.peer.is_empty() && self.invite.is_none() && !self.private {
@@ -129,9 +138,18 @@ impl Play {
 
     #[cfg(feature = "window")]
     fn skips_lobby(&self) -> bool {
-        let chosen = [self.name.is_some(), self.world.is_some(), self.invite.is_some()];
+        let chosen = [
+            self.name.is_some(),
+            self.world.is_some(),
+            self.invite.is_some(),
+            self.party.is_some(),
+        ];
         let linked = self.lan || !self.listen.is_empty() || !self.peer.is_empty();
-        chosen.contains(&true) || linked || self.private || self.bots.is_some()
+        chosen.contains(&true)
+            || linked
+            || self.private
+            || self.bots.are_chosen()
+            || self.record.is_chosen()
     }
 }
 
@@ -147,8 +165,8 @@ fn await_router(network: &Network) {
     }
 }
 
-fn world(name: &str) -> Result<World, WorldError> {
-    let world = world_called(name);
+fn world(name: &str) -> Result<WorldDefinition, WorldError> {
+    let world = definition_called(name);
     world.check().map(|()| world)
 }
 

@@ -4,9 +4,10 @@ use std::sync::Arc;
 
 use namecast::{Context, FeedName, Instant, Keypair, PublicKey, SliceHash};
 
-use crate::netcode::wire::{Card, FeedKind, Namespace, Origin, PlayerId, Profile};
+use crate::netcode::tap::Tap;
+use crate::netcode::wire::{Card, FeedKind, Message, Namespace, Origin, PlayerId, Profile};
 
-/// The player that runs here. All of it is fixed when its node starts it.
+/// The player that runs here. All but its colour is fixed when its node starts it.
 #[derive(Debug)]
 pub(crate) struct Local {
     pub world: Arc<Namespace>,
@@ -20,13 +21,18 @@ pub(crate) struct Local {
     pub board: SliceHash,
     /// When its tick 0 was.
     pub began: Instant,
+    pub tap: Tap,
 }
 
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub(crate) struct PlayerConfig {
     pub profile: Profile,
     pub gate: Option<Keypair>,
     pub capacity: u8,
+    /// It takes another colour when a life starts, if someone else has its own.
+    pub changes_colour: bool,
+    pub party: Option<String>,
+    pub tap: Tap,
 }
 
 impl Local {
@@ -39,11 +45,21 @@ impl Local {
         let card = Card {
             run: feed.run(),
             node: PlayerId::of(&cx.node()),
-            profile: config.profile.clone(),
+            profile: world.in_team_colour(PlayerId::of(&key), config.profile.clone()),
             pass: config.gate.as_ref().map(|gate| world.pass(gate, &key)),
         };
         let (id, board, capacity) = (PlayerId::of(&key), cx.join(world.board()), config.capacity);
-        Self { world, key, id, card, capacity, feed, board, began: cx.now() }
+        Self {
+            world,
+            key,
+            id,
+            card,
+            capacity,
+            feed,
+            board,
+            began: cx.now(),
+            tap: config.tap.clone(),
+        }
     }
 
     /// The player's clock at `now`, in ticks.
@@ -63,7 +79,7 @@ impl Local {
         cx: &mut Context<'_>,
         slice: SliceHash,
         path: &str,
-        value: &impl serde::Serialize,
+        value: &impl Message,
     ) {
         let value = self.world.seal(Origin::Entry(self.key, path), value);
         if let Err(error) = cx.put(slice, path, value) {

@@ -3,6 +3,7 @@
 use namecast::PublicKey;
 use namecast::payload::{self, Extensions, NeedsNewer, PayloadError};
 
+use super::mode::Mode;
 use super::world::{World, WorldError};
 
 /// The most bytes in a definition, so that its invite fits in an offer on the local network.
@@ -10,6 +11,8 @@ const MAX_BYTES: usize = 640;
 
 /// The extension that marks a world whose messages are sealed. It is empty, and critical.
 const SEALED: u64 = 169;
+/// The extension that holds any [`Mode`] but the classic one. It is critical.
+const MODE: u64 = 173;
 
 /// A [`World`] and its extensions, kept as received. Players meet only if both are the same.
 #[derive(Clone, Debug, PartialEq)]
@@ -24,10 +27,28 @@ impl WorldDefinition {
         payload::decode_extended(bytes).map(|(world, extensions)| Self { world, extensions })
     }
 
+    /// `world`, played in `mode`. Version 0.1.0 can enter it only if that is the classic one.
+    pub fn new(world: World, mode: Mode) -> Self {
+        let extensions = match mode {
+            Mode::Classic => Extensions::default(),
+            _ => Extensions::default().with(MODE, &payload::encode(&mode)),
+        };
+        Self { world, extensions }
+    }
+
     /// A world like `world`, whose messages only those with the secret of `gate` can read.
     pub fn sealed(world: World, gate: PublicKey) -> Self {
-        let extensions = Extensions::default().with(SEALED, &[]);
-        Self { world: World { gate: Some(gate), ..world }, extensions }
+        Self::from(world).sealed_with(gate)
+    }
+
+    pub(crate) fn sealed_with(self, gate: PublicKey) -> Self {
+        let extensions = self.extensions.with(SEALED, &[]);
+        Self { world: World { gate: Some(gate), ..self.world }, extensions }
+    }
+
+    /// How it is played. A mode from a later version reads as classic, and fails [`Self::check`].
+    pub fn mode(&self) -> Mode {
+        self.extensions.get(MODE).and_then(|it| payload::decode(it).ok()).unwrap_or_default()
     }
 
     /// Whether its messages are sealed. Those of the first release's private worlds are not.
@@ -52,11 +73,13 @@ impl WorldDefinition {
 
     /// Checks that this version can play it.
     pub fn check(&self) -> Result<(), WorldError> {
-        self.extensions.check(if self.world.gate.is_some() { &[SEALED] } else { &[] })?;
-        if self.is_extended() && self.to_bytes().len() > MAX_BYTES {
+        self.extensions.check(if self.world.gate.is_some() { &[MODE, SEALED] } else { &[MODE] })?;
+        let has_unknown_mode = self.extensions.get(MODE).is_some() && self.mode() == Mode::Classic;
+        if has_unknown_mode || self.is_extended() && self.to_bytes().len() > MAX_BYTES {
             return Err(NeedsNewer::default().into());
         }
-        self.world.check()
+        self.world.check()?;
+        WorldError::unless_within(self.mode().ranges(&self.world))
     }
 }
 

@@ -113,10 +113,10 @@ impl Rules {
         Self::BASE_VIEW * (radii / 64.0).max(1.0).powf(0.4)
     }
 
-    /// The first rule that is outside the range that the game can play, if any is.
-    pub(super) fn out_of_range(&self) -> Option<(&'static str, f64, f64)> {
+    /// Each rule, with the least and the most that the game can be played with.
+    pub(super) fn ranges(&self) -> Vec<(&'static str, f64, f64, f64)> {
         let (start, split) = (self.start_mass.units(), self.split_mass.units());
-        let ranges = [
+        vec![
             ("tick rate", f64::from(self.tick_rate), 5.0, 120.0),
             ("start mass", start, 1.0, 10_000.0),
             ("speed", self.speed, 1.0, 500.0),
@@ -136,10 +136,7 @@ impl Rules {
             ("pellet area", self.pellet_area, 500.0, 1e15),
             ("regrowth time", self.regrow_seconds, 15.0, 3600.0),
             ("shield time", self.shield_seconds, 0.0, 10.0),
-        ];
-        let mut ranges = ranges.into_iter();
-        let (rule, _, least, most) = ranges.find(|&(_, it, a, b)| !(a..=b).contains(&it))?;
-        Some((rule, least, most))
+        ]
     }
 }
 
@@ -150,7 +147,7 @@ mod tests {
     #[test]
     fn the_defaults_give_the_published_figures() {
         let rules = Rules::default();
-        assert_eq!(rules.out_of_range(), None);
+        assert_eq!(crate::rules::WorldError::unless_within(rules.ranges()), Ok(()));
         assert_eq!(Mass::new(100.0).radius(), 100.0);
         assert!((rules.speed_of(Mass::new(100.0)) - 11.6).abs() < 0.01);
         assert_eq!(rules.merge_ticks(Mass::new(100.0)), 32 * 25);

@@ -75,6 +75,16 @@ enum Problem {
 }
 
 impl WorldError {
+    /// Fails on the first of the named figures that is not from its least to its most.
+    pub(super) fn unless_within(
+        ranges: impl IntoIterator<Item = (&'static str, f64, f64, f64)>,
+    ) -> Result<(), Self> {
+        match ranges.into_iter().find(|&(_, it, least, most)| !(least..=most).contains(&it)) {
+            Some((what, _, least, most)) => Err(Self(Problem::OutOfRange { what, least, most })),
+            None => Ok(()),
+        }
+    }
+
     /// The reason, if it is that the world or its invite is from a later version.
     pub fn needs_newer(&self) -> Option<NeedsNewer> {
         if let Problem::NeedsNewer(error) = self.0 { Some(error) } else { None }
@@ -88,7 +98,7 @@ impl From<NeedsNewer> for WorldError {
 }
 
 impl Default for World {
-    /// The world that players meet in when they name none.
+    /// The classic dish.
     fn default() -> Self {
         Self::named("dish")
     }
@@ -117,11 +127,7 @@ impl World {
             ("region size", f64::from(self.region_size), 100.0, largest_region),
             ("regions a side", self.side() as f64, 1.0, 2.0 * f64::from(HORIZON)),
         ];
-        let size = sizes.into_iter().find(|&(_, it, least, most)| !(least..=most).contains(&it));
-        match self.rules.out_of_range().or(size.map(|(what, _, least, most)| (what, least, most))) {
-            Some((what, least, most)) => Err(WorldError(Problem::OutOfRange { what, least, most })),
-            None => Ok(()),
-        }
+        WorldError::unless_within(self.rules.ranges().into_iter().chain(sizes))
     }
 
     /// The walls.

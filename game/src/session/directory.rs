@@ -37,6 +37,30 @@ impl Directory {
         Ok(Self(list))
     }
 
+    /// The world for a player who names none: the default, unless the peers that `network` dials
+    /// offer only others. It waits up to 2 s for a link, and then half a second for the offers.
+    #[cfg(not(target_family = "wasm"))]
+    pub fn world_to_meet_in(network: &Network) -> Result<WorldDefinition, SessionError> {
+        use std::time::Duration;
+
+        use tokio::time::timeout;
+
+        let default = super::definition_called(super::DEFAULT_WORLD);
+        if network.reach().peers.is_empty() {
+            return Ok(default);
+        }
+        let mut directory = Self::ask(network)?;
+        network.runtime.block_on(async {
+            if timeout(Duration::from_secs(2), network.node.connected()).await.is_ok() {
+                let has_default =
+                    |offers: &Offers| offers.values().flatten().any(|it| *it == default);
+                _ = timeout(Duration::from_millis(500), directory.0.wait_for(has_default)).await;
+            }
+        });
+        let offered = directory.offers().into_iter().flatten();
+        Ok(offered.min_by_key(|world| *world != default).unwrap_or(default))
+    }
+
     /// The world of each host, unless it has extensions.
     pub fn worlds(&self) -> Vec<World> {
         let plain = self.offers().into_iter().flatten().filter(|it| !it.is_extended());
@@ -63,7 +87,10 @@ pub(super) fn mention_others(network: &Network, own: WorldDefinition) -> Result<
         tokio::time::sleep(ANSWER_TIME).await;
         let offers = directory.offers();
         match offers.first().filter(|_| !offers.contains(&Ok(own))) {
-            Some(Ok(other)) if other.is_extended() => {
+            Some(Ok(other))
+                if *other != super::definition_called(&other.world().name)
+                    && other.is_extended() =>
+            {
                 warn!("a host there plays in another world; to meet it, use its invite");
             }
             Some(Ok(other)) => {

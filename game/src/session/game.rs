@@ -3,23 +3,27 @@
 use std::collections::BTreeSet;
 
 use namecast::payload::NeedsNewer;
-use namecast::{AppHandle, Context, Topic, generate_key};
+use namecast::{AppHandle, Topic, generate_key};
 use serde::Serialize;
 
+use super::bots::Bots;
 use super::directory;
+use super::entrant::Entrant;
 use super::error::SessionError;
 use super::invite::Invite;
 use super::network::Network;
 use super::page::Page;
-use crate::bots::{Bot, Kind};
-use crate::netcode::{Player, PlayerId, Profile, Spawn};
+use super::recording::Recording;
+use crate::netcode::{Colour, Player, PlayerId, Profile};
+use crate::rules::WorldDefinition;
 
 /// A game under way. Dropping it says goodbye for its bots.
 pub struct Session {
-    bots: Vec<AppHandle<Bot>>,
+    pub(super) bots: Bots,
+    pub(super) recording: Recording,
     listing: Option<Topic>,
     invite: Invite,
-    network: Network,
+    pub(super) network: Network,
 }
 
 /// What a session's bots have done, and what it cost.
@@ -49,7 +53,13 @@ impl Session {
         let addresses = network.addresses().into_iter().take(Invite::MAX_ADDRESSES);
         let addresses = addresses.map(|address| address.to_string()).collect();
         let invite = Invite { addresses, lan: network.reach().lan, ..invite };
-        Self { bots: Vec::new(), listing: None, invite, network }
+        Self {
+            bots: Bots::default(),
+            recording: Recording::default(),
+            listing: None,
+            invite,
+            network,
+        }
     }
 
     /// Lists the world for those who browse the LAN or dial this node's network. A private world
@@ -74,19 +84,25 @@ impl Session {
         Ok(self.network.node.spawn(generate_key(), self.player(profile)?)?)
     }
 
-    /// Adds `count` bots, each under a new key.
-    pub fn add_bots(&mut self, count: usize, kind: Kind) -> Result<(), SessionError> {
-        // Two processes' bots should not all be namesakes.
-        let first = usize::from(self.network.node.key().as_bytes()[0]) + self.bots.len();
-        for number in first..first + count {
-            let key = generate_key();
-            let seed = PlayerId::of(&key.public()).bits();
-            let spawn =
-                if self.bots.len().is_multiple_of(4) { Spawn::NearOthers } else { Spawn::Anywhere };
-            let bot = Bot::new(self.player(Bot::profile(number))?, kind, spawn, seed);
-            self.bots.push(self.network.node.spawn(key, bot)?);
+    /// The same, with what the person has chosen.
+    pub fn add_entrant(&self, entrant: &Entrant) -> Result<AppHandle<Player>, SessionError> {
+        let key = entrant.key(self.invite.world.mode());
+        // Its own bots may have started too lately to be listed anywhere.
+        let mut taken = Vec::new();
+        self.each_bot(|bot, _| taken.push(bot.profile().colour()));
+        let mut rng = fastrand::Rng::with_seed(PlayerId::of(&key.public()).bits());
+        let colour = entrant.colour.unwrap_or_else(|| Colour::unlike(&taken, &mut rng));
+        let mut player = self.player(Profile::new(&entrant.name, colour))?;
+        if entrant.colour.is_none() {
+            player = player.with_changing_colour();
         }
-        Ok(())
+        player = entrant.party.iter().fold(player, |player, name| player.with_party(name));
+        Ok(self.network.node.spawn(key, player)?)
+    }
+
+    /// Its world.
+    pub fn definition(&self) -> &WorldDefinition {
+        &self.invite.world
     }
 
     /// Its node.
@@ -127,7 +143,9 @@ impl Session {
 
     /// The error to show, once a bot has ignored a message from a later version.
     pub fn needs_newer(&self) -> Option<NeedsNewer> {
-        self.bots.iter().find_map(|bot| bot.with(|bot, _| bot.player().needs_newer()))
+        let mut error = None;
+        self.each_bot(|bot, _| error = error.or(bot.needs_newer()));
+        error
     }
 
     /// The totals so far.
@@ -151,18 +169,12 @@ impl Session {
         Report { remote_players_seen: seen.len(), ..report }
     }
 
-    fn player(&self, profile: Profile) -> Result<Player, SessionError> {
+    pub(super) fn player(&self, profile: Profile) -> Result<Player, SessionError> {
         let player = Player::in_world(self.invite.world.clone(), profile)?;
         // A page may be closed or frozen at any time, so any app is a better keeper.
         #[cfg(target_family = "wasm")]
         let player = player.with_capacity(0);
-        Ok(self.invite.gate.iter().cloned().fold(player, Player::with_gate))
-    }
-
-    fn each_bot(&self, mut visit: impl FnMut(&mut Player, &mut Context<'_>)) {
-        for bot in &self.bots {
-            bot.with(|bot, cx| visit(bot.player_mut(), cx));
-        }
+        Ok(self.recording.attach(self.invite.gate.iter().cloned().fold(player, Player::with_gate)))
     }
 }
 

@@ -69,8 +69,13 @@ impl Invite {
     /// Leads to a new world like `world`, in which only this invite's bearers may play, and
     /// whose messages only they can read.
     pub fn private(world: World) -> Self {
+        Self::private_like(world.into())
+    }
+
+    /// The same, for a world that may have a mode.
+    pub fn private_like(world: WorldDefinition) -> Self {
         let gate = generate_key();
-        let world = WorldDefinition::sealed(world, gate.public());
+        let world = world.sealed_with(gate.public());
         Self { gate: Some(gate), ..world.into() }
     }
 

@@ -2,15 +2,19 @@
 //!
 //! It all runs on a thread of its own, so play goes on while the window is hidden.
 
+mod bots;
 mod directory;
+mod entrant;
 mod error;
 mod game;
 mod invite;
 mod network;
 mod page;
+mod recording;
 mod worlds;
 
 pub use directory::Directory;
+pub use entrant::Entrant;
 pub use error::SessionError;
 pub use game::{Report, Session};
 pub use invite::{Invite, InviteError};
@@ -19,4 +23,4 @@ pub use network::{Forwarding, ForwardingError, NetworkOptions};
 pub use network::{Link, Network, Reach};
 #[cfg(any(feature = "window", feature = "browser"))]
 pub(crate) use page::Page;
-pub use worlds::{PRESETS, Preset, world_called};
+pub use worlds::{DEFAULT_WORLD, PRESETS, Preset, definition_called, presets, world_called};

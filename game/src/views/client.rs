@@ -25,7 +25,7 @@ impl Client {
     /// Starts in `session`'s game.
     pub fn in_game(preferences: PreferenceFile, session: Session) -> Result<Self, SessionError> {
         let has_news = session.network().serves_page() || session.network().forwarding().is_some();
-        let play = Play::new(session, preferences.chosen.profile())?;
+        let play = Play::new(session, &preferences.entrant())?;
         let play = if has_news { play.showing_invite() } else { play };
         Ok(Self { play: Some(play), ..Self::in_lobby(preferences) })
     }
@@ -46,7 +46,7 @@ impl Client {
         match &mut self.play {
             None => self.play = self.lobby.ui(ui, chosen),
             Some(play) => {
-                if let Some(exit) = play.ui(ui, chosen) {
+                if let Some(exit) = play.ui(ui, chosen, &mut self.preferences.settings) {
                     if !play.is_joining() {
                         self.lobby.go_home();
                     }

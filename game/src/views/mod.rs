@@ -19,6 +19,9 @@ mod play;
 mod preference_file;
 mod preferences;
 mod qr_code;
+#[cfg(not(target_family = "wasm"))]
+pub mod replay;
+mod settings;
 mod shapes;
 mod theme;
 mod widgets;

@@ -6,12 +6,17 @@ use std::{fs, io};
 use tracing::warn;
 
 use super::preferences::Preferences;
+use super::settings::Settings;
+use crate::session::Entrant;
 
 /// Preferences, and the file that keeps them.
 #[derive(Debug, Default)]
 pub struct PreferenceFile {
     /// The choices as they are now.
     pub chosen: Preferences,
+    pub(super) settings: Settings,
+    /// It is not remembered.
+    party: Option<String>,
     stored: Preferences,
     path: Option<PathBuf>,
 }
@@ -26,12 +31,27 @@ impl PreferenceFile {
     /// The file at `path`, which need not exist. One that cannot be read is never overwritten.
     pub fn at(path: &Path) -> Self {
         match read(path) {
-            Ok(stored) => Self { chosen: stored.clone(), stored, path: Some(path.to_owned()) },
+            Ok(stored) => Self {
+                chosen: stored.clone(),
+                settings: Settings::default(),
+                party: None,
+                stored,
+                path: Some(path.to_owned()),
+            },
             Err(error) => {
                 warn!("mend or delete {} to have choices remembered: {error}", path.display());
                 Self::default()
             }
         }
+    }
+
+    /// Sets the party that the player is in, for this run.
+    pub fn set_party(&mut self, name: Option<String>) {
+        self.party = name;
+    }
+
+    pub(super) fn entrant(&self) -> Entrant {
+        Entrant { party: self.party.clone(), ..self.chosen.entrant() }
     }
 
     /// Writes the choices if they have changed. Failing to is no reason to stop a game.

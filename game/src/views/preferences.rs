@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::netcode::{Colour, Profile};
+use crate::session::Entrant;
 
 /// A player's choices.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -36,6 +37,10 @@ impl Default for Preferences {
 }
 
 impl Preferences {
+    pub(super) fn entrant(&self) -> Entrant {
+        Entrant { name: self.nickname.clone(), colour: Some(self.colour), ..Entrant::default() }
+    }
+
     pub(super) fn profile(&self) -> Profile {
         Profile::new(&self.nickname, self.colour)
     }

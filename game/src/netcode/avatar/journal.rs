@@ -33,7 +33,7 @@ pub enum Record {
     },
     /// It paid this for a blob.
     Ejected(Mass),
-    /// It lost this to decay or to the cap.
+    /// It lost this to decay, to the cap, or by ending a life itself, as after a round.
     Decayed(Mass),
     /// It signed this version of its snapshots.
     Signed(u64),

@@ -18,10 +18,10 @@ use crate::netcode::local::Local;
 use crate::netcode::peers::Track;
 use crate::netcode::transfers::{Claims, REPEAT_FOR, Replies};
 use crate::netcode::wire::{
-    ChatLine, Claim, Echo, HEARTBEAT, Item, MAX_LISTED, Offer, PackedCell, PlayerId, Position,
-    Reply, Snapshot,
+    ChatLine, Claim, Echo, HEARTBEAT, Item, MAX_LISTED, Namespace, Offer, PackedCell, PlayerId,
+    Position, Reply, RoundClock, Snapshot,
 };
-use crate::rules::{Body, Cell, Mass, Point, Region, Rules, World};
+use crate::rules::{Body, Cell, Mass, Mode, Point, Rect, Region, RoundTime, Rules};
 
 /// How many seconds a line of chat is repeated for.
 const CHAT_SECONDS: f64 = 2.5;
@@ -39,6 +39,10 @@ pub(crate) struct Avatar {
     pub eye: Point,
     pub cursor: Point,
     pub spawning: bool,
+    /// It has a cell that has yet to move. Such a one is born anew at every tick, so it is shielded
+    /// for as long as it waits, and could keep no mass that it gained.
+    pub is_waiting: bool,
+    pub round_clock: Option<RoundClock>,
     pub claims: Claims,
     /// The offers that are being repeated, each with the time when it was made.
     pub offers: Vec<(Offer, Instant)>,
@@ -60,8 +64,22 @@ impl Avatar {
         !self.body.cells.is_empty()
     }
 
-    pub(crate) fn is_shielded(&self, rules: &Rules) -> bool {
-        self.tick < self.born + rules.ticks(rules.shield_seconds)
+    pub(crate) fn is_shielded(&self, world: &Namespace) -> bool {
+        self.tick < self.born + world.rules.ticks(world.rules.shield_seconds)
+            || !self.is_in_play(world)
+    }
+
+    /// Whether it may eat anything at all.
+    pub(crate) fn is_in_play(&self, world: &Namespace) -> bool {
+        !self.is_waiting && !self.round(world).is_some_and(RoundTime::is_over)
+    }
+
+    pub(crate) fn round(&self, world: &Namespace) -> Option<RoundTime> {
+        world.round(self.round_clock, self.tick)
+    }
+
+    pub(crate) fn walls(&self, world: &Namespace) -> Rect {
+        world.walls(self.round_clock, self.tick)
     }
 
     /// Tells the others that it is about to appear near `eye`.
@@ -69,13 +87,24 @@ impl Avatar {
         (self.eye, self.spawning, self.publisher.has_news) = (eye, true, true);
     }
 
-    pub(crate) fn spawn(&mut self, now: Instant, at: Point, mass: Mass) {
+    pub(crate) fn spawn(&mut self, now: Instant, world: &Namespace, at: Point) {
+        let (at, mass) = (self.walls(world).clamp(at), world.rules.start_mass);
+        if world.mode != Mode::Classic {
+            (self.is_waiting, self.cursor) = (true, Point::ZERO);
+        }
         self.body.spawn(at, mass);
         self.before = self.body.clone();
         (self.born, self.eye, self.spawning) = (self.tick, at, false);
         self.publisher.has_news = true;
         self.stats.start_life();
         self.journal.note(now, Record::Spawned(mass));
+    }
+
+    /// Gives up its cells, and any plan to appear.
+    pub(crate) fn end_life(&mut self, now: Instant) {
+        self.lose(now, self.body.mass());
+        self.body.cells.clear();
+        (self.spawning, self.is_waiting, self.publisher.has_news) = (false, false, true);
     }
 
     /// Publishes a last snapshot, with no cells.
@@ -86,11 +115,17 @@ impl Avatar {
     }
 
     /// Plays the next tick.
-    pub(crate) fn step(&mut self, now: Instant, world: &World) {
+    pub(crate) fn step(&mut self, now: Instant, world: &Namespace) {
         let rules = &world.rules;
         self.tick += 1;
         self.before.clone_from(&self.body);
-        self.body.glide(rules, world.bounds(), self.cursor);
+        self.body.glide(rules, self.walls(world), self.cursor);
+        if self.is_waiting && self.cursor == Point::ZERO {
+            self.born = self.tick;
+            self.eye = self.body.centre().unwrap_or(self.eye);
+            return;
+        }
+        self.publisher.has_news |= std::mem::take(&mut self.is_waiting);
         self.body.merge(rules);
         if self.tick.is_multiple_of(rules.tick_rate.into()) {
             let lost = self.body.decay(rules);
@@ -127,7 +162,7 @@ impl Avatar {
         kind: fn(Region, u32) -> Item,
         (serial, from, to): (u32, Point, Point),
     ) -> Offer {
-        let (from, to) = (Position::of(from), Position::of(local.world.bounds().clamp(to)));
+        let (from, to) = (Position::of(from), Position::of(self.walls(&local.world).clamp(to)));
         let number = (local.id.bits() as u32 ^ local.card.run).wrapping_add(serial);
         let item = kind(local.world.region_at(to.point()), number);
         let offer = Offer { item, from, to, colour: local.card.profile.colour() };
@@ -164,6 +199,8 @@ impl Avatar {
         let Some(eater) = self.body.feed(claim.eater, mass) else {
             return debug!(?item, "dropped a grant: no cell is left to take it");
         };
+        // A grant to the life before may come late, and a waiting cell may not grow.
+        self.is_waiting = false;
         self.gained += mass;
         self.journal.note(now, Record::Received { item, mass });
         self.stats.count_eaten(item);
@@ -258,7 +295,7 @@ impl Avatar {
     }
 
     /// Whether a snapshot should go out now.
-    pub(crate) fn is_due(&mut self, now: Instant, world: &World) -> bool {
+    pub(crate) fn is_due(&mut self, now: Instant, world: &Namespace) -> bool {
         let heartbeat = if self.prey().next().is_some() { CLAIM_HEARTBEAT } else { HEARTBEAT };
         self.publisher.is_due(now, world, (self.tick, &self.body), heartbeat)
     }
@@ -280,6 +317,7 @@ impl Avatar {
             offers: self.offers.iter().map(|&(offer, _)| offer).collect(),
             chat: self.chat.clone(),
             echo,
+            round_clock: self.round_clock,
         };
         if let Some(version) = self.publisher.publish(cx, local, &snapshot) {
             self.journal.note(cx.now(), Record::Signed(version));

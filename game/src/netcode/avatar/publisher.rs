@@ -6,8 +6,8 @@ use namecast::{Context, Instant};
 
 use crate::netcode::local::Local;
 use crate::netcode::prediction::Trajectory;
-use crate::netcode::wire::{Origin, Snapshot};
-use crate::rules::{Body, Cell, World};
+use crate::netcode::wire::{Namespace, Origin, Snapshot};
+use crate::rules::{Body, Cell};
 
 /// A snapshot goes out once the others' prediction of a cell is this many units off.
 const MAX_DRIFT: f64 = 9.0;
@@ -30,7 +30,7 @@ impl Publisher {
     pub(super) fn is_due(
         &mut self,
         now: Instant,
-        world: &World,
+        world: &Namespace,
         (tick, body): (u64, &Body),
         heartbeat: Duration,
     ) -> bool {
@@ -59,6 +59,6 @@ impl Publisher {
         let update = cx.publish(&local.feed, local.world.seal(Origin::Feed(&local.feed), snapshot));
         let update =
             update.inspect_err(|error| tracing::warn!(%error, "a snapshot was not published"));
-        Some(update.ok()?.version)
+        Some(update.ok().inspect(|update| local.tap.update(cx.now(), update))?.version)
     }
 }

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use crate::netcode::wire::{Item, Profile};
+use crate::netcode::wire::{Item, PlayerId, Profile};
 use crate::rules::{Mass, Rules};
 
 /// The most samples of a life's mass, and the ticks between two until there are that many.
@@ -45,12 +45,14 @@ pub struct Counters {
 pub(crate) struct Stats {
     pub life: Life,
     pub counters: Counters,
+    /// Who ended the last life.
+    pub killer: Option<PlayerId>,
     sample_ticks: u64,
 }
 
 impl Stats {
     pub(super) fn start_life(&mut self) {
-        (self.life, self.sample_ticks) = (Life::default(), FIRST_SAMPLE_TICKS);
+        (self.life, self.killer, self.sample_ticks) = (Life::default(), None, FIRST_SAMPLE_TICKS);
     }
 
     /// Counts a tick of a life that has had `age` ticks before it.

@@ -13,7 +13,7 @@ use crate::netcode::regions::MAX_RESTING;
 use crate::netcode::transfers::mass_of;
 use crate::netcode::wire::{
     Charge, DecodeError, FeedKind, Item, MAX_CHAT, MAX_CURSOR, MAX_LISTED, Message, Namespace,
-    Offer, Origin, RegionState, Snapshot,
+    Offer, Origin, PlayerId, RegionState, Snapshot,
 };
 use crate::rules::{Body, Cell, Mass, Region, Rules, World};
 
@@ -30,6 +30,8 @@ pub(crate) enum Offence {
     Mass,
     Equivocation,
     InvalidState,
+    Treachery,
+    WrongRound,
     Voted(Charge),
 }
 
@@ -41,6 +43,8 @@ impl Display for Offence {
             Self::Mass => "having more mass than it ate",
             Self::Equivocation => "telling different players different things",
             Self::InvalidState => "lying about a region that it kept",
+            Self::Treachery => "eating its own team",
+            Self::WrongRound => "playing outside its round",
             Self::Voted(Charge::FastClock) => "running a fast clock",
             Self::Voted(Charge::InventedMass) => "gaining mass that nobody granted",
             Self::Voted(Charge::IgnoredClaims) => "refusing to be eaten",
@@ -85,7 +89,7 @@ pub(crate) fn read_next_snapshot(
         if update.version <= track.version {
             return Err(Rejection::Outdated);
         }
-        check_step(&world.rules, &track.snapshot, &snapshot)
+        check_step(world, &track.snapshot, &snapshot)
             .map_err(|offence| Rejection::ProvesAfter(track.packet.clone(), offence))?;
     }
     Ok(snapshot)
@@ -110,7 +114,7 @@ pub(super) fn examine(
             } else {
                 let [before, after] = [&first, &second].map(|it| open_snapshot(namespace, it).ok());
                 let pair = before.zip(after).filter(|_| second.version > first.version)?;
-                check_step(&namespace.rules, &pair.0, &pair.1).err()?
+                check_step(namespace, &pair.0, &pair.1).err()?
             }
         }
     };
@@ -127,7 +131,26 @@ pub(crate) fn open_state(
 }
 
 fn open_snapshot(world: &Namespace, update: &Update) -> Result<Snapshot, Rejection> {
-    read_snapshot(world, &open(world, update, Offence::InvalidSnapshot)?)
+    let snapshot = read_snapshot(world, &open(world, update, Offence::InvalidSnapshot)?)?;
+    check_mode(world, PlayerId::of(&update.author()), &snapshot).map_err(Rejection::Proves)?;
+    Ok(snapshot)
+}
+
+/// Checks a snapshot by `author` against the rules of teams and of rounds.
+fn check_mode(world: &Namespace, author: PlayerId, snapshot: &Snapshot) -> Result<(), Offence> {
+    let prey = snapshot.claims.iter().filter_map(|claim| claim.item.player());
+    let fed = snapshot.replies.iter().filter(|it| it.mass.is_some()).map(|it| it.to);
+    if prey.chain(fed).any(|other| world.are_team_mates(author, other)) {
+        return Err(Offence::Treachery);
+    }
+    if world.mode.schedule().is_none() || snapshot.cells.is_empty() {
+        return Ok(());
+    }
+    let at = |tick| world.round(snapshot.round_clock, tick).ok_or(Offence::WrongRound);
+    let (birth, round) = (at(snapshot.born)?, at(snapshot.tick)?);
+    let is_inside =
+        snapshot.body().cells.iter().all(|it| round.walls.touches(it.position, ROUNDING));
+    (birth.index == round.index && is_inside).then_some(()).ok_or(Offence::WrongRound)
 }
 
 /// Every member of a sealed world has its key, so no honest one signs a value that does not open.
@@ -168,17 +191,21 @@ pub(crate) fn read_snapshot(world: &World, value: &[u8]) -> Result<Snapshot, Rej
 
 /// Checks that a player could have got from one of its snapshots to a later one.
 pub(crate) fn check_step(
-    rules: &Rules,
+    world: &Namespace,
     before: &Snapshot,
     after: &Snapshot,
 ) -> Result<(), Offence> {
-    let reborn = after.born != before.born;
+    let (rules, reborn) = (&world.rules, after.born != before.born);
     let in_order = after.tick >= before.tick
         && after.serial >= before.serial
         && after.gained >= before.gained
         && (!reborn || after.born >= before.tick);
     if !in_order {
         return Err(Offence::InvalidSnapshot);
+    }
+    let has_same_clock = world.mode.schedule().is_none() || after.round_clock == before.round_clock;
+    if !reborn && !after.cells.is_empty() && !has_same_clock {
+        return Err(Offence::WrongRound);
     }
     let (was, is) = (before.body(), after.body());
     let new_blob = |it: &&Offer| matches!(it.item, Item::Blob(..)) && !before.offers.contains(it);
@@ -189,18 +216,19 @@ pub(crate) fn check_step(
         return Err(Offence::Mass);
     }
     let ticks = (after.tick - before.tick) as f64;
-    let could_move = |cell: &Cell| could_reach(rules, &was, ticks, is.serial - was.serial, cell);
+    let could_move = |cell: &Cell| could_reach(world, &was, ticks, is.serial - was.serial, cell);
     (reborn || is.cells.iter().all(could_move)).then_some(()).ok_or(Offence::Movement)
 }
 
 /// Whether `cell` could have come from `was`, in `ticks` with `changes` splits and ejections.
-fn could_reach(rules: &Rules, was: &Body, ticks: f64, changes: u32, cell: &Cell) -> bool {
+fn could_reach(world: &Namespace, was: &Body, ticks: f64, changes: u32, cell: &Cell) -> bool {
+    let (rules, walls) = (&world.rules, world.mode.schedule().map_or(0.0, |it| it.push(world)));
     let pushed = if was.cells.len() > 1 || changes > 0 { Body::PUSH } else { 0.0 };
     let decay = (1.0 - rules.decay).powf(ticks / f64::from(rules.tick_rate) + 1.0);
     let shortfall = |origin: &Cell| {
         let shed = |mass: Mass, _| mass.scaled(0.49).min(mass - rules.eject_cost);
         let least = (0..changes.min(32)).fold(origin.mass.scaled(decay), shed);
-        let speed = rules.speed_of(least.max(lightest(rules))) * (1.0 + pushed);
+        let speed = rules.speed_of(least.max(lightest(rules))) * (1.0 + pushed) + walls;
         origin.position.distance(cell.position) - speed * ticks - origin.flight.length() - ROUNDING
     };
     match was.cell(cell.id) {

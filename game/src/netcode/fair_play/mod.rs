@@ -52,6 +52,10 @@ impl FairPlay {
         self.convicted.contains(key)
     }
 
+    pub(crate) fn has_convicted(&self, id: PlayerId) -> bool {
+        self.convicted.iter().any(|key| PlayerId::of(key) == id)
+    }
+
     /// The players nearby with fresh votes against them.
     pub(crate) fn accused(&self, now: Instant, regions: &Regions) -> Vec<PlayerId> {
         self.votes.accused(now, regions)

@@ -10,8 +10,7 @@ use tracing::debug;
 
 pub(crate) use self::track::Track;
 use crate::netcode::local::Local;
-use crate::netcode::wire::{Card, Echo, FeedKind, PlayerId, Profile, Snapshot, Tag};
-use crate::rules::World;
+use crate::netcode::wire::{Card, Echo, FeedKind, Namespace, PlayerId, Profile, Snapshot, Tag};
 
 /// The most players followed at once, even by a keeper.
 const MAX_PEERS: usize = 1024;
@@ -116,7 +115,7 @@ impl Peers {
     }
 
     /// Extends every trajectory to cover the coming tick.
-    pub(crate) fn predict(&mut self, now: Instant, world: &World) {
+    pub(crate) fn predict(&mut self, now: Instant, world: &Namespace) {
         for track in self.0.values_mut().filter_map(|peer| peer.track.as_mut()) {
             track.predict(now, world);
         }
@@ -155,7 +154,7 @@ impl Peer {
     pub(crate) fn receive(
         &mut self,
         now: Instant,
-        world: &World,
+        world: &Namespace,
         update: &Update,
         snapshot: Snapshot,
     ) -> (&Track, Continuity) {

@@ -5,8 +5,8 @@ use std::time::Duration;
 use namecast::{Bytes, Instant, Update};
 
 use crate::netcode::prediction::{RemoteClock, Trajectory};
-use crate::netcode::wire::Snapshot;
-use crate::rules::{Cell, CellId, Point, World};
+use crate::netcode::wire::{Namespace, Snapshot};
+use crate::rules::{Cell, CellId, Point, RoundTime};
 
 /// Players are drawn this many ticks behind the newest snapshot that could have come: one to
 /// have two ticks to draw between, and a little for jitter.
@@ -34,7 +34,12 @@ pub(crate) struct Track {
 }
 
 impl Track {
-    pub(super) fn new(now: Instant, world: &World, update: &Update, snapshot: Snapshot) -> Self {
+    pub(super) fn new(
+        now: Instant,
+        world: &Namespace,
+        update: &Update,
+        snapshot: Snapshot,
+    ) -> Self {
         let mut trajectory = Trajectory::default();
         trajectory.correct(world, &snapshot);
         let mut track = Self {
@@ -56,7 +61,7 @@ impl Track {
     pub(super) fn update(
         &mut self,
         now: Instant,
-        world: &World,
+        world: &Namespace,
         update: &Update,
         snapshot: Snapshot,
     ) {
@@ -88,17 +93,26 @@ impl Track {
     }
 
     /// The newest of its ticks that could have been heard of by `now`.
-    pub(crate) fn newest(&self, now: Instant, world: &World) -> f64 {
+    pub(crate) fn newest(&self, now: Instant, world: &Namespace) -> f64 {
         self.clock.read(now) / world.rules.tick().as_secs_f64()
     }
 
+    /// What its round clock shows at `now`, late by the trip from there.
+    pub(crate) fn round(&self, now: Instant, world: &Namespace) -> Option<RoundTime> {
+        self.trajectory.round(world, self.newest(now, world) as u64)
+    }
+
     /// The tick that is drawn at `now`.
-    pub(crate) fn shown(&self, now: Instant, world: &World) -> f64 {
+    pub(crate) fn shown(&self, now: Instant, world: &Namespace) -> f64 {
         self.trajectory.nearest(self.newest(now, world) - RENDER_DELAY_TICKS)
     }
 
     /// Its cells as they are drawn at `now`, each with its step in a tick.
-    pub(crate) fn drawn(&self, now: Instant, world: &World) -> impl Iterator<Item = (Cell, Point)> {
+    pub(crate) fn drawn(
+        &self,
+        now: Instant,
+        world: &Namespace,
+    ) -> impl Iterator<Item = (Cell, Point)> {
         let left = (-(now - self.heard).as_secs_f64() / SMOOTHING).exp();
         self.trajectory.between(self.shown(now, world)).map(move |(mut cell, step)| {
             let correction = self.corrections.iter().find(|it| it.0 == cell.id);
@@ -111,7 +125,7 @@ impl Track {
     pub(crate) fn circles(
         &self,
         now: Instant,
-        world: &World,
+        world: &Namespace,
     ) -> impl Iterator<Item = (Point, f64)> {
         let cells =
             self.trajectory.at(self.newest(now, world) as u64).map_or(&[][..], |it| &it.cells);
@@ -119,12 +133,12 @@ impl Track {
         cells.iter().map(|cell| (cell.position, cell.mass.radius())).chain(eye)
     }
 
-    pub(super) fn predict(&mut self, now: Instant, world: &World) {
+    pub(super) fn predict(&mut self, now: Instant, world: &Namespace) {
         self.trajectory.predict(world, self.newest(now, world) as u64 + 1);
     }
 }
 
 /// The time of `snapshot` on its writer's clock.
-fn seconds(world: &World, snapshot: &Snapshot) -> f64 {
+fn seconds(world: &Namespace, snapshot: &Snapshot) -> f64 {
     snapshot.tick as f64 * world.rules.tick().as_secs_f64()
 }

@@ -3,7 +3,9 @@
 mod engine;
 mod input;
 mod lifecycle;
+mod modes;
 mod notices;
+mod spawning;
 
 use std::sync::Arc;
 
@@ -13,12 +15,19 @@ use tracing::{Span, debug, debug_span};
 
 use self::engine::Engine;
 pub use self::input::{Input, Spawn};
-pub use self::notices::Notice;
+use self::lifecycle::Lifecycle;
+pub use self::notices::{News, Notice};
 use crate::netcode::avatar::{Counters, Journal, Life, Record};
 use crate::netcode::local::{Local, PlayerConfig};
+use crate::netcode::modes::Party;
 use crate::netcode::view::{FeedStatus, Phase, RegionStatus, Scene, SeenCell, Standing, View};
-use crate::netcode::wire::{MAX_CHAT, MAX_CURSOR, Namespace, PlayerId, Profile, plain_text};
+use crate::netcode::wire::{
+    Colour, MAX_CHAT, MAX_CURSOR, Namespace, PlayerId, Profile, plain_text,
+};
 use crate::rules::{Body, Mass, Rect, Region, World, WorldDefinition, WorldError};
+
+/// Two hues that are fewer steps apart than this look the same.
+const MIN_HUE_DISTANCE: u8 = 8;
 
 /// One player of Petri: give it [`Input`], and ask it for the [`Scene`].
 ///
@@ -26,7 +35,7 @@ use crate::rules::{Body, Mass, Rect, Region, World, WorldDefinition, WorldError}
 #[derive(Debug)]
 pub struct Player {
     world: Arc<Namespace>,
-    config: PlayerConfig,
+    pub(super) config: PlayerConfig,
     /// `None` before its node starts it, and after it leaves.
     pub(super) local: Option<Local>,
     pub(super) engine: Engine,
@@ -41,7 +50,7 @@ impl Player {
     /// The same, for a world that may have extensions.
     pub fn in_world(world: WorldDefinition, profile: Profile) -> Result<Self, WorldError> {
         let world = Arc::new(Namespace::new(world)?);
-        let config = PlayerConfig { profile, gate: None, capacity: 1 };
+        let config = PlayerConfig { profile, capacity: 1, ..PlayerConfig::default() };
         Ok(Self { engine: Engine::new(&world), world, config, local: None })
     }
 
@@ -58,6 +67,13 @@ impl Player {
     #[must_use]
     pub fn with_capacity(mut self, capacity: u8) -> Self {
         self.config.capacity = capacity;
+        self
+    }
+
+    /// Lets it take another colour when a life starts, if a player that it knows of has its own.
+    #[must_use]
+    pub fn with_changing_colour(mut self) -> Self {
+        self.config.changes_colour = true;
         self
     }
 
@@ -84,13 +100,27 @@ impl Player {
                 self.engine.lifecycle.spectate(&leaders);
             }
             Input::Say(text) => {
-                let (from, text) = (self.config.profile.clone(), plain_text(&text, MAX_CHAT));
+                let (from, text) = (self.profile().clone(), plain_text(&text, MAX_CHAT));
                 if !text.is_empty() {
                     self.engine.avatar.say(text.clone());
                     self.engine.notices.push(Notice::Chat { from, text });
                 }
             }
         }
+    }
+
+    /// Between lives, looks through the eyes of `player`, such as its [killer](Self::killer).
+    pub fn watch(&mut self, player: PlayerId) {
+        let _span = self.span().entered();
+        self.engine.lifecycle.watch(player);
+    }
+
+    /// Gives up any life and its regions, and is [idle](Phase::Idle) until it is told to spawn. It
+    /// still follows the leaderboard.
+    pub fn sit_out(&mut self, now: Instant) {
+        let _span = self.span().entered();
+        self.engine.avatar.end_life(now);
+        self.engine.lifecycle.enter(Lifecycle::Idle);
     }
 
     /// Says that its process may be slowed or frozen, as a hidden page is, or no longer. Meanwhile
@@ -117,6 +147,16 @@ impl Player {
     /// Its id, while it runs.
     pub fn id(&self) -> Option<PlayerId> {
         self.local.as_ref().map(|local| local.id)
+    }
+
+    /// Its name and colour, as the others see them.
+    pub fn profile(&self) -> &Profile {
+        self.local.as_ref().map_or(&self.config.profile, |local| &local.card.profile)
+    }
+
+    /// Who ended its last life.
+    pub fn killer(&self) -> Option<PlayerId> {
+        self.engine.avatar.stats.killer
     }
 
     /// What it is doing.
@@ -204,9 +244,39 @@ impl Player {
         self.engine.notices.take()
     }
 
+    /// Takes the news that has come since the last call.
+    pub fn take_news(&mut self) -> Vec<News> {
+        self.engine.notices.take_news()
+    }
+
     /// Takes the records made since the last call, with their times on its node's clock.
     pub fn take_journal(&mut self) -> Vec<(Instant, Record)> {
         self.engine.avatar.journal.take()
+    }
+
+    fn start(&mut self, cx: &mut Context<'_>) {
+        let local = self.local.insert(Local::start(cx, self.world.clone(), &self.config));
+        debug!(id = ?local.id, name = ?local.card.profile.name(), "a player started");
+        local.tap.card(cx.now(), local.key, &local.card);
+        self.engine.party = self.config.party.as_ref().map(|name| Party::join(cx, local, name));
+        cx.wake_at(local.time_of(1));
+    }
+
+    /// Changes its colour if that is taken. It does so just before it writes its presences anew.
+    fn keep_colour_distinct(&mut self, cx: &mut Context<'_>) {
+        let may_change = self.config.changes_colour && self.team().is_none();
+        if !may_change || !matches!(self.engine.lifecycle, Lifecycle::Requested(_)) {
+            return;
+        }
+        let leaders = self.engine.leaderboard.ranking().into_iter().map(|(_, score)| &score.card);
+        let nearby = self.engine.regions.entries().map(|entry| &entry.presence.card);
+        let taken: Vec<_> = leaders.chain(nearby).map(|card| card.profile.colour()).collect();
+        if let Some(Local { card, key, tap, .. }) = &mut self.local
+            && card.profile.colour().distance(&taken) < MIN_HUE_DISTANCE
+        {
+            card.profile = card.profile.with_colour(Colour::unlike(&taken, cx.rng()));
+            tap.card(cx.now(), *key, card);
+        }
     }
 
     fn view(&self) -> View<'_> {
@@ -221,10 +291,10 @@ impl Player {
 
 impl App for Player {
     fn handle(&mut self, cx: &mut Context<'_>, event: Event) {
-        if matches!(event, Event::Start) {
-            let local = self.local.insert(Local::start(cx, self.world.clone(), &self.config));
-            debug!(id = ?local.id, name = ?local.card.profile.name(), "a player started");
-            cx.wake_at(local.time_of(1));
+        match event {
+            Event::Start => self.start(cx),
+            Event::Timer => self.keep_colour_distinct(cx),
+            _ => {}
         }
         let _span = self.span().entered();
         let Some(local) = &self.local else { return };

@@ -4,9 +4,9 @@ use std::collections::VecDeque;
 
 use namecast::PublicKey;
 use namecast::payload::NeedsNewer;
-use tracing::debug;
+use tracing::{debug, trace};
 
-use crate::netcode::wire::Profile;
+use crate::netcode::wire::{PlayerId, Profile};
 
 /// The most notices that wait to be taken. Past it, the oldest goes.
 const MAX_NOTICES: usize = 64;
@@ -32,20 +32,52 @@ pub enum Notice {
     },
 }
 
+/// Something else to tell the player once.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum News {
+    /// A player lost its last cell. That is known of those nearby, and in a world with a mode of the
+    /// leaders too.
+    #[non_exhaustive]
+    Kill {
+        /// Who ate it.
+        eater: Profile,
+        /// Who was eaten.
+        prey: Profile,
+        /// The eater's id, unless it was far away.
+        eater_id: Option<PlayerId>,
+        /// The prey's id.
+        prey_id: PlayerId,
+    },
+    /// A team-mate anywhere, or the player itself, spoke to the team.
+    #[non_exhaustive]
+    TeamChat {
+        /// Who.
+        from: Profile,
+        /// One line, free of control characters.
+        text: String,
+    },
+}
+
 #[derive(Debug, Default)]
 pub(super) struct Notices {
     waiting: VecDeque<Notice>,
+    news: VecDeque<News>,
     /// Set once a message from a later version has been ignored.
     pub needs_newer: Option<NeedsNewer>,
 }
 
 impl Notices {
     pub(super) fn push(&mut self, notice: Notice) {
-        if self.waiting.len() == MAX_NOTICES {
-            debug!("dropped a notice that nobody took");
-            self.waiting.pop_front();
-        }
-        self.waiting.push_back(notice);
+        enqueue(&mut self.waiting, notice);
+    }
+
+    pub(super) fn report(&mut self, news: News) {
+        enqueue(&mut self.news, news);
+    }
+
+    pub(super) fn take_news(&mut self) -> Vec<News> {
+        self.news.drain(..).collect()
     }
 
     pub(super) fn take(&mut self) -> Vec<Notice> {
@@ -56,4 +88,12 @@ impl Notices {
         debug!(%author, "ignored a message with an unknown critical part");
         self.needs_newer = Some(error);
     }
+}
+
+fn enqueue<T>(queue: &mut VecDeque<T>, notice: T) {
+    if queue.len() == MAX_NOTICES {
+        trace!("dropped a notice that nobody took");
+        queue.pop_front();
+    }
+    queue.push_back(notice);
 }

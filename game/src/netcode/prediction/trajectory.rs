@@ -2,8 +2,8 @@
 
 use std::collections::VecDeque;
 
-use crate::netcode::wire::{Claim, Snapshot};
-use crate::rules::{Body, Cell, CellId, Point, World};
+use crate::netcode::wire::{Claim, Namespace, RoundClock, Snapshot};
+use crate::rules::{Body, Cell, CellId, Point, RoundTime};
 
 /// How many seconds a trajectory remembers, and so how late a claim may come.
 const HISTORY_SECONDS: f64 = 1.2;
@@ -11,6 +11,8 @@ const HISTORY_SECONDS: f64 = 1.2;
 const MAX_PREDICTED_SECONDS: f64 = 3.0;
 /// Units by which another player's view of a contact may differ from the eater's.
 const CONTACT_TOLERANCE: f64 = 30.0;
+/// Seconds by which the round clocks of an eater and its prey may differ at their contact.
+const CLOCK_TOLERANCE: f64 = 3.0;
 
 /// A player's cells at each recent tick.
 ///
@@ -25,11 +27,12 @@ pub(crate) struct Trajectory {
     snapshot_tick: u64,
     cursor: Point,
     born: u64,
+    round_clock: Option<RoundClock>,
 }
 
 impl Trajectory {
     /// Replaces the prediction from the snapshot's tick on.
-    pub(crate) fn correct(&mut self, world: &World, snapshot: &Snapshot) {
+    pub(crate) fn correct(&mut self, world: &Namespace, snapshot: &Snapshot) {
         self.predict(world, snapshot.tick.saturating_sub(1));
         match snapshot.tick.checked_sub(self.first) {
             Some(kept) if kept <= self.frames.len() as u64 => self.frames.truncate(kept as usize),
@@ -38,16 +41,18 @@ impl Trajectory {
         self.frames.push_back(snapshot.body());
         (self.snapshot_tick, self.cursor, self.born) =
             (snapshot.tick, snapshot.cursor.point(), snapshot.born);
+        self.round_clock = snapshot.round_clock;
     }
 
     /// Extends the trajectory to `tick`.
-    pub(crate) fn predict(&mut self, world: &World, tick: u64) {
+    pub(crate) fn predict(&mut self, world: &Namespace, tick: u64) {
         let last = tick.min(self.snapshot_tick + world.rules.ticks(MAX_PREDICTED_SECONDS));
         while let Some(newest) = self.frames.back()
             && self.first + self.frames.len() as u64 <= last
         {
             let mut next = newest.clone();
-            next.glide(&world.rules, world.bounds(), self.cursor);
+            let walls = world.walls(self.round_clock, self.first + self.frames.len() as u64);
+            next.glide(&world.rules, walls, self.cursor);
             self.frames.push_back(next);
         }
         while self.frames.len() as u64 > world.rules.ticks(HISTORY_SECONDS) + 3 {
@@ -75,16 +80,37 @@ impl Trajectory {
             .flat_map(move |after| interpolate(before.unwrap_or(after), after, tick.fract()))
     }
 
-    /// Whether the player was new enough at `tick` to neither eat nor be eaten.
-    pub(crate) fn is_shielded(&self, world: &World, tick: u64) -> bool {
+    /// Whether the player could neither eat nor be eaten at `tick`: it was new, or its round over.
+    pub(crate) fn is_shielded(&self, world: &Namespace, tick: u64) -> bool {
         tick < self.born + world.rules.ticks(world.rules.shield_seconds)
+            || self.round(world, tick).is_some_and(RoundTime::is_over)
+    }
+
+    /// What the player's round clock showed at `tick`.
+    pub(crate) fn round(&self, world: &Namespace, tick: u64) -> Option<RoundTime> {
+        world.round(self.round_clock, tick)
+    }
+
+    /// Whether the player, at `tick`, was at the same point of the same round as `other`.
+    pub(crate) fn is_in_step(
+        &self,
+        world: &Namespace,
+        tick: u64,
+        other: Option<RoundTime>,
+    ) -> bool {
+        match (self.round(world, tick), other) {
+            (Some(own), Some(other)) => {
+                own.total.abs_diff(other.total) <= world.rules.ticks(CLOCK_TOLERANCE)
+            }
+            (own, other) => own == other,
+        }
     }
 
     /// Whether this player's `claim` on the cell `prey` agrees with its own trajectory, and with
     /// `theirs`, which is the prey's.
     pub(crate) fn confirms(
         &self,
-        world: &World,
+        world: &Namespace,
         claim: &Claim,
         theirs: &Self,
         prey: CellId,
@@ -96,7 +122,12 @@ impl Trajectory {
             // The eater may not have heard of the prey's last few pellets.
             let reach = world.rules.reach(eater.mass, prey.mass.scaled(0.97))?;
             let exposed = !self.is_shielded(world, contact.eater_tick)
-                && !theirs.is_shielded(world, contact.prey_tick);
+                && !theirs.is_shielded(world, contact.prey_tick)
+                && self.is_in_step(
+                    world,
+                    contact.eater_tick,
+                    theirs.round(world, contact.prey_tick),
+                );
             let gap = closest_approach((eater_was, eater.position), (prey_was, prey.position));
             Some(exposed && gap <= reach + CONTACT_TOLERANCE)
         };

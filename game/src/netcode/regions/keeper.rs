@@ -114,8 +114,9 @@ impl Keeper {
 
     fn send(&self, cx: &mut Context<'_>, local: &Local, state: &RegionState) -> usize {
         let value = local.world.seal(Origin::Feed(&self.feed), state);
-        if let Err(error) = cx.publish(&self.feed, &value) {
-            warn!(%error, "a region's state was not published");
+        match cx.publish(&self.feed, &value) {
+            Ok(update) => local.tap.update(cx.now(), &update),
+            Err(error) => warn!(%error, "a region's state was not published"),
         }
         value.len()
     }

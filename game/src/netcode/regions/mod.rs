@@ -26,8 +26,8 @@ use crate::netcode::avatar::Avatar;
 use crate::netcode::local::Local;
 use crate::netcode::peers::Peers;
 use crate::netcode::transfers::Projectiles;
-use crate::netcode::wire::{Card, PlayerId, Presence, ROSTER_RETENTION, RegionState};
-use crate::rules::{Region, World};
+use crate::netcode::wire::{Card, Namespace, PlayerId, Presence, ROSTER_RETENTION, RegionState};
+use crate::rules::Region;
 use crate::timer::Timer;
 
 /// The most that sightings are said to lag.
@@ -121,7 +121,8 @@ impl Regions {
     /// Hands over every region that the player keeps, and leaves them all.
     pub(crate) fn leave(&mut self, cx: &mut Context<'_>, local: &Local) {
         for joined in std::mem::take(&mut self.joined).into_values() {
-            joined.leave(cx, local);
+            let expiry = Timer::at(cx.now() + ROSTER_RETENTION);
+            self.retired.extend(joined.leave(cx, local).map(|feed| (expiry, feed)));
         }
     }
 
@@ -215,7 +216,7 @@ impl Regions {
     }
 
     /// Grants claims and adopts offers.
-    pub(crate) fn serve(&mut self, now: Instant, world: &World, requests: &Requests) -> Served {
+    pub(crate) fn serve(&mut self, now: Instant, world: &Namespace, requests: &Requests) -> Served {
         let mut served = Served::default();
         for JoinedRegion { keeper, contents, .. } in self.joined.values_mut() {
             if let Some(keeper) = keeper {

@@ -5,8 +5,9 @@ use namecast::Instant;
 use super::contents::{Contents, Landing};
 use crate::netcode::avatar::Avatar;
 use crate::netcode::local::Local;
-use crate::netcode::wire::{Claim, Offer, PlayerId, Reply, Snapshot};
-use crate::rules::{Body, Point, World};
+use crate::netcode::transfers::can_wait;
+use crate::netcode::wire::{Claim, MAX_LISTED, Namespace, Offer, PlayerId, Reply, Snapshot};
+use crate::rules::{Body, Point};
 
 /// What one player asks of keepers.
 pub(crate) struct Requests {
@@ -46,7 +47,7 @@ impl Requests {
     pub(super) fn serve(
         &self,
         now: Instant,
-        world: &World,
+        world: &Namespace,
         contents: &mut Contents,
         served: &mut Served,
     ) -> bool {
@@ -62,7 +63,9 @@ impl Requests {
         }
         for claim in &self.claims {
             let grant = contents.grant(now, world, (self.player, &self.body), claim);
-            is_news |= grant.is_some() && (!self.is_unseen || claim.item.is_virus());
+            let waits =
+                can_wait(world.mode, claim.item) && contents.replies.list().len() < MAX_LISTED / 2;
+            is_news |= grant.is_some() && !waits && (!self.is_unseen || claim.item.is_virus());
             served.grants.extend(grant);
         }
         is_news

@@ -37,8 +37,11 @@ impl App for Newer {
         let (local, _, states) = self.started.get_or_insert_with(|| {
             let world = Arc::new(Namespace::new(self.world.clone()).unwrap());
             let profile = Profile::new("Newer", Colour(0));
-            let local =
-                Local::start(cx, world.clone(), &PlayerConfig { profile, gate: None, capacity: 1 });
+            let local = Local::start(
+                cx,
+                world.clone(),
+                &PlayerConfig { profile, capacity: 1, ..PlayerConfig::default() },
+            );
             let states = cx.create_feed(&world.path(FeedKind::State(REGION)));
             (local, cx.join(world.roster(REGION)), states)
         });
@@ -192,7 +195,8 @@ fn a_part_in_a_presence_is_skipped_or_the_player_is_not_listed() {
 fn a_part_in_a_score_is_skipped_or_the_score_is_not_shown() {
     for parts in [SKIPPABLE, CRITICAL] {
         let mut meeting = Meeting::new();
-        let score = |card| Score { card, mass: Mass::new(100.0), at: Position(1000, 900) };
+        let score =
+            |card| Score { card, mass: Mass::new(100.0), at: Position(1000, 900), eaten_by: None };
         meeting.write_on_board("score", score, parts);
         assert_eq!(meeting.today().leaderboard().len(), if parts == SKIPPABLE { 2 } else { 1 });
         meeting.write_on_board("score", score, PLAIN);

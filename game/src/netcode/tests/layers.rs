@@ -17,7 +17,9 @@ fn each_module_uses_only_those_above_it_in_the_table() {
     let overview = source(&netcode.join("mod.rs"));
     let rows = overview.lines().filter_map(|line| line.strip_prefix("//! | `")?.split('`').next());
     let modules: Vec<_> = rows.collect();
-    let declared = overview.lines().filter(|it| it.starts_with("mod ") && *it != "mod tests;");
+    let declared = overview
+        .lines()
+        .filter(|it| it.trim_start_matches("pub ").starts_with("mod ") && *it != "mod tests;");
     assert_eq!(modules.len(), declared.count());
     for (index, module) in modules.iter().enumerate() {
         let source = source(&netcode.join(module));

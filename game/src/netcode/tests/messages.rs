@@ -97,7 +97,12 @@ fn messages() -> [Bytes; 7] {
         payload::encode(&busy_snapshot()),
         payload::encode(&state()),
         payload::encode(&Presence { card: card(), nonce: 5, capacity: 1, term }),
-        payload::encode(&Score { card: card(), mass: Mass::new(12.0), at: Position(2600, 100) }),
+        payload::encode(&Score {
+            card: card(),
+            mass: Mass::new(12.0),
+            at: Position(2600, 100),
+            eaten_by: None,
+        }),
         payload::encode(&Accusation::Vote(PublicKey::from_bytes([2; 32]), Charge::FastClock)),
         payload::encode(&World::default()),
     ]
@@ -126,7 +131,7 @@ fn the_examples_keep_to_the_rules() {
 }
 
 /// Takes `bytes` as each kind of message, as far as a player would. Returns as which it passed.
-fn receive(world: &World, bytes: &[u8]) -> [bool; 5] {
+fn receive(world: &Namespace, bytes: &[u8]) -> [bool; 5] {
     let now = Instant::from_micros(5_000_000);
     let mut contents = Contents::untouched(REGION);
     let snapshot = read_snapshot(world, bytes).map(|after| {
@@ -147,11 +152,7 @@ fn receive(world: &World, bytes: &[u8]) -> [bool; 5] {
         after.offers.iter().for_each(|offer| _ = contents.adopt(now, world, offer));
         // Whatever a keeper is told, the state that it then signs must not convict it.
         read_state(world, REGION, &payload::encode(&contents.state())).unwrap();
-        check_step(&world.rules, &self::snapshot(), &after).and(check_step(
-            &world.rules,
-            &after,
-            &after,
-        ))
+        check_step(world, &self::snapshot(), &after).and(check_step(world, &after, &after))
     });
     let state = read_state(world, REGION, bytes).map(|state| {
         contents.copy(now, &state);
@@ -174,6 +175,7 @@ fn receive(world: &World, bytes: &[u8]) -> [bool; 5] {
 /// Damages messages at random, and goes on from those that still pass.
 fn fuzz(rounds: usize) {
     let (world, mut rng, mut passed) = (World::default(), fastrand::Rng::with_seed(1), [0; 5]);
+    let world = Namespace::new(world.into()).unwrap();
     let mut corpus: Vec<_> = messages().iter().cycle().take(700).map(|it| it.to_vec()).collect();
     for round in 0..rounds {
         let slot = round % corpus.len();

@@ -5,6 +5,7 @@ use std::time::Duration;
 use namecast::Instant;
 
 use crate::netcode::wire::{Claim, Item, MAX_LISTED};
+use crate::rules::Mode;
 
 /// How long a claim or an offer is repeated. It outlasts a keeper's crash.
 pub(crate) const REPEAT_FOR: Duration = Duration::from_secs(4);
@@ -12,6 +13,12 @@ pub(crate) const REPEAT_FOR: Duration = Duration::from_secs(4);
 const GRANT_DEADLINE: Duration = Duration::from_secs(12);
 /// The pause before a refused claim is made again.
 const RETRY_AFTER: Duration = Duration::from_millis(120);
+
+/// Whether a claim on `item`, and its grant, wait for a packet that goes out anyway. Worlds with a
+/// mode have so many pellets that a packet for each would be most of their traffic.
+pub(crate) fn can_wait(mode: Mode, item: Item) -> bool {
+    mode != Mode::Classic && matches!(item, Item::Pellet(..))
+}
 
 /// A player's claims. Each takes at most one grant, however often that is repeated.
 #[derive(Debug, Default)]
@@ -64,6 +71,11 @@ impl Claims {
     /// The claims that are being repeated, each with the time when it was made.
     pub(crate) fn active(&self) -> impl Iterator<Item = (&Claim, Instant)> {
         self.0.iter().filter(|it| it.state == ClaimState::Active).map(|it| (&it.claim, it.made))
+    }
+
+    /// Whether so many are active that those which could wait should not.
+    pub(crate) fn is_filling(&self) -> bool {
+        self.active().count() >= MAX_LISTED / 2
     }
 
     /// Stops repeating the claims on the items that `settled` picks.

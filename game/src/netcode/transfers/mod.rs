@@ -5,7 +5,7 @@ mod morsel;
 mod projectiles;
 mod replies;
 
-pub(crate) use claims::{Claims, REPEAT_FOR};
+pub(crate) use claims::{Claims, REPEAT_FOR, can_wait};
 pub use morsel::Morsel;
 pub(crate) use morsel::mass_of;
 pub(crate) use projectiles::Projectiles;

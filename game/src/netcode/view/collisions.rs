@@ -10,10 +10,13 @@ use crate::rules::{Cell, Point, Rect};
 /// Claims on everything that the player's cells have covered in the last tick.
 pub(crate) fn claims(view: &View<'_>, now: Instant) -> Vec<Claim> {
     let mut claims = Vec::new();
+    if !view.avatar.is_in_play(view.world) {
+        return claims;
+    }
     for (cell, step) in interpolate(&view.avatar.before, &view.avatar.body, 1.0) {
         let path = (cell.position - step, cell.position);
         claims.extend(morsels_met(view, now, &cell, path));
-        if !view.avatar.is_shielded(&view.world.rules) {
+        if !view.avatar.is_shielded(view.world) {
             claims.extend(cells_met(view, now, &cell, path));
         }
     }
@@ -36,7 +39,9 @@ fn morsels_met(
     path: (Point, Point),
 ) -> impl Iterator<Item = Claim> {
     let area = Rect::of_circle(cell.position, cell.mass.radius() + path.0.distance(path.1));
-    view.morsels(now, area).filter_map(move |(item, morsel)| {
+    let walls = view.avatar.walls(view.world);
+    let inside = view.morsels(now, area).filter(move |(_, it)| walls.touches(it.position, 1.0));
+    inside.filter_map(move |(item, morsel)| {
         let reach = view.world.rules.reach(cell.mass, morsel.mass)?;
         let met = closest_approach(path, (morsel.position, morsel.position)) <= reach;
         met.then_some(Claim { item, eater: cell.id, contact: None })
@@ -51,9 +56,10 @@ fn cells_met(
     path: (Point, Point),
 ) -> impl Iterator<Item = Claim> {
     let (world, eater_tick) = (view.world, view.avatar.tick);
-    view.peers.live(now).flat_map(move |(id, _, track)| {
+    let is_rival = move |id| view.local.is_some_and(|local| !world.are_team_mates(local.id, id));
+    view.peers.live(now).filter(move |&(id, ..)| is_rival(id)).flat_map(move |(id, _, track)| {
         let prey_tick = track.shown(now, world).round() as u64;
-        let exposed = !track.trajectory.is_shielded(world, prey_tick);
+        let exposed = view.is_exposed(track, prey_tick);
         track.trajectory.between(prey_tick as f64 - 1e-6).filter_map(move |(prey, step)| {
             let reach = world.rules.reach(cell.mass, prey.mass).filter(|_| exposed)?;
             let met = closest_approach(path, (prey.position - step, prey.position)) <= reach;

@@ -9,8 +9,8 @@ use super::View;
 use crate::netcode::peers::{Peer, Peers, Track};
 use crate::netcode::prediction::{SightedCell, Sightings};
 use crate::netcode::regions::{BUFFER, JoinedRegion, NEAR, Regions, RosterEntry, VIEW_MARGIN};
-use crate::netcode::wire::{PlayerId, Tag};
-use crate::rules::{Point, Rect, World};
+use crate::netcode::wire::{Namespace, PlayerId, Tag};
+use crate::rules::{Point, Rect};
 
 /// The most players followed for the sake of the view.
 const BUDGET: usize = 72;
@@ -36,7 +36,7 @@ pub(crate) const IDLE_TIMEOUT: Duration = Duration::from_secs(3);
 /// What decides who is worth following.
 pub(crate) struct FollowPolicy<'a> {
     now: Instant,
-    world: &'a World,
+    world: &'a Namespace,
     peers: &'a Peers,
     regions: &'a Regions,
     view: Rect,

@@ -11,20 +11,26 @@ use tracing::debug;
 use super::View;
 use crate::netcode::local::{self, Local};
 use crate::netcode::regions::Regions;
-use crate::netcode::wire::{PlayerId, Position, Profile, Score};
-use crate::rules::{Extent, Mass, Point, World};
+use crate::netcode::wire::{Card, PlayerId, Position, Profile, Score};
+use crate::rules::{Extent, Mass, Mode, Point, World};
 use crate::timer::Timer;
 
 /// The places on the leaderboard.
 pub(crate) const PLACES: usize = 10;
+/// The places on the board of a world of teams, from which their shares of the mass are counted.
+const TEAM_PLACES: usize = 30;
+/// With leaders on fewer nodes than this, one crash may leave none of them to notice it.
+const MIN_NODES: usize = 3;
 /// Until this many are listed, even a player that has not grown is, so that newcomers find someone.
 const MIN_LISTED: usize = 4;
 /// The most scores held. Past it, the lowest goes.
 const MAX_SCORES: usize = 256;
-/// A score is rewritten when it is off by this factor, and a newcomer must beat the last by it.
+/// A newcomer must beat the last score by this factor.
 const STEP: f64 = 1.25;
-/// The least time between two writes.
-const WRITE_INTERVAL: Duration = Duration::from_secs(12);
+/// A score is rewritten when it is off by more than this share, and by more than this mass.
+const MAX_ERROR: (f64, Mass) = (0.02, Mass::new(2.0));
+/// The least time between two writes. With the wait for the next check, it is under 10 s.
+const WRITE_INTERVAL: Duration = Duration::from_millis(7500);
 /// The mean time between checks of the own score. They are random, or all would write at once.
 const CHECK_INTERVAL: Duration = Duration::from_secs(1);
 
@@ -74,7 +80,10 @@ impl Leaderboard {
         let Some(score) = score else { return };
         if score.mass > rules.max_mass.scaled(rules.max_cells.into()) {
             debug!(player = ?id, "ignored an impossible score");
-        } else if key != local.key && local.world.admits(cx, &key, &score.card) {
+        } else if key != local.key
+            && score.mass > Mass::ZERO
+            && local.world.admits(cx, &key, &score.card)
+        {
             self.scores.insert(id, (key, score));
         }
         if self.scores.len() > MAX_SCORES
@@ -100,10 +109,22 @@ impl Leaderboard {
         scores
     }
 
-    /// The other players, if the game is so small that all are listed.
-    pub(crate) fn all_if_few(&self) -> Vec<(PublicKey, Score)> {
-        let is_small = self.written.is_some() && self.scores.len() + 1 < MIN_LISTED;
-        self.scores.values().filter(|_| is_small).cloned().collect()
+    /// The leader that this player should check for a crash: the next one on another node.
+    pub(crate) fn next_in_ring(&self, local: &Local) -> Option<(PublicKey, &Card)> {
+        let nodes: BTreeSet<_> = self.scores.values().map(|(_, score)| score.card.node).collect();
+        if self.written.is_none() && nodes.len() >= MIN_NODES {
+            return None;
+        }
+        // The ring is of nodes, since all players of one crash together.
+        let mut others = nodes.range(local.card.node..).chain(&nodes);
+        let next = others.find(|&&node| node != local.card.node)?;
+        let mut cards = self.scores.values().map(|(key, score)| (*key, &score.card));
+        cards.find(|(_, card)| card.node == *next)
+    }
+
+    /// The listed players on `node`.
+    pub(crate) fn players_on(&self, node: PlayerId) -> Vec<PlayerId> {
+        self.scores.iter().filter(|(_, (_, it))| it.card.node == node).map(|(&id, _)| id).collect()
     }
 
     /// The heaviest, first to last.
@@ -175,25 +196,45 @@ impl Leaderboard {
         self.next_check = Timer::at(now + CHECK_INTERVAL.mul_f64(2.0 * cx.rng().f64()));
         let above = |mass: Mass| self.scores.values().filter(|(_, it)| it.mass >= mass).count();
         let has_grown = mass >= local.world.rules.start_mass.scaled(STEP);
+        let places = if let Mode::Teams(_) = local.world.mode { TEAM_PLACES } else { PLACES };
         let passes = std::mem::take(&mut self.passes);
         let chance = || MAX_CONTENDERS * 2_f64.powi(passes) / most_others(&local.world, regions);
         match self.written {
-            Some(_) if mass == Mass::ZERO || above(mass.scaled(STEP)) >= PLACES => {
+            Some(_) if mass == Mass::ZERO || above(mass.scaled(STEP)) >= places => {
                 self.withdraw(cx, local)
             }
             _ if is_first || !self.next_write.is_due(now) || mass == Mass::ZERO => {}
-            Some(written) if mass.max(written) < mass.min(written).scaled(STEP) => {}
-            None if above(mass.scaled(1.0 / STEP)) >= PLACES => {}
+            Some(written)
+                if mass.max(written) - mass.min(written)
+                    <= mass.scaled(MAX_ERROR.0).max(MAX_ERROR.1) => {}
+            None if above(mass.scaled(1.0 / STEP)) >= places => {}
             None if !has_grown && self.scores.len() >= MIN_LISTED => {}
             None if cx.rng().f64() > chance() => self.passes = passes + 1,
-            _ => {
-                debug!(mass = mass.units(), "wrote a score");
-                let score = Score { card: local.card.clone(), mass, at: Position::of(at) };
-                local.put(cx, local.board, Score::PATH, &score);
-                (self.written, self.next_write) = (Some(mass), Timer::at(now + WRITE_INTERVAL));
-            }
+            _ => self.write(cx, local, (mass, at), None),
         }
         true
+    }
+
+    /// Tells everyone who ate this player, if it is listed and the world has room for that.
+    pub(crate) fn report_death(&mut self, cx: &mut Context<'_>, local: &Local, eater: Profile) {
+        if self.written.is_some() && local.world.mode != Mode::Classic {
+            self.write(cx, local, (Mass::ZERO, Point::ZERO), Some(eater));
+            // The score is withdrawn at the next check, and should have arrived by then.
+            self.next_check = Timer::at(cx.now() + CHECK_INTERVAL);
+        }
+    }
+
+    fn write(
+        &mut self,
+        cx: &mut Context<'_>,
+        local: &Local,
+        (mass, at): (Mass, Point),
+        eaten_by: Option<Profile>,
+    ) {
+        debug!(mass = mass.units(), "wrote a score");
+        let score = Score { card: local.card.clone(), mass, at: Position::of(at), eaten_by };
+        local.put(cx, local.board, Score::PATH, &score);
+        (self.written, self.next_write) = (Some(mass), Timer::at(cx.now() + WRITE_INTERVAL));
     }
 
     pub(crate) fn withdraw(&mut self, cx: &mut Context<'_>, local: &Local) {

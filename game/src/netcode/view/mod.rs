@@ -4,6 +4,7 @@
 pub(crate) mod collisions;
 mod follow;
 mod leaderboard;
+mod liveness;
 mod scene;
 mod status;
 
@@ -15,6 +16,7 @@ use namecast::Instant;
 pub(crate) use self::follow::{FollowPolicy, IDLE_TIMEOUT};
 pub use self::leaderboard::Standing;
 pub(crate) use self::leaderboard::{Leaderboard, PLACES};
+pub(crate) use self::liveness::Liveness;
 pub use self::scene::{Phase, Scene, SeenCell};
 pub use self::status::{FeedStatus, RegionStatus};
 use crate::netcode::avatar::Avatar;
@@ -22,9 +24,9 @@ use crate::netcode::local::Local;
 use crate::netcode::peers::{Peers, Track};
 use crate::netcode::prediction::{Moment, interpolate};
 use crate::netcode::regions::{Contents, Regions};
-use crate::netcode::transfers::{Morsel, Projectiles, mass_of};
-use crate::netcode::wire::{Item, PlayerId};
-use crate::rules::{Body, Cell, Point, Rect, World};
+use crate::netcode::transfers::{Morsel, Projectiles, can_wait, mass_of};
+use crate::netcode::wire::{Claim, HEARTBEAT, Item, Namespace, PlayerId};
+use crate::rules::{Body, Cell, Point, Rect};
 
 /// How long a claim is drawn as granted before its grant has come.
 const ASSUME_GRANTED: Duration = Duration::from_millis(600);
@@ -33,7 +35,7 @@ const SCENE_MARGIN: f64 = 200.0;
 
 /// Read-only access to all that a player knows of the world.
 pub(crate) struct View<'a> {
-    pub world: &'a World,
+    pub world: &'a Namespace,
     /// `None` unless the player is running.
     pub local: Option<&'a Local>,
     pub avatar: &'a Avatar,
@@ -50,20 +52,28 @@ impl View<'_> {
         let (view, mut cells) = self.cells(now);
         cells.sort_by_key(|cell| cell.mass);
         let (pellets, blobs, viruses) = Default::default();
-        let walls = self.world.bounds();
+        let walls = self.walls(now);
         let mut scene = Scene { phase, view, walls, cells, pellets, blobs, viruses };
         let theirs = self.peers.live(now).flat_map(|(.., track)| &track.snapshot.claims);
         let claims = theirs.chain(self.avatar.claims.active().map(|(claim, _)| claim));
         let claimed: BTreeSet<_> = claims.map(|claim| claim.item).collect();
         for (item, morsel) in self.morsels(now, view.grown(SCENE_MARGIN)) {
             match item {
-                _ if claimed.contains(&item) => {}
+                _ if claimed.contains(&item) || !walls.touches(morsel.position, 1.0) => {}
                 Item::Pellet(..) => scene.pellets.push(morsel),
                 Item::Blob(..) => scene.blobs.push(morsel),
                 _ => scene.viruses.push(morsel),
             }
         }
         scene
+    }
+
+    /// The walls at `now`, which may be closing in.
+    fn walls(&self, now: Instant) -> Rect {
+        let Avatar { round_clock, tick, .. } = *self.avatar;
+        let [was, is] = [tick.saturating_sub(1), tick].map(|it| self.world.walls(round_clock, it));
+        let share = self.share_of_tick(now);
+        Rect { min: was.min.lerp(is.min, share), max: was.max.lerp(is.max, share) }
     }
 
     /// The area and the cells of its scene, in no order.
@@ -129,7 +139,7 @@ impl View<'_> {
         let is_sighted = |id| sighted.binary_search_by_key(&id, |cell| cell.owner).is_ok();
         for (id, peer, track) in self.peers.shown(now).filter(|&(id, ..)| !is_sighted(id)) {
             let moment = Moment { clock: id, tick: track.shown(now, world) };
-            let shielded = track.trajectory.is_shielded(world, moment.tick as u64);
+            let shielded = !self.is_exposed(track, moment.tick as u64);
             let inside = track
                 .drawn(now, world)
                 .filter(|(it, _)| area.touches(it.position, it.mass.radius()));
@@ -137,7 +147,7 @@ impl View<'_> {
         }
         let moment =
             Moment { clock: local.id, tick: avatar.tick as f64 - 1.0 + self.share_of_tick(now) };
-        let shielded = avatar.is_shielded(&world.rules);
+        let shielded = avatar.is_shielded(world);
         cells.extend(
             self.own_cells(now).map(|cell| seen(cell, &local.card.profile, shielded, moment)),
         );
@@ -146,11 +156,19 @@ impl View<'_> {
         cells
     }
 
+    /// Whether the player of `track` could be eaten at its `tick`, by one in this player's round.
+    fn is_exposed(&self, track: &Track, tick: u64) -> bool {
+        !track.trajectory.is_shielded(self.world, tick)
+            && track.trajectory.is_in_step(self.world, tick, self.avatar.round(self.world))
+    }
+
     /// Shows fresh claims as if they had been granted.
     fn assume_granted(&self, now: Instant, cells: &mut Vec<SeenCell>) {
-        for (claim, _) in
-            self.avatar.claims.active().filter(|&(_, made)| now - made < ASSUME_GRANTED)
-        {
+        let is_fresh = |&(claim, made): &(&Claim, Instant)| {
+            let is_slow = can_wait(self.world.mode, claim.item);
+            now - made < ASSUME_GRANTED + if is_slow { 2 * HEARTBEAT } else { Duration::ZERO }
+        };
+        for (claim, _) in self.avatar.claims.active().filter(is_fresh) {
             let prey = cells.iter().position(|cell| claim.item == Item::Cell(cell.owner, cell.id));
             let mass = prey
                 .map(|index| cells.swap_remove(index).mass)

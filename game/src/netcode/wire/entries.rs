@@ -1,11 +1,12 @@
-//! The entries that players write in a region's roster and on the world's board.
+//! The entries that players write in a region's roster, on the world's board and in a party.
 
+use namecast::payload::Extensions;
 use namecast::{Bytes, PublicKey, Signature};
 use serde::{Deserialize, Serialize};
 
 use super::identity::{PlayerId, Profile};
 use super::item::Position;
-use super::message::Message;
+use super::message::{Message, read_part, write_part};
 use crate::rules::Mass;
 
 /// A player's details, which each of its presences and scores carries.
@@ -44,6 +45,26 @@ pub(crate) struct Score {
     pub card: Card,
     pub mass: Mass,
     pub at: Position,
+    /// In a score of no mass: who ate the player.
+    #[serde(skip)]
+    pub eaten_by: Option<Profile>,
+}
+
+/// A player's entry on the board after a round: who it saw win.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Ballot {
+    /// The rounds before that one.
+    pub round: u64,
+    pub winner: PlayerId,
+    pub profile: Profile,
+    pub mass: Mass,
+}
+
+/// A line of chat for its writer's team, which is on the board for a while.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct TeamLine {
+    pub profile: Profile,
+    pub text: String,
 }
 
 /// An accuser's entry on the board.
@@ -71,8 +92,34 @@ impl Presence {
 
 impl Score {
     pub(crate) const PATH: &str = "score";
+    const EATEN_BY: u64 = 176;
+}
+
+impl Ballot {
+    pub(crate) const PATH: &str = "winner";
+}
+
+impl TeamLine {
+    pub(crate) const PATH: &str = "chat";
+}
+
+impl Card {
+    /// Its path in a party's collection.
+    pub(crate) const PATH: &str = "card";
+}
+
+impl Message for Score {
+    fn extensions(&self) -> Extensions {
+        write_part(Self::EATEN_BY, self.eaten_by.as_ref())
+    }
+
+    fn extended(self, extensions: &Extensions) -> Self {
+        Self { eaten_by: read_part(Self::EATEN_BY, extensions), ..self }
+    }
 }
 
 impl Message for Presence {}
-impl Message for Score {}
+impl Message for Ballot {}
+impl Message for TeamLine {}
+impl Message for Card {}
 impl Message for Accusation {}

@@ -7,6 +7,8 @@ use std::sync::Arc;
 use namecast::PublicKey;
 use serde::{Deserialize, Serialize};
 
+use crate::rules::Mode;
+
 /// The first eight bytes of a player's key, which stand for it in claims and grants.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct PlayerId([u8; 8]);
@@ -15,6 +17,9 @@ pub struct PlayerId([u8; 8]);
 pub(crate) type Tag = [u8; 3];
 
 impl PlayerId {
+    /// How many skins there are.
+    pub const SKINS: u8 = 12;
+
     /// The id of the player that signs with `key`.
     pub fn of(key: &PublicKey) -> Self {
         Self(std::array::from_fn(|index| key.as_bytes()[index]))
@@ -23,6 +28,16 @@ impl PlayerId {
     /// Its bytes as a number.
     pub fn bits(self) -> u64 {
         u64::from_be_bytes(self.0)
+    }
+
+    /// Which skin its cells wear. To pick a skin, a player draws keys until one has it.
+    pub fn skin(self) -> u8 {
+        self.0[7] % Self::SKINS
+    }
+
+    /// Its team in `mode`, if that has teams. It cannot change sides without changing its key.
+    pub fn team(self, mode: Mode) -> Option<Team> {
+        Team::in_mode(mode).cycle().nth(self.0[6].into())
     }
 
     pub(crate) fn tag(self) -> Tag {
@@ -41,9 +56,55 @@ impl Debug for PlayerId {
     }
 }
 
+/// One of the sides in a world of teams.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Team(u8);
+
+impl Team {
+    const LOOKS: [(&str, Colour); Mode::MAX_TEAMS as usize] = [
+        ("Red", Colour(253)),
+        ("Blue", Colour(150)),
+        ("Yellow", Colour(34)),
+        ("Violet", Colour(200)),
+    ];
+
+    /// The teams of `mode`, which may be none.
+    pub fn in_mode(mode: Mode) -> impl Iterator<Item = Self> + Clone {
+        let count = if let Mode::Teams(count) = mode { count } else { 0 };
+        (0..count.min(Mode::MAX_TEAMS)).map(Self)
+    }
+
+    /// What it is called, which is its colour.
+    pub fn name(self) -> &'static str {
+        Self::LOOKS[usize::from(self.0)].0
+    }
+
+    /// The colour of all its members.
+    pub fn colour(self) -> Colour {
+        Self::LOOKS[usize::from(self.0)].1
+    }
+}
+
 /// A hue, in 256ths of the colour wheel from red. The theme supplies the rest.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Colour(pub u8);
+
+impl Colour {
+    /// A random hue among those that are least like any of `taken`.
+    pub(crate) fn unlike(taken: &[Self], rng: &mut fastrand::Rng) -> Self {
+        let hues = (0..=u8::MAX).map(Self);
+        let widest = hues.clone().map(|hue| hue.distance(taken)).max().unwrap_or_default();
+        // Two players who choose at the same moment should not both take the very best.
+        let free: Vec<_> = hues.filter(|hue| hue.distance(taken) >= widest - widest / 3).collect();
+        rng.choice(free).unwrap_or_default()
+    }
+
+    /// The steps round the wheel to the nearest of `others`.
+    pub(crate) fn distance(self, others: &[Self]) -> u8 {
+        let steps = |other: &Self| (self.0.wrapping_sub(other.0) as i8).unsigned_abs();
+        others.iter().map(steps).min().unwrap_or(u8::MAX)
+    }
+}
 
 /// A player's name and colour. The name is always safe to draw. Cloning one shares it.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -70,6 +131,10 @@ impl Profile {
     /// The colour.
     pub fn colour(&self) -> Colour {
         self.colour
+    }
+
+    pub(crate) fn with_colour(&self, colour: Colour) -> Self {
+        Self { name: self.name.clone(), colour }
     }
 }
 

@@ -10,14 +10,14 @@ mod namespace;
 mod snapshot;
 mod state;
 
-pub(crate) use entries::{Accusation, Card, Charge, Presence, Score, Term};
-pub use identity::{Colour, PlayerId, Profile};
+pub(crate) use entries::{Accusation, Ballot, Card, Charge, Presence, Score, TeamLine, Term};
+pub use identity::{Colour, PlayerId, Profile, Team};
 pub(crate) use identity::{Tag, plain_text};
 pub use item::Item;
 pub(crate) use item::{Claim, Contact, Offer, Position, Reply};
 pub(crate) use message::{DecodeError, Message};
-pub(crate) use namespace::{FeedKind, Namespace, Origin, ROSTER_RETENTION};
+pub(crate) use namespace::{FeedKind, Namespace, Origin, ROSTER_RETENTION, party_number};
 pub(crate) use snapshot::{
-    ChatLine, Echo, HEARTBEAT, MAX_CHAT, MAX_CURSOR, MAX_LISTED, PackedCell, Snapshot,
+    ChatLine, Echo, HEARTBEAT, MAX_CHAT, MAX_CURSOR, MAX_LISTED, PackedCell, RoundClock, Snapshot,
 };
 pub(crate) use state::{LONE_HEARTBEAT, MAX_STATE, RegionState, Resting, Sighting};

@@ -4,13 +4,14 @@ use std::ops::Deref;
 use std::time::Duration;
 
 use namecast::{
-    Bytes, Context, Definition, FeedName, Keypair, Name, PublicKey, SealingKey, Signature, payload,
+    Bytes, Context, Definition, FeedName, Keypair, Name, PublicKey, SealingKey, Signature,
 };
-use serde::Serialize;
 
 use super::entries::Card;
-use super::identity::PlayerId;
-use crate::rules::{Region, World, WorldDefinition, WorldError};
+use super::identity::{PlayerId, Profile};
+use super::message::Message;
+use super::snapshot::RoundClock;
+use crate::rules::{Mode, Rect, Region, RoundTime, World, WorldDefinition, WorldError};
 
 /// How long a presence lasts after its player has left. Nobody removes one, since a tombstone
 /// costs as much to spread and to fetch as the entry itself.
@@ -21,6 +22,7 @@ const PASS_ROLE: &str = "petri pass";
 /// A checked world with its id, which every name of that world carries.
 #[derive(Clone, Debug)]
 pub(crate) struct Namespace {
+    pub mode: Mode,
     world: World,
     id: [u8; 8],
     /// The key of a sealed world.
@@ -49,7 +51,7 @@ impl Namespace {
         let id = std::array::from_fn(|index| hash[index]);
         // Until it has the gate, a player has a key that no other member has.
         let key = definition.is_sealed().then(|| sealing_key(id, [0; 32]));
-        Ok(Self { world: definition.world().clone(), id, key })
+        Ok(Self { mode: definition.mode(), world: definition.world().clone(), id, key })
     }
 
     /// The same world, as a player that has its gate reads it.
@@ -58,10 +60,10 @@ impl Namespace {
     }
 
     /// The value that carries `message`.
-    pub(crate) fn seal(&self, origin: Origin<'_>, message: &impl Serialize) -> Bytes {
-        let plain = payload::encode(message);
+    pub(crate) fn seal(&self, origin: Origin<'_>, message: &impl Message) -> Bytes {
+        let plain = message.encode();
         // No salt is needed: all that shows without one is that a message was repeated.
-        self.key.as_ref().map(|key| key.seal(&origin.context(), &plain, 0).into()).unwrap_or(plain)
+        self.key.as_ref().map(|key| key.seal(&origin.context(), &plain, 0)).unwrap_or(plain).into()
     }
 
     /// The bytes of the message in `value`, unless it was not sealed for this world and `origin`.
@@ -84,6 +86,12 @@ impl Namespace {
         Definition::new(&name)
             .with_retention(ROSTER_RETENTION)
             .with_position(self.ring_position(region))
+    }
+
+    /// The collection of the party called `name`.
+    pub(crate) fn party(&self, name: &str) -> Definition {
+        let name = format!("{}/party/{:016x}", self.board().name(), party_number(name));
+        Definition::new(&name).with_retention(ROSTER_RETENTION)
     }
 
     pub(crate) fn path(&self, kind: FeedKind) -> Name {
@@ -139,6 +147,34 @@ impl Namespace {
     pub(crate) fn rank_hash(&self, salt: u64, who: PlayerId) -> [u8; 32] {
         blake3::hash([self.id, salt.to_be_bytes(), who.bits().to_be_bytes()].as_flattened()).into()
     }
+}
+
+/// What follows from the world's mode.
+impl Namespace {
+    /// What a player's `clock` shows at its `tick`, in a world of rounds.
+    pub(crate) fn round(&self, clock: Option<RoundClock>, tick: u64) -> Option<RoundTime> {
+        Some(self.mode.schedule()?.at(self, clock?.at(tick)))
+    }
+
+    /// Where the walls are for a player with `clock`, at its `tick`.
+    pub(crate) fn walls(&self, clock: Option<RoundClock>, tick: u64) -> Rect {
+        self.round(clock, tick).map_or_else(|| self.bounds(), |round| round.walls)
+    }
+
+    pub(crate) fn are_team_mates(&self, one: PlayerId, other: PlayerId) -> bool {
+        one.team(self.mode).is_some_and(|team| other.team(self.mode) == Some(team))
+    }
+
+    /// `profile` in the colour of the team of `player`, whatever it says itself.
+    pub(crate) fn in_team_colour(&self, player: PlayerId, profile: Profile) -> Profile {
+        player.team(self.mode).map(|team| profile.with_colour(team.colour())).unwrap_or(profile)
+    }
+}
+
+/// What stands for the party called `name`, however its members capitalise that.
+pub(crate) fn party_number(name: &str) -> u64 {
+    let hash = blake3::derive_key("petri party", name.trim().to_lowercase().as_bytes());
+    u64::from_be_bytes(std::array::from_fn(|index| hash[index]))
 }
 
 impl Origin<'_> {

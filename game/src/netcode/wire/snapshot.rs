@@ -2,11 +2,12 @@
 
 use std::time::Duration;
 
+use namecast::payload::Extensions;
 use serde::{Deserialize, Serialize};
 
 use super::identity::Tag;
 use super::item::{Claim, Offer, Position, Reply};
-use super::message::Message;
+use super::message::{Message, read_part, write_part};
 use crate::rules::{Body, Cell, CellId, Mass};
 
 /// The longest time between two snapshots, or between two states of a region with players in it.
@@ -39,11 +40,38 @@ pub(crate) struct Snapshot {
     pub offers: Vec<Offer>,
     pub chat: Option<ChatLine>,
     pub echo: Option<Echo>,
+    #[serde(skip)]
+    pub round_clock: Option<RoundClock>,
+}
+
+/// In a world of rounds: the ticks from the start of the first round to a player's tick 0.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct RoundClock(i64);
+
+impl RoundClock {
+    const EXTENSION: u64 = 174;
+
+    /// The clock that shows `total` at the player's `tick`.
+    pub(crate) fn showing(total: u64, tick: u64) -> Self {
+        Self(total.wrapping_sub(tick).cast_signed())
+    }
+
+    pub(super) fn at(self, tick: u64) -> u64 {
+        tick.wrapping_add_signed(self.0)
+    }
 }
 
 impl Message for Snapshot {
     /// Two of these fit in one entry.
     const MAX_EXTENDED: usize = 3500;
+
+    fn extensions(&self) -> Extensions {
+        write_part(RoundClock::EXTENSION, self.round_clock.as_ref())
+    }
+
+    fn extended(self, extensions: &Extensions) -> Self {
+        Self { round_clock: read_part(RoundClock::EXTENSION, extensions), ..self }
+    }
 }
 
 impl Snapshot {

@@ -12,6 +12,7 @@ use wasm_bindgen::prelude::*;
 use self::visit::Visit;
 use super::play::Play;
 use super::preferences::Preferences;
+use super::settings::Settings;
 use super::{backdrop, theme};
 use crate::bots::Kind;
 use crate::netcode::Input;
@@ -25,6 +26,7 @@ pub struct Petri(Rc<RefCell<State>>);
 #[derive(Default)]
 struct State {
     preferences: Preferences,
+    settings: Settings,
     stage: Stage,
     is_compact: bool,
 }
@@ -137,7 +139,7 @@ impl Petri {
 impl Petri {
     fn play(&self, session: Session) -> Result<(), JsError> {
         let mut state = self.0.borrow_mut();
-        state.stage = Stage::Playing(Box::new(Play::new(session, state.preferences.profile())?));
+        state.stage = Stage::Playing(Box::new(Play::new(session, &state.preferences.entrant())?));
         Ok(())
     }
 
@@ -149,13 +151,13 @@ impl Petri {
 
 impl eframe::App for Petri {
     fn ui(&mut self, ui: &mut Ui, _: &mut eframe::Frame) {
-        let State { preferences, stage, is_compact } = &mut *self.0.borrow_mut();
+        let State { preferences, settings, stage, is_compact } = &mut *self.0.borrow_mut();
         if !theme::begin_frame(ui.ctx(), preferences.dark) {
             return;
         }
         let Stage::Playing(play) = stage else { return backdrop::show(ui) };
         play.set_compact(*is_compact);
-        if play.ui(ui, preferences).is_some() {
+        if play.ui(ui, preferences, settings).is_some() {
             *stage = Stage::Idle;
         }
     }

@@ -74,8 +74,8 @@ impl Lobby {
     }
 
     fn page(&mut self, ui: &mut Ui, preferences: &mut Preferences) -> anyhow::Result<Option<Play>> {
-        let profile = preferences.profile();
-        let play = |session| Play::new(session, profile);
+        let entrant = preferences.entrant();
+        let play = |session| Play::new(session, &entrant);
         let play = match &mut self.page {
             Page::Join(join) => join.ui(ui, &mut self.world, &mut self.options.direct)?.map(play),
             Page::Host(host) => {
@@ -91,7 +91,7 @@ impl Lobby {
                 }
                 let bots =
                     (action == Some(Action::Bots)).then(|| self.against_bots(preferences.bots));
-                bots.transpose()?.map(|session| Play::new(session, preferences.profile()))
+                bots.transpose()?.map(|session| Play::new(session, &preferences.entrant()))
             }
         };
         Ok(play.transpose()?)

@@ -8,6 +8,7 @@ mod death;
 mod hud;
 mod maps;
 mod menu;
+mod modes;
 mod network;
 mod pellets;
 mod screen;

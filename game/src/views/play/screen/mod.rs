@@ -7,14 +7,16 @@ use super::arena::Arena;
 use super::chat::Chat;
 use super::controls::Controls;
 use super::menu::{self, Dialog, Exit};
+use super::modes::Modes;
 use super::network::{self, History};
 use super::share::Share;
 use super::status::Status;
 use super::{death, hud, maps};
-use crate::netcode::{Input, Phase, Player, Profile, Scene, Spawn};
+use crate::netcode::{Input, Phase, Player, Scene, Spawn};
 use crate::rules::{Extent, World};
-use crate::session::{Link, Session, SessionError};
+use crate::session::{Entrant, Link, Session, SessionError};
 use crate::views::preferences::Preferences;
+use crate::views::settings::Settings;
 use crate::views::widgets::pinned;
 
 #[cfg(target_family = "wasm")]
@@ -35,6 +37,7 @@ pub(in crate::views) struct Play {
     controls: Controls,
     chat: Chat,
     history: History,
+    modes: Modes,
     dialog: Option<Dialog>,
     shows_network: bool,
     /// The screen is small or touched, and the page has put buttons in two of its corners.
@@ -44,8 +47,8 @@ pub(in crate::views) struct Play {
 }
 
 impl Play {
-    pub(in crate::views) fn new(session: Session, profile: Profile) -> Result<Self, SessionError> {
-        let player = session.add_player(profile)?;
+    pub(in crate::views) fn new(session: Session, entrant: &Entrant) -> Result<Self, SessionError> {
+        let player = session.add_entrant(entrant)?;
         let (world, status) = player.with(|it, cx| (it.world().clone(), Status::of(it, cx)));
         Ok(Self {
             player,
@@ -58,6 +61,7 @@ impl Play {
             controls: Controls::default(),
             chat: Chat::default(),
             history: History::default(),
+            modes: Modes::default(),
             dialog: None,
             shows_network: false,
             is_compact: false,
@@ -90,9 +94,15 @@ impl Play {
     }
 
     /// Returns where to go, once the player leaves.
-    pub(in crate::views) fn ui(&mut self, ui: &Ui, chosen: &mut Preferences) -> Option<Exit> {
+    pub(in crate::views) fn ui(
+        &mut self,
+        ui: &Ui,
+        chosen: &mut Preferences,
+        _settings: &mut Settings,
+    ) -> Option<Exit> {
         let scene = self.refresh(ui.input(|input| input.time));
         let camera = self.arena.show(ui, &scene);
+        self.modes.show(ui, &camera, self.is_compact);
         let typing = self.chat.is_open();
         let mut inputs = Vec::new();
 
@@ -122,6 +132,7 @@ impl Play {
             self.history.sample(time, self.session.network());
             self.player.with(|player, cx| {
                 self.status = Status::of(player, cx);
+                self.modes.refresh(player);
                 self.chat.hear(time, player.take_notices());
                 self.chat.warn_once(time, player.needs_newer());
             });
