@@ -9,6 +9,7 @@ use std::time::Duration;
 
 use namecast::Instant;
 
+use super::Strength;
 use crate::netcode::{Input, Player, Scene, SeenCell};
 use crate::rules::{Mass, Point, Rect, Rules};
 use crate::timer::Timer;
@@ -43,8 +44,9 @@ struct Move {
 }
 
 impl Hunter {
-    pub(super) fn new(mut rng: fastrand::Rng) -> Self {
-        let (caution, heading) = (0.5 + 0.6 * rng.f64(), Point::angled(TAU * rng.f64()));
+    pub(super) fn new(strength: Strength, mut rng: fastrand::Rng) -> Self {
+        let least = if strength == Strength::Easy { 0.1 } else { 0.5 };
+        let (caution, heading) = (least + 0.6 * rng.f64(), Point::angled(TAU * rng.f64()));
         Self { rng, caution, heading, chase: 0, waypoint: None, next_decision: Timer::default() }
     }
 
@@ -268,7 +270,7 @@ mod tests {
         (0..20).map(|seed| {
             let rules = Rules::default();
             let situation = Situation::new(scene, &rules).unwrap();
-            let mut hunter = Hunter::new(fastrand::Rng::with_seed(seed));
+            let mut hunter = Hunter::new(Strength::Normal, fastrand::Rng::with_seed(seed));
             // The first decision still leans to the heading that it was born with.
             hunter.decide(&situation, scene.walls);
             hunter.decide(&situation, scene.walls)

@@ -1,12 +1,14 @@
 //! Players that steer themselves. A bot is a full peer, and sees no more than a person would.
 
 mod hunter;
+mod strength;
 mod walker;
 
 use namecast::{App, Context, Event};
 
 use crate::netcode::{Colour, Input, Phase, Player, Profile, Spawn};
 use hunter::Hunter;
+pub use strength::Strength;
 use walker::Walker;
 
 const NAMES: [&str; 24] = [
@@ -64,9 +66,15 @@ impl Bot {
         let rng = fastrand::Rng::with_seed(seed);
         let strategy = match kind {
             Kind::Walker => Strategy::Walker(Walker::new(rng)),
-            Kind::Hunter => Strategy::Hunter(Hunter::new(rng)),
+            Kind::Hunter => Strategy::Hunter(Hunter::new(Strength::Normal, rng)),
         };
         Self { player, strategy, spawn }
+    }
+
+    /// The same, for a hunter of any strength.
+    pub fn hunter(player: Player, strength: Strength, spawn: Spawn, seed: u64) -> Self {
+        let hunter = Hunter::new(strength, fastrand::Rng::with_seed(seed));
+        Self { player, strategy: Strategy::Hunter(hunter), spawn }
     }
 
     /// A name and colour for the bot numbered `number`. Consecutive ones look unlike.

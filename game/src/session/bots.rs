@@ -4,7 +4,7 @@ use namecast::{Context, generate_key};
 
 use super::error::SessionError;
 use super::game::Session;
-use crate::bots::{Bot, Kind};
+use crate::bots::{Bot, Kind, Strength};
 use crate::netcode::{Player, PlayerId, Spawn};
 
 pub(super) type Bots = Vec<namecast::AppHandle<Bot>>;
@@ -23,6 +23,28 @@ impl Session {
             self.bots.push(self.network.node.spawn(key, bot)?);
         }
         Ok(())
+    }
+
+    /// Adds `count` hunters of `strength`, or else of all strengths.
+    pub fn add_hunters(
+        &mut self,
+        count: usize,
+        strength: Option<Strength>,
+    ) -> Result<(), SessionError> {
+        for number in self.bots.len()..self.bots.len() + count {
+            let key = generate_key();
+            let seed = PlayerId::of(&key.public()).bits();
+            let strength = strength.unwrap_or(Strength::ALL[number % Strength::ALL.len()]);
+            let bot =
+                Bot::hunter(self.player(Bot::profile(number))?, strength, Spawn::Anywhere, seed);
+            self.bots.push(self.network.node.spawn(key, bot)?);
+        }
+        Ok(())
+    }
+
+    /// Fills the world up to `players` with hunters of `strength`, or else of all strengths.
+    pub fn fill(&mut self, players: usize, strength: Option<Strength>) -> Result<(), SessionError> {
+        self.add_hunters(players.saturating_sub(1), strength)
     }
 
     pub(super) fn each_bot(&self, mut visit: impl FnMut(&mut Player, &mut Context<'_>)) {
