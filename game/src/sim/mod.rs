@@ -15,7 +15,7 @@ use self::accuracy::Accuracy;
 use self::handovers::Handovers;
 use self::ledger::Accounts;
 pub use self::ledger::Ledger;
-pub use self::options::{Options, SimError, Start};
+pub use self::options::{Options, Scenario, SimError, Start};
 pub use self::report::Report;
 use self::swarm::Swarm;
 pub use self::traffic::BytesByKind;
@@ -24,7 +24,12 @@ use crate::netcode::Notice;
 
 /// Plays a world and reports on it. The same options give the same report.
 pub fn run(options: &Options) -> Result<Report, SimError> {
-    let mut swarm = Swarm::new(options)?;
+    run_scenario(&options.clone().into())
+}
+
+/// The same, in any world.
+pub fn run_scenario(scenario: &Scenario) -> Result<Report, SimError> {
+    let (mut swarm, options) = (Swarm::new(scenario)?, &scenario.options);
     swarm.sim.capture(true);
     let (mut traffic, mut accuracy) = (Traffic::new(options.players), Accuracy::default());
     let (mut accounts, mut handovers) = (Accounts::default(), Handovers::default());

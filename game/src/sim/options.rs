@@ -6,12 +6,13 @@ use std::path::PathBuf;
 use namecast::sim::{Topology, TopologyError};
 
 use crate::bots::Kind;
-use crate::rules::{Extent, Rules, World, WorldError};
+use crate::rules::{Extent, Rules, World, WorldDefinition, WorldError};
+use crate::session::{Preset, presets};
 
 /// The side that regions have, or come near to, unless their number is given.
 const REGION_SIZE: u32 = 2500;
 
-/// The flags of `petri sim`.
+/// The flags of `petri sim` that describe its players, its network and a classic world.
 #[derive(Clone, Debug, clap::Args)]
 pub struct Options {
     /// How many bots play at once
@@ -55,6 +56,25 @@ pub struct Options {
     pub stalls: f64,
 }
 
+/// The flags of `petri sim`, and the choice of a world that comes with the game.
+#[derive(Clone, Debug, clap::Args)]
+#[non_exhaustive]
+pub struct Scenario {
+    /// Play in this preset, such as agar, teams, rounds or dish [default: a classic world of the size given]
+    #[arg(long, value_name = "NAME", value_parser = preset, conflicts_with_all = ["world_size", "regions", "tick"])]
+    pub world: Option<WorldDefinition>,
+    /// All else.
+    #[command(flatten)]
+    pub options: Options,
+}
+
+fn preset(name: &str) -> Result<WorldDefinition, String> {
+    let names = || presets().map(|it| it.name).collect::<Vec<_>>().join(", ");
+    let preset =
+        presets().find(|it| it.name == name).ok_or_else(|| format!("give one of {}", names()));
+    preset.map(Preset::definition)
+}
+
 /// Where bots start.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
 pub enum Start {
@@ -89,6 +109,12 @@ pub enum SimError {
     /// The file is no topology.
     #[error(transparent)]
     Topology(#[from] TopologyError),
+}
+
+impl From<Options> for Scenario {
+    fn from(options: Options) -> Self {
+        Self { world: None, options }
+    }
 }
 
 impl Options {

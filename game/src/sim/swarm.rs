@@ -5,10 +5,10 @@ use std::time::Duration;
 use namecast::sim::{AppId, Link, NodeId, Simulator};
 use namecast::{Instant, Role, Settings};
 
-use super::options::{Options, SimError, Start};
+use super::options::{Options, Scenario, SimError, Start};
 use crate::bots::Bot;
 use crate::netcode::{Notice, Player, PlayerId, Record, Spawn};
-use crate::rules::World;
+use crate::rules::{World, WorldDefinition};
 
 /// How long the routers get to find each other before anyone plays.
 const WARM_UP: Duration = Duration::from_secs(5);
@@ -27,6 +27,7 @@ pub(super) struct Swarm {
     /// Who is in each slot.
     pub slots: Vec<SimPlayer>,
     pub routers: Vec<NodeId>,
+    definition: WorldDefinition,
     options: Options,
     rng: fastrand::Rng,
     started: Instant,
@@ -54,8 +55,11 @@ impl SimPlayer {
 }
 
 impl Swarm {
-    pub(super) fn new(options: &Options) -> Result<Self, SimError> {
-        let (world, mut sim) = (options.world()?, Simulator::new(options.seed));
+    pub(super) fn new(Scenario { world, options }: &Scenario) -> Result<Self, SimError> {
+        let (classic, mut sim) = (options.world()?, Simulator::new(options.seed));
+        let definition = world.clone().unwrap_or(classic.into());
+        definition.check().map_err(SimError::World)?;
+        let world = definition.world().clone();
         let add = |sim: &mut Simulator| add_router(sim, options.players);
         let routers = match options.routers()? {
             Some(topology) => topology.build_with(&mut sim, add),
@@ -64,7 +68,7 @@ impl Swarm {
         sim.run_for(WARM_UP);
         let (options, rng) = (options.clone(), fastrand::Rng::with_seed(options.seed));
         let (started, slots) = (sim.now(), Vec::new());
-        Ok(Self { sim, world, slots, routers, options, rng, started, due: (0.0, 0.0) })
+        Ok(Self { sim, world, slots, routers, definition, options, rng, started, due: (0.0, 0.0) })
     }
 
     /// Lets one tick pass.
@@ -121,7 +125,7 @@ impl Swarm {
     }
 
     fn add_bot(&mut self, slot: usize) -> SimPlayer {
-        let Self { sim, options, world, rng, routers, .. } = self;
+        let Self { sim, options, world, definition, rng, routers, .. } = self;
         let (node, key) = (sim.add_leaf(), sim.new_key());
         let link = Link::new(Duration::from_secs_f64(options.delay_ms / 1000.0)).loss(options.loss);
         sim.link(node, routers[rng.usize(..routers.len())], link);
@@ -129,7 +133,8 @@ impl Swarm {
             Start::Together => Spawn::Near(world.bounds().centre()),
             Start::Spread => Spawn::Anywhere,
         };
-        let player = Player::new(world.clone(), Bot::profile(slot)).expect("the world was checked");
+        let player = Player::in_world(definition.clone(), Bot::profile(slot))
+            .expect("the world was checked");
         let id = PlayerId::of(&key.public());
         let app = sim.spawn_as(
             node,

@@ -119,7 +119,7 @@ fn table_sizes(swarm: &mut Swarm, seconds: f64) -> [f64; 3] {
 #[test]
 #[ignore = "six simulated hours"]
 fn nothing_grows_as_players_come_and_go() {
-    let mut swarm = Swarm::new(&options("--players 20 --churn 0.05")).unwrap();
+    let mut swarm = Swarm::new(&options("--players 20 --churn 0.05").into()).unwrap();
     let hours = [(); 6].map(|()| {
         let held = table_sizes(&mut swarm, 3600.0);
         println!("routes, entries, resident pages: {held:.0?}");
