@@ -14,6 +14,7 @@ use tracing_subscriber::{fmt, registry};
 fn main() -> ExitCode {
     let arguments = command::Arguments::parse();
     let (game, library) = match arguments.verbose {
+        0 if arguments.is_simulated() => (Level::INFO, Level::WARN),
         0 => (Level::INFO, Level::INFO),
         1 => (Level::DEBUG, Level::INFO),
         2 => (Level::DEBUG, Level::DEBUG),

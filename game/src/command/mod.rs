@@ -41,13 +41,20 @@ pub(crate) struct Arguments {
 #[derive(Debug, Subcommand)]
 enum Command {
     /// Play a whole world of bots in virtual time, and report what it cost
-    Sim(petri::sim::Options),
+    Sim(petri::sim::Scenario),
 }
 
 impl Arguments {
+    /// Whether the links are simulated, so that their coming and going is no news.
+    pub(crate) fn is_simulated(&self) -> bool {
+        matches!(self.command, Some(Command::Sim(_)))
+    }
+
     pub(crate) fn run(self) -> anyhow::Result<()> {
         match self.command {
-            Some(Command::Sim(options)) => output::print(&petri::sim::run(&options)?, self.json),
+            Some(Command::Sim(scenario)) => {
+                output::print(&petri::sim::run_scenario(&scenario)?, self.json)
+            }
             None if self.play.headless => {
                 let report = headless::run(&self.play.session()?, self.play.seconds)?;
                 output::print(&report, self.json)
