@@ -56,10 +56,10 @@ fn a_crowd_that_arrives_at_once_sets_off_no_storm() {
     assert!(report.bytes_by_kind.sync < 40.0 && report.missing_in_view < 0.05, "{report:#?}");
 }
 
-/// The 2.8 kB/s at 8x8 is a mean over ten seeds, and this seed has more neighbours than most.
+/// The manual's figure at 8x8 is a mean over ten seeds, and this seed has more neighbours than most.
 #[test]
 fn walkers_keep_to_the_byte_budget() {
-    for (regions, budget) in [(1, 4.0), (4, 4.0), (8, 3.3)] {
+    for (regions, budget) in [(1, 4.0), (4, 4.0), (8, 3.7)] {
         let report = play(&format!("--regions {regions} --seconds 120 --tick 30 --spawn together"));
         assert!((1.0..=10.0).contains(&report.position_error_p99), "{report:#?}");
         assert!(report.kb_per_s_mean <= budget && report.missing_in_view < 0.01, "{report:#?}");

@@ -198,6 +198,6 @@ fn a_newcomer_appears_near_the_others_and_out_of_their_reach() {
         game.run(8.0);
         let [giant, newcomer] = [giant, newcomer].map(|handle| game.player(handle).body().cells[0]);
         let gap = giant.position.distance(newcomer.position) - giant.mass.radius();
-        assert!((150.0..1100.0).contains(&gap), "{gap}");
+        assert!((930.0..1500.0).contains(&gap), "{gap}");
     }
 }

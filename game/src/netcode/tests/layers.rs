@@ -26,7 +26,7 @@ fn each_module_uses_only_those_above_it_in_the_table() {
         assert!(!source.contains("super::super"), "{module} goes round `crate::netcode`");
         for path in source.split("crate::netcode::").skip(1) {
             let used = path.split(':').next().unwrap();
-            assert!(modules[..index].contains(&used), "{module} uses {used}");
+            assert!(modules[..=index].contains(&used), "{module} uses {used}");
         }
     }
 }

@@ -5,8 +5,12 @@ mod cheats;
 mod eating;
 mod future;
 mod layers;
+mod leaders;
 mod messages;
+mod rounds;
 mod sealed;
+mod shields;
+mod teams;
 
 use std::time::Duration;
 
@@ -15,8 +19,8 @@ use namecast::{App, Context, Event, PublicKey};
 
 use super::Player;
 use crate::netcode::wire::{Claim, Item};
-use crate::netcode::{Colour, Input, Notice, Phase, PlayerId, Profile, Record, Spawn};
-use crate::rules::{Mass, Point, Region, Rules, World};
+use crate::netcode::{Colour, Input, News, Notice, Phase, PlayerId, Profile, Record, Spawn};
+use crate::rules::{Mass, Mode, Point, Region, Rules, World, WorldDefinition};
 
 /// What a player does after each tick, beside the rules.
 type Script = Box<dyn FnMut(&mut Player, &mut Context<'_>) + Send>;
@@ -45,6 +49,7 @@ struct TestGame {
     sim: Simulator,
     router: NodeId,
     world: World,
+    mode: Mode,
     link: Link,
 }
 
@@ -78,7 +83,11 @@ impl TestGame {
     fn new(world: World, seed: u64, delay_ms: u64) -> Self {
         let mut sim = Simulator::new(seed);
         let link = Link::new(Duration::from_millis(delay_ms));
-        Self { router: sim.add_router(), sim, world, link }
+        Self { router: sim.add_router(), sim, world, mode: Mode::Classic, link }
+    }
+
+    fn in_mode(mode: Mode, world: World, seed: u64) -> Self {
+        Self { mode, ..Self::new(world, seed, 20) }
     }
 
     fn node(&mut self) -> (NodeId, LinkId) {
@@ -87,7 +96,8 @@ impl TestGame {
     }
 
     fn scripted(&self, spawn: Spawn) -> Scripted {
-        let player = Player::new(self.world.clone(), Profile::new("Scripted", Colour(0))).unwrap();
+        let world = WorldDefinition::new(self.world.clone(), self.mode);
+        let player = Player::in_world(world, Profile::new("Scripted", Colour(0))).unwrap();
         let mut player = player.with_journal();
         player.input(Input::Spawn(spawn));
         Scripted { player, script: None }
@@ -107,6 +117,36 @@ impl TestGame {
             self.add_mass(handle, mass - 10.0);
         }
         handles
+    }
+
+    /// Has a waiting cell make the smallest of moves.
+    fn wake(&mut self, handle: Handle) {
+        self.steer(handle, 1.0, 0.0);
+        self.run(0.05);
+        self.steer(handle, 0.0, 0.0);
+    }
+
+    fn place(&self, handle: Handle) -> Point {
+        self.player(handle).body().centre().expect("the player is alive")
+    }
+
+    /// Steers `hunter` onto `prey` for `span` seconds, or until that is eaten.
+    fn chase(&mut self, hunter: Handle, prey: Handle, span: f64) {
+        for _ in 0..self.world.rules.ticks(span) {
+            let Some(place) = self.player(prey).body().centre() else { break };
+            self.input(hunter, Input::Steer(place - self.place(hunter)));
+            self.sim.run_for(self.world.rules.tick());
+        }
+        self.steer(hunter, 0.0, 0.0);
+    }
+
+    /// Why `judge` has removed players since it was last asked.
+    fn reasons(&mut self, judge: Handle) -> Vec<String> {
+        self.with(judge, |player, _| removals(player)).into_iter().map(|it| it.1).collect()
+    }
+
+    fn news(&mut self, handle: Handle) -> Vec<News> {
+        self.with(handle, |player, _| player.take_news())
     }
 
     fn run(&mut self, span: f64) {

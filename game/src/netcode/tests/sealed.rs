@@ -2,7 +2,6 @@
 
 use super::*;
 use crate::netcode::fair_play::Offence;
-use crate::rules::WorldDefinition;
 
 /// Three players with the gate, who are together, and one without.
 fn private_game(is_sealed: bool) -> (TestGame, [Handle; 4]) {

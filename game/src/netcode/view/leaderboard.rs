@@ -9,9 +9,10 @@ use namecast::{Context, PublicKey};
 use tracing::debug;
 
 use super::View;
+use super::liveness::Target;
 use crate::netcode::local::{self, Local};
 use crate::netcode::regions::Regions;
-use crate::netcode::wire::{Card, PlayerId, Position, Profile, Score};
+use crate::netcode::wire::{PlayerId, Position, Profile, Score};
 use crate::rules::{Extent, Mass, Mode, Point, World};
 use crate::timer::Timer;
 
@@ -19,8 +20,11 @@ use crate::timer::Timer;
 pub(crate) const PLACES: usize = 10;
 /// The places on the board of a world of teams, from which their shares of the mass are counted.
 const TEAM_PLACES: usize = 30;
-/// With leaders on fewer nodes than this, one crash may leave none of them to notice it.
+/// With leaders on fewer nodes than this, one crash may leave none of them to notice it, so
+/// everyone checks. Such a game is small, and can afford to do that more often.
 const MIN_NODES: usize = 3;
+const POLL_INTERVAL: Duration = Duration::from_millis(3500);
+const SMALL_GAME_POLL_INTERVAL: Duration = Duration::from_millis(600);
 /// Until this many are listed, even a player that has not grown is, so that newcomers find someone.
 const MIN_LISTED: usize = 4;
 /// The most scores held. Past it, the lowest goes.
@@ -110,16 +114,18 @@ impl Leaderboard {
     }
 
     /// The leader that this player should check for a crash: the next one on another node.
-    pub(crate) fn next_in_ring(&self, local: &Local) -> Option<(PublicKey, &Card)> {
+    pub(crate) fn next_in_ring(&self, local: &Local) -> Option<Target<'_>> {
         let nodes: BTreeSet<_> = self.scores.values().map(|(_, score)| score.card.node).collect();
-        if self.written.is_none() && nodes.len() >= MIN_NODES {
-            return None;
-        }
+        let interval = match self.written {
+            _ if nodes.len() < MIN_NODES => SMALL_GAME_POLL_INTERVAL,
+            Some(_) => POLL_INTERVAL,
+            None => return None,
+        };
         // The ring is of nodes, since all players of one crash together.
         let mut others = nodes.range(local.card.node..).chain(&nodes);
         let next = others.find(|&&node| node != local.card.node)?;
-        let mut cards = self.scores.values().map(|(key, score)| (*key, &score.card));
-        cards.find(|(_, card)| card.node == *next)
+        let (key, score) = self.scores.values().find(|(_, score)| score.card.node == *next)?;
+        Some(Target { key: *key, card: &score.card, interval })
     }
 
     /// The listed players on `node`.

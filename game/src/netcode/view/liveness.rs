@@ -6,25 +6,34 @@ use std::time::Duration;
 
 use namecast::{Context, FeedName, Instant, Pace, PublicKey};
 
-use super::follow::IDLE_TIMEOUT;
 use crate::netcode::local::Local;
 use crate::netcode::peers::Peers;
 use crate::netcode::wire::{Card, FeedKind, PlayerId};
 
-/// How often a snapshot is asked for, of a player that is not followed anyway.
-const POLL_INTERVAL: Duration = Duration::from_secs(2);
+/// How long a poll may go unanswered. The poll before may have got a last snapshot from a cache, so a
+/// crash is noticed within this and two intervals.
+const ANSWER_TIMEOUT: Duration = Duration::from_millis(2200);
+
+/// A leader to check, and how often to ask for its snapshot if it is not followed anyway.
+#[derive(Clone, Copy)]
+pub(crate) struct Target<'a> {
+    pub key: PublicKey,
+    pub card: &'a Card,
+    pub interval: Duration,
+}
 
 /// The check on one player.
 #[derive(Debug, Default)]
-pub(crate) struct Liveness(Option<Checked>);
+pub(crate) struct Liveness(Option<Check>);
 
 #[derive(Debug)]
-struct Checked {
+struct Check {
     id: PlayerId,
     feed: FeedName,
     /// When it was last heard, or else when the check began.
     heard: Instant,
-    is_polled: bool,
+    /// The time between polls, while there are any.
+    polled: Option<Duration>,
 }
 
 impl Liveness {
@@ -33,32 +42,40 @@ impl Liveness {
         &mut self,
         cx: &mut Context<'_>,
         (local, peers): (&Local, &Peers),
-        target: Option<(PublicKey, &Card)>,
+        target: Option<Target<'_>>,
     ) -> bool {
-        let now = cx.now();
-        let feed = |(key, card): (_, &Card)| {
-            local.world.feed(cx.root(), &key, FeedKind::Snapshots, card.run)
+        let Some(Target { key, card, interval }) = target else {
+            self.stop(cx, peers);
+            return false;
         };
-        let feed = target.map(feed);
-        if let Some(old) = self.0.take_if(|it| Some(&it.feed) != feed.as_ref())
-            && peers.get(old.id).is_none_or(|peer| peer.feed != old.feed)
-        {
-            cx.unfollow(&old.feed);
+        let feed = local.world.feed(cx.root(), &key, FeedKind::Snapshots, card.run);
+        if self.0.as_ref().is_some_and(|check| check.feed != feed) {
+            self.stop(cx, peers);
         }
-        let Some(((key, _), feed)) = target.zip(feed) else { return false };
-        let checked = Checked { id: PlayerId::of(&key), feed, heard: now, is_polled: false };
-        let checked = self.0.get_or_insert(checked);
+        let (id, now) = (PlayerId::of(&key), cx.now());
+        let check = self.0.get_or_insert(Check { id, feed, heard: now, polled: None });
         // Following a player sets its feed's pace, and unfollowing it ends the polls too.
-        let is_followed = peers.get(checked.id).is_some_and(|peer| peer.feed == checked.feed);
-        if !is_followed && !checked.is_polled {
-            cx.follow(&checked.feed, 0, Pace::Every(POLL_INTERVAL));
+        let polled = (!check.is_followed(peers)).then_some(interval);
+        if std::mem::replace(&mut check.polled, polled) != polled && polled.is_some() {
+            cx.follow(&check.feed, 0, Pace::Every(interval));
         }
-        checked.is_polled = !is_followed;
-        now - checked.heard > POLL_INTERVAL + IDLE_TIMEOUT
+        now - check.heard > interval + ANSWER_TIMEOUT
+    }
+
+    pub(crate) fn stop(&mut self, cx: &mut Context<'_>, peers: &Peers) {
+        if let Some(check) = self.0.take().filter(|check| !check.is_followed(peers)) {
+            cx.unfollow(&check.feed);
+        }
     }
 
     /// Notes a version of `feed`. Returns whether that is the checked player's.
     pub(crate) fn hear(&mut self, now: Instant, feed: &FeedName) -> bool {
         self.0.as_mut().filter(|it| it.feed == *feed).map(|it| it.heard = now).is_some()
+    }
+}
+
+impl Check {
+    fn is_followed(&self, peers: &Peers) -> bool {
+        peers.get(self.id).is_some_and(|peer| peer.feed == self.feed)
     }
 }

@@ -83,7 +83,7 @@ impl Engine {
         self.avatar.leave(cx, local);
         self.leaderboard.withdraw(cx, local);
         self.regions.leave(cx, local);
-        self.liveness.check(cx, (local, &self.peers), None);
+        self.liveness.stop(cx, &self.peers);
         self.peers.unfollow_all(cx);
         self.party.take().into_iter().for_each(|party| party.leave(cx));
         cx.leave(local.board);
@@ -277,9 +277,9 @@ impl Engine {
     fn check_liveness(&mut self, cx: &mut Context<'_>, local: &Local) {
         let target = self.leaderboard.next_in_ring(local);
         if self.liveness.check(cx, (local, &self.peers), target)
-            && let Some((_, card)) = target
+            && let Some(target) = target
         {
-            for id in self.leaderboard.players_on(card.node) {
+            for id in self.leaderboard.players_on(target.card.node) {
                 self.leaderboard.witness(cx, local, id);
             }
         }
