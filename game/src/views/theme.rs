@@ -2,8 +2,8 @@
 
 use eframe::egui::ecolor::rgb_from_hsv;
 use eframe::egui::{
-    Color32, Context, CornerRadius, FontData, FontDefinitions, FontFamily, FontId, Shadow, Stroke,
-    Style, TextStyle, Theme, Ui, vec2,
+    Color32, Context, CornerRadius, FontData, FontDefinitions, FontFamily, FontId, Id, Shadow,
+    Stroke, Style, TextStyle, Theme, Ui, vec2,
 };
 
 use crate::netcode::Colour;
@@ -54,6 +54,22 @@ const LIGHT: Palette = Palette {
     danger: Color32::from_rgb(200, 36, 56),
 };
 
+const VIRUS: Color32 = Color32::from_rgb(88, 226, 64);
+
+/// Without red or green cones, what is left is light or dark, and blue or yellow. These paints, each
+/// at its hue, go once round that plane, and the virus is in its middle.
+const COLOUR_BLIND_WHEEL: [(u8, Color32); 8] = [
+    (0, Color32::from_rgb(214, 72, 0)),
+    (34, Color32::from_rgb(245, 220, 40)),
+    (80, Color32::from_rgb(190, 235, 170)),
+    (118, Color32::from_rgb(160, 228, 240)),
+    (150, Color32::from_rgb(76, 170, 255)),
+    (200, Color32::from_rgb(116, 56, 230)),
+    (228, Color32::from_rgb(160, 48, 120)),
+    (255, Color32::from_rgb(214, 70, 4)),
+];
+const COLOUR_BLIND_VIRUS: Color32 = Color32::from_rgb(70, 168, 140);
+
 impl Palette {
     pub(super) fn of(ui: &Ui) -> &'static Self {
         if ui.visuals().dark_mode { &DARK } else { &LIGHT }
@@ -101,6 +117,38 @@ impl Palette {
     }
 }
 
+/// What the player's settings change about all that is drawn.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Appearance {
+    pub colour_blind: bool,
+    pub reduced_motion: bool,
+}
+
+impl Appearance {
+    pub(super) fn of(ui: &Ui) -> Self {
+        ui.data(|data| data.get_temp(Id::NULL)).unwrap_or_default()
+    }
+
+    pub(super) fn install(self, ctx: &Context) {
+        ctx.data_mut(|data| data.insert_temp(Id::NULL, self));
+    }
+
+    /// The paint for a player, a team or a pellet.
+    pub(super) fn paint(self, colour: Colour) -> Color32 {
+        if self.colour_blind { colour_blind_paint(colour) } else { paint(colour) }
+    }
+
+    pub(super) fn virus(self) -> Color32 {
+        if self.colour_blind { COLOUR_BLIND_VIRUS } else { VIRUS }
+    }
+
+    /// The seconds that ripples and pulses go by. They stand still with reduced motion.
+    pub(super) fn phase(self, ui: &Ui) -> f32 {
+        // It wraps long before an `f32` loses its fraction.
+        if self.reduced_motion { 0.0 } else { (ui.input(|input| input.time) % 3600.0) as f32 }
+    }
+}
+
 /// Sets the theme, and asks for the next frame. Says whether the fonts are ready to draw with.
 pub(super) fn begin_frame(ctx: &Context, dark: bool) -> bool {
     ctx.request_repaint();
@@ -144,4 +192,76 @@ pub(super) fn paint(Colour(hue): Colour) -> Color32 {
     let rgb = rgb_from_hsv((hue, 0.7 + 0.2 * glare, 1.0 - 0.3 * glare));
     let [red, green, blue] = rgb.map(|share| (255.0 * share) as u8);
     Color32::from_rgb(red, green, blue)
+}
+
+fn colour_blind_paint(Colour(hue): Colour) -> Color32 {
+    let next = COLOUR_BLIND_WHEEL.partition_point(|&(at, _)| at < hue).max(1);
+    let [(from, one), (to, other)] = [next - 1, next].map(|index| COLOUR_BLIND_WHEEL[index]);
+    one.lerp_to_gamma(other, f32::from(hue - from) / f32::from(to - from))
+}
+
+#[cfg(test)]
+mod tests {
+    use eframe::egui::Rgba;
+
+    use super::*;
+    use crate::netcode::Team;
+    use crate::rules::Mode;
+
+    /// What full colour vision, protanopia and deuteranopia make of linear RGB. The last two are
+    /// the projections of Viénot, Brettel and Mollon.
+    const VISIONS: [[[f32; 3]; 3]; 3] = [
+        [[1.0, 0.0, 0.0], [0.0, 1.0, 0.0], [0.0, 0.0, 1.0]],
+        [[0.112, 0.888, 0.0], [0.112, 0.888, 0.0], [0.004, -0.004, 1.0]],
+        [[0.293, 0.707, 0.0], [0.293, 0.707, 0.0], [-0.022, 0.022, 1.0]],
+    ];
+    const TO_XYZ: [[f32; 3]; 3] =
+        [[0.434, 0.376, 0.190], [0.213, 0.715, 0.072], [0.018, 0.109, 0.873]];
+
+    /// The distance in CIELAB to the eye that sees the least of it. About 2 can just be noticed.
+    fn difference(one: Color32, other: Color32) -> f32 {
+        let times = |matrix: [[f32; 3]; 3], [a, b, c]: [f32; 3]| {
+            matrix.map(|row| row[0] * a + row[1] * b + row[2] * c)
+        };
+        let seen_by = |vision| {
+            let [one, other] = [one, other].map(Rgba::from).map(|it| {
+                let [x, y, z] =
+                    times(TO_XYZ, times(vision, [it.r(), it.g(), it.b()])).map(f32::cbrt);
+                [116.0 * y, 500.0 * (x - y), 200.0 * (y - z)]
+            });
+            (0..3).map(|axis| (one[axis] - other[axis]).powi(2)).sum::<f32>().sqrt()
+        };
+        VISIONS.map(seen_by).into_iter().fold(f32::MAX, f32::min)
+    }
+
+    /// The least difference between two teams, two hues an eighth of the wheel or more apart, a
+    /// virus and any hue, and either floor and any hue.
+    fn least_differences(look: Appearance) -> [f32; 4] {
+        let hues = || (0..=u8::MAX).step_by(4).map(Colour);
+        let least_among = |colours: Vec<Colour>| {
+            let pairs =
+                colours.iter().flat_map(|one| colours.iter().map(move |other| (one, other)));
+            pairs
+                .filter(|(one, other)| one.distance(&[**other]) >= 32)
+                .map(|(one, other)| difference(look.paint(*one), look.paint(*other)))
+                .fold(f32::MAX, f32::min)
+        };
+        let least_from =
+            |paint| hues().map(|hue| difference(look.paint(hue), paint)).fold(f32::MAX, f32::min);
+        [
+            least_among(Team::in_mode(Mode::Teams(4)).map(Team::colour).collect()),
+            least_among(hues().collect()),
+            least_from(look.virus()),
+            least_from(DARK.dish).min(least_from(LIGHT.dish)),
+        ]
+    }
+
+    #[test]
+    fn the_colour_blind_palette_keeps_teams_players_and_viruses_apart() {
+        let usual = least_differences(Appearance::default());
+        assert!(usual[1] < 5.0 && usual[2] < 5.0, "the usual palette does as well: {usual:?}");
+        let found = least_differences(Appearance { colour_blind: true, ..Appearance::default() });
+        let wanted = [35.0, 15.0, 18.0, 10.0];
+        assert!(found.iter().zip(wanted).all(|(found, wanted)| *found > wanted), "{found:?}");
+    }
 }

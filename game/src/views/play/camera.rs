@@ -9,7 +9,7 @@ const PAN_TIME: f64 = 0.07;
 const ZOOM_TIME: f64 = 0.3;
 
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Camera {
+pub(in crate::views) struct Camera {
     centre: Point,
     /// Screen points to a world unit.
     scale: f64,
@@ -18,14 +18,14 @@ pub(super) struct Camera {
 
 impl Camera {
     /// Fills `screen` with as much of `view` as its shape allows, and with nothing outside it.
-    pub(super) fn covering(view: Rect, screen: egui::Rect) -> Self {
+    pub(in crate::views) fn covering(view: Rect, screen: egui::Rect) -> Self {
         let (across, down) = (f64::from(screen.width()), f64::from(screen.height()));
         let scale = (across / view.size().x).max(down / view.size().y);
         Self { centre: view.centre(), scale, screen }
     }
 
     /// Where the camera is `seconds` later, on its way to `goal`. It jumps to a place out of sight.
-    pub(super) fn toward(self, goal: Self, seconds: f64) -> Self {
+    pub(in crate::views) fn toward(self, goal: Self, seconds: f64) -> Self {
         if self.screen != goal.screen || !self.screen.contains(self.place(goal.centre)) {
             return goal;
         }
@@ -38,26 +38,26 @@ impl Camera {
     }
 
     /// The subtraction comes before the narrowing, so that far-off places draw as well as near.
-    pub(super) fn place(&self, point: Point) -> Pos2 {
+    pub(in crate::views) fn place(&self, point: Point) -> Pos2 {
         let step = point - self.centre;
         self.screen.center() + vec2(self.length(step.x), self.length(step.y))
     }
 
-    pub(super) fn length(&self, units: f64) -> f32 {
+    pub(in crate::views) fn length(&self, units: f64) -> f32 {
         (units * self.scale) as f32
     }
 
-    pub(super) fn rect(&self, rect: Rect) -> egui::Rect {
+    pub(in crate::views) fn rect(&self, rect: Rect) -> egui::Rect {
         egui::Rect::from_min_max(self.place(rect.min), self.place(rect.max))
     }
 
     /// A step on the screen, in world units.
-    pub(super) fn step(&self, step: Vec2) -> Point {
+    pub(in crate::views) fn step(&self, step: Vec2) -> Point {
         Point::new(step.x.into(), step.y.into()) * self.scale.recip()
     }
 
     /// The part of the world that is on the screen.
-    pub(super) fn visible(&self) -> Rect {
+    pub(in crate::views) fn visible(&self) -> Rect {
         Rect::around(self.centre, self.step(self.screen.size()))
     }
 }

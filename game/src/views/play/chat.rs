@@ -93,7 +93,7 @@ impl Chat {
     }
 }
 
-fn line(ui: &mut Ui, notice: &Notice) {
+pub(in crate::views) fn line(ui: &mut Ui, notice: &Notice) {
     ui.horizontal_wrapped(|ui| match notice {
         Notice::Chat { from, text } => {
             let colour = paint(from.colour()).lerp_to_gamma(Palette::of(ui).text, 0.25);

@@ -5,16 +5,21 @@ mod camera;
 mod chat;
 mod controls;
 mod death;
+#[cfg(test)]
+mod fixtures;
 mod hud;
+mod kill_feed;
+mod leaderboard;
 mod maps;
 mod menu;
 mod modes;
 mod network;
-mod pellets;
 mod screen;
 mod share;
 mod status;
 
-#[cfg(not(target_family = "wasm"))]
-pub(super) use menu::Exit;
 pub(super) use screen::Play;
+#[cfg(not(target_family = "wasm"))]
+pub(super) use {
+    arena::Arena, chat::line as chat_line, kill_feed::KillFeed, leaderboard::leaders, menu::Exit,
+};

@@ -11,7 +11,7 @@ use super::modes::Modes;
 use super::network::{self, History};
 use super::share::Share;
 use super::status::Status;
-use super::{death, hud, maps};
+use super::{death, hud, leaderboard, maps};
 use crate::netcode::{Input, Phase, Player, Scene, Spawn};
 use crate::rules::{Extent, World};
 use crate::session::{Entrant, Link, Session, SessionError};
@@ -50,6 +50,7 @@ impl Play {
     pub(in crate::views) fn new(session: Session, entrant: &Entrant) -> Result<Self, SessionError> {
         let player = session.add_entrant(entrant)?;
         let (world, status) = player.with(|it, cx| (it.world().clone(), Status::of(it, cx)));
+        let arena = Arena::new(&world.rules, player.with(|it, _| it.mode()));
         Ok(Self {
             player,
             world,
@@ -57,7 +58,7 @@ impl Play {
             link: session.network().link(),
             direct: DirectStatus::default(),
             next_refresh: 0.0,
-            arena: Arena::default(),
+            arena,
             controls: Controls::default(),
             chat: Chat::default(),
             history: History::default(),
@@ -98,8 +99,9 @@ impl Play {
         &mut self,
         ui: &Ui,
         chosen: &mut Preferences,
-        _settings: &mut Settings,
+        settings: &mut Settings,
     ) -> Option<Exit> {
+        settings.apply(ui.ctx());
         let scene = self.refresh(ui.input(|input| input.time));
         let camera = self.arena.show(ui, &scene);
         self.modes.show(ui, &camera, self.is_compact);
@@ -142,12 +144,12 @@ impl Play {
 
     fn panels(&mut self, ui: &Ui, scene: &Scene, playing: bool) -> Vec<Input> {
         let (map, side, chat, banner) = if self.is_compact {
-            pinned(ui, Align2::RIGHT_TOP, |ui| hud::short_leaderboard(ui, &self.status));
+            pinned(ui, Align2::RIGHT_TOP, |ui| leaderboard::short(ui, &self.status));
             (Align2::LEFT_BOTTOM, 72.0, Align2::LEFT_TOP, Align2::CENTER_CENTER)
         } else {
             // Eleven rows and the minimap do not fit the lowest window.
             let is_low = ui.ctx().content_rect().height() < 510.0;
-            let board = if is_low { hud::short_leaderboard } else { hud::leaderboard };
+            let board = if is_low { leaderboard::short } else { leaderboard::full };
             pinned(ui, Align2::RIGHT_TOP, |ui| board(ui, &self.status));
             (Align2::RIGHT_BOTTOM, 150.0, Align2::LEFT_BOTTOM, Align2::CENTER_TOP)
         };

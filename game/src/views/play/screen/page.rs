@@ -34,6 +34,22 @@ impl Play {
         &self.session
     }
 
+    pub(in crate::views) fn session_mut(&mut self) -> &mut Session {
+        &mut self.session
+    }
+
+    pub(in crate::views) fn is_alone(&self) -> bool {
+        self.status.population <= 1 && self.player.with(|it, _| it.phase()) == Phase::Alive
+    }
+
+    /// Says a line to the player's team, or without one to those nearby.
+    pub(in crate::views) fn say_to_team(&self, text: String) {
+        self.player.with(|player, _| match player.team() {
+            Some(_) => player.say_to_team(&text),
+            None => player.input(Input::Say(text)),
+        });
+    }
+
     pub(in crate::views) fn input(&self, input: Input) {
         self.player.with(|player, _| player.input(input));
     }
