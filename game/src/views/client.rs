@@ -8,18 +8,23 @@ use super::preference_file::PreferenceFile;
 use super::theme;
 use crate::session::{NetworkOptions, Session, SessionError};
 
+/// The least seconds between two writes of the preferences, in which a best may rise every frame.
+const SAVE_INTERVAL: f64 = 1.0;
+
 /// Everything in the window.
 pub struct Client {
     preferences: PreferenceFile,
     lobby: Lobby,
     /// The game, which hides the lobby for as long as it lasts.
     play: Option<Play>,
+    /// In egui's time.
+    next_save: f64,
 }
 
 impl Client {
     /// Starts at the lobby.
     pub fn in_lobby(preferences: PreferenceFile) -> Self {
-        Self { preferences, lobby: Lobby::default(), play: None }
+        Self { preferences, lobby: Lobby::default(), play: None, next_save: 0.0 }
     }
 
     /// Starts in `session`'s game.
@@ -39,14 +44,15 @@ impl Client {
 
     /// Draws a frame, and acts on its input.
     pub fn ui(&mut self, ui: &mut Ui) {
-        let chosen = &mut self.preferences.chosen;
-        if !theme::begin_frame(ui.ctx(), chosen.dark) {
+        let preferences = &mut self.preferences;
+        if !theme::begin_frame(ui.ctx(), preferences.chosen.dark) {
             return;
         }
         match &mut self.play {
-            None => self.play = self.lobby.ui(ui, chosen),
+            None => self.play = self.lobby.ui(ui, preferences),
             Some(play) => {
-                if let Some(exit) = play.ui(ui, chosen, &mut self.preferences.settings) {
+                if let Some(exit) = play.ui(ui, &mut preferences.chosen, &mut preferences.settings)
+                {
                     if !play.is_joining() {
                         self.lobby.go_home();
                     }
@@ -57,7 +63,9 @@ impl Client {
                 }
             }
         }
-        if self.play.is_some() {
+        let time = ui.input(|input| input.time);
+        if self.play.is_some() && time >= self.next_save {
+            self.next_save = time + SAVE_INTERVAL;
             self.preferences.save();
         }
     }
@@ -78,10 +86,14 @@ impl eframe::App for Client {
 
 /// Shows `client` in a window until that is closed.
 pub fn open_window(client: Client) -> eframe::Result {
+    run_window("Petri", client)
+}
+
+pub(super) fn run_window(title: &str, app: impl eframe::App + 'static) -> eframe::Result {
     let viewport = ViewportBuilder::default()
         .with_app_id("petri")
         .with_inner_size([1280.0, 720.0])
         .with_min_inner_size([720.0, 480.0]);
     let options = eframe::NativeOptions { viewport, ..Default::default() };
-    eframe::run_native("Petri", options, Box::new(|_| Ok(Box::new(client))))
+    eframe::run_native(title, options, Box::new(|_| Ok(Box::new(app))))
 }

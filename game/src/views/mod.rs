@@ -10,10 +10,12 @@ mod backdrop;
 mod bidi;
 #[cfg(target_family = "wasm")]
 pub mod browser;
+mod choices;
 #[cfg(not(target_family = "wasm"))]
 mod client;
 #[cfg(not(target_family = "wasm"))]
 mod lobby;
+mod party;
 mod play;
 #[cfg(not(target_family = "wasm"))]
 mod preference_file;

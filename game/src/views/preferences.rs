@@ -2,8 +2,15 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::netcode::{Colour, Profile};
-use crate::session::Entrant;
+use super::choices::Choices;
+use super::party;
+use crate::netcode::Colour;
+use crate::session::{Entrant, Session, SessionError};
+
+/// The first release's default, which a file holds whether or not anyone picked it.
+pub(super) const AUTOMATIC_COLOUR: Colour = Colour(142);
+/// The most bots that a lobby starts.
+pub(super) const MAX_BOTS: usize = 40;
 
 /// A player's choices.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -11,11 +18,11 @@ use crate::session::Entrant;
 pub struct Preferences {
     /// The name on the player's cells.
     pub nickname: String,
-    /// Their colour.
+    /// Their colour. The default, 142, stands for one that nobody around has.
     pub colour: Colour,
     /// Whether the theme is the dark one.
     pub dark: bool,
-    /// How many bots to play against.
+    /// How many bots to play against. They make room as people arrive.
     pub bots: usize,
     /// The relay last hosted through.
     pub relay: String,
@@ -27,9 +34,9 @@ impl Default for Preferences {
     fn default() -> Self {
         Self {
             nickname: String::new(),
-            colour: Colour(142),
+            colour: AUTOMATIC_COLOUR,
             dark: true,
-            bots: 10,
+            bots: 13,
             relay: String::new(),
             public_address: String::new(),
         }
@@ -37,11 +44,30 @@ impl Default for Preferences {
 }
 
 impl Preferences {
-    pub(super) fn entrant(&self) -> Entrant {
-        Entrant { name: self.nickname.clone(), colour: Some(self.colour), ..Entrant::default() }
+    pub(super) fn picked_colour(&self) -> Option<Colour> {
+        Some(self.colour).filter(|&colour| colour != AUTOMATIC_COLOUR)
     }
 
-    pub(super) fn profile(&self) -> Profile {
-        Profile::new(&self.nickname, self.colour)
+    /// Tops up the world of `session` with the chosen bots, but no more than `most`.
+    pub(super) fn fill(
+        &self,
+        session: &mut Session,
+        choices: &Choices,
+        most: usize,
+    ) -> Result<(), SessionError> {
+        match self.bots.min(most) {
+            0 => Ok(()),
+            bots => session.fill(bots + 1, choices.strength),
+        }
+    }
+
+    pub(super) fn entrant(&self, choices: &Choices, party: &str) -> Entrant {
+        Entrant {
+            name: self.nickname.clone(),
+            colour: self.picked_colour(),
+            skin: choices.skin,
+            team: choices.team,
+            party: party::named(party),
+        }
     }
 }

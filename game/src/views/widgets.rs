@@ -6,9 +6,10 @@ use eframe::egui::{
 };
 use egui_plot::{AxisHints, Plot};
 
+use super::choices::{PresetName, mode_title};
 use super::theme::{Palette, bold};
 use crate::netcode::Profile;
-use crate::rules::{Extent, World};
+use crate::rules::{Extent, WorldDefinition};
 use crate::session::Link;
 
 /// The gap between a panel and the window's edge.
@@ -162,10 +163,15 @@ pub(super) fn graph<'a>(ui: &Ui, id: &str, height: f32) -> Plot<'a> {
 }
 
 /// A world that someone else offers, in a few words.
-pub(super) fn describe(world: &World) -> String {
+pub(super) fn describe(definition: &WorldDefinition) -> String {
+    if let Some(preset) = PresetName::of(definition).filter(|preset| !preset.is_classic()) {
+        return preset.title().to_owned();
+    }
+    let world = definition.world();
     let name = world.name.escape_debug();
+    let mode = mode_title(definition.mode()).unwrap_or("Classic");
     match world.extent {
-        Extent::Bounded(side) => format!("{name}, {side} × {side} regions"),
-        Extent::Endless => format!("{name}, endless"),
+        Extent::Bounded(side) => format!("{mode}: {name}, {side} × {side} regions"),
+        Extent::Endless => format!("{mode}: {name}, endless"),
     }
 }

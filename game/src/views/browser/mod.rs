@@ -10,13 +10,16 @@ use eframe::web_sys::HtmlCanvasElement;
 use wasm_bindgen::prelude::*;
 
 use self::visit::Visit;
+use super::choices::Choices;
 use super::play::Play;
-use super::preferences::Preferences;
+use super::preferences::{MAX_BOTS, Preferences};
 use super::settings::Settings;
-use super::{backdrop, theme};
-use crate::bots::Kind;
+use super::{backdrop, party, theme};
 use crate::netcode::Input;
-use crate::session::{Invite, Network, Reach, Session, world_called};
+use crate::session::{Network, Reach, Session, definition_called};
+
+/// The most bots that a page adds to a relay's world. Its one thread has to send for them too.
+const MAX_SHARED_BOTS: usize = 7;
 
 /// A canvas that shows a game, or the lobby's backdrop.
 #[wasm_bindgen]
@@ -26,6 +29,8 @@ pub struct Petri(Rc<RefCell<State>>);
 #[derive(Default)]
 struct State {
     preferences: Preferences,
+    choices: Choices,
+    party: String,
     settings: Settings,
     stage: Stage,
     is_compact: bool,
@@ -68,16 +73,22 @@ impl Petri {
         let Stage::Lobby(visit) = std::mem::take(&mut self.0.borrow_mut().stage) else {
             return Err(JsError::new("the lobby is not open"));
         };
-        self.play(visit.enter(id)?)?;
-        Ok(self.with_play(|play| play.session().link()).flatten())
+        let (mut session, is_empty) = visit.enter(id)?;
+        if is_empty {
+            self.fill(&mut session, MAX_SHARED_BOTS)?;
+        }
+        let party = party::named(&self.0.borrow().party);
+        let link = session.link().map(|link| party::add_to_link(&link, party.as_deref()));
+        self.play(session)?;
+        Ok(link)
     }
 
     /// Starts a game that stays on this page, in the preset called `world`.
     #[wasm_bindgen(js_name = playBots)]
     pub async fn play_bots(&self, world: String) -> Result<(), JsError> {
         let network = Network::start(Reach::default(), None).await?;
-        let mut session = Session::new(network, Invite::open(world_called(&world)));
-        session.add_bots(self.0.borrow().preferences.bots, Kind::Hunter)?;
+        let mut session = Session::new(network, definition_called(&world).into());
+        self.fill(&mut session, MAX_BOTS)?;
         self.play(session)
     }
 
@@ -98,8 +109,21 @@ impl Petri {
     }
 
     /// Takes the player's choices, as JSON.
-    pub fn choose(&self, preferences: &str) -> Result<(), JsError> {
-        self.0.borrow_mut().preferences = serde_json::from_str(preferences)?;
+    pub fn choose(&self, choices: &str, party: String) -> Result<(), JsError> {
+        let mut state = self.0.borrow_mut();
+        state.preferences = serde_json::from_str(choices)?;
+        (state.choices, state.party) = (serde_json::from_str(choices)?, party);
+        Ok(())
+    }
+
+    /// What the player has set in the game's own menu, and their bests, as JSON.
+    pub fn settings(&self) -> Result<String, JsError> {
+        Ok(serde_json::to_string(&self.0.borrow().settings)?)
+    }
+
+    /// Takes what [`Self::settings`] once gave.
+    pub fn restore(&self, settings: &str) -> Result<(), JsError> {
+        self.0.borrow_mut().settings = serde_json::from_str(settings)?;
         Ok(())
     }
 
@@ -139,8 +163,14 @@ impl Petri {
 impl Petri {
     fn play(&self, session: Session) -> Result<(), JsError> {
         let mut state = self.0.borrow_mut();
-        state.stage = Stage::Playing(Box::new(Play::new(session, &state.preferences.entrant())?));
+        let entrant = state.preferences.entrant(&state.choices, &state.party);
+        state.stage = Stage::Playing(Box::new(Play::new(session, &entrant)?));
         Ok(())
+    }
+
+    fn fill(&self, session: &mut Session, most: usize) -> Result<(), JsError> {
+        let state = self.0.borrow();
+        Ok(state.preferences.fill(session, &state.choices, most)?)
     }
 
     fn with_play<R>(&self, visit: impl FnOnce(&mut Play) -> R) -> Option<R> {
@@ -151,7 +181,7 @@ impl Petri {
 
 impl eframe::App for Petri {
     fn ui(&mut self, ui: &mut Ui, _: &mut eframe::Frame) {
-        let State { preferences, settings, stage, is_compact } = &mut *self.0.borrow_mut();
+        let State { preferences, settings, stage, is_compact, .. } = &mut *self.0.borrow_mut();
         if !theme::begin_frame(ui.ctx(), preferences.dark) {
             return;
         }

@@ -3,10 +3,10 @@
 use serde::Serialize;
 use wasm_bindgen::JsError;
 
+use crate::netcode::Team;
 use crate::rules::WorldDefinition;
-use crate::session::{
-    Directory, Invite, Link, Network, PRESETS, Page, Reach, Session, world_called,
-};
+use crate::session::{Directory, Invite, Link, Network, Page, Reach, Session};
+use crate::views::choices::{Named, PresetName, mode_title};
 use crate::views::widgets::describe;
 
 /// A player lists its world unless this many do. Listers hear from each other, so a crowd of them
@@ -24,7 +24,7 @@ pub(super) struct Summary {
     link: &'static str,
     relay: String,
     is_invited: bool,
-    /// The invite's world alone, or else those on offer and then the other presets.
+    /// The invite's world alone, or else the presets and then the others on offer.
     worlds: Vec<Choice>,
 }
 
@@ -33,7 +33,11 @@ struct Choice {
     id: String,
     name: String,
     blurb: String,
+    /// What `--world` calls it, if it is a preset.
+    preset: Option<&'static str>,
     is_live: bool,
+    is_classic: bool,
+    has_teams: bool,
     #[serde(skip)]
     invite: Invite,
 }
@@ -63,7 +67,8 @@ impl Visit {
         }
     }
 
-    pub(super) fn enter(self, id: &str) -> Result<Session, JsError> {
+    /// Also says whether the world is known to be empty.
+    pub(super) fn enter(self, id: &str) -> Result<(Session, bool), JsError> {
         let chosen = self.choices().into_iter().find(|choice| choice.id == id);
         let invite = chosen.ok_or_else(|| JsError::new("that game has ended"))?.invite;
         let listers = self.offers().filter(|world| world == invite.definition()).count();
@@ -71,7 +76,7 @@ impl Visit {
         if listers < LISTERS {
             session.offer()?;
         }
-        Ok(session)
+        Ok((session, listers == 0 && self.invite.is_none()))
     }
 
     fn offers(&self) -> impl Iterator<Item = WorldDefinition> {
@@ -82,13 +87,12 @@ impl Visit {
         if let Some(invite) = &self.invite {
             return vec![Choice::new(invite.clone(), false)];
         }
-        let offered = self.offers().map(|world| Choice::new(world.into(), true));
-        let presets =
-            PRESETS.iter().map(|it| Choice::new(Invite::open(world_called(it.name)), false));
+        let offered: Vec<_> = self.offers().collect();
         let mut choices: Vec<Choice> = Vec::new();
-        for choice in offered.chain(presets) {
-            if choices.iter().all(|earlier| earlier.id != choice.id) {
-                choices.push(choice);
+        for world in PresetName::all().map(PresetName::definition).chain(offered.iter().cloned()) {
+            if choices.iter().all(|earlier| *earlier.invite.definition() != world) {
+                let is_live = offered.contains(&world);
+                choices.push(Choice::new(world.into(), is_live));
             }
         }
         choices
@@ -97,17 +101,26 @@ impl Visit {
 
 impl Choice {
     fn new(invite: Invite, is_live: bool) -> Self {
-        let world = invite.world();
-        let preset = PRESETS.iter().find(|preset| world_called(preset.name) == *world);
+        let (definition, world) = (invite.definition(), invite.world());
+        let (preset, mode) = (PresetName::of(definition), mode_title(definition.mode()));
         Self {
-            id: blake3::hash(&invite.definition().to_bytes()).to_string(),
-            name: world.name.escape_debug().to_string(),
+            id: blake3::hash(&definition.to_bytes()).to_string(),
+            name: preset
+                .map_or_else(|| world.name.escape_debug().to_string(), |it| it.title().into()),
             blurb: match preset {
-                Some(preset) => preset.blurb.to_owned(),
-                None if world.gate.is_some() => "A private game, for those with its link.".into(),
-                None => describe(world),
+                Some(preset) => preset.blurb().to_owned(),
+                None if world.gate.is_some() => {
+                    format!(
+                        "{}. A private game, for those with its link.",
+                        mode.unwrap_or("Classic")
+                    )
+                }
+                None => describe(definition),
             },
+            preset: preset.map(Named::name),
             is_live,
+            is_classic: mode.is_none(),
+            has_teams: Team::in_mode(definition.mode()).next().is_some(),
             invite,
         }
     }

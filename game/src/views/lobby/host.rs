@@ -6,12 +6,10 @@ use anyhow::{anyhow, ensure};
 use eframe::egui::Ui;
 use namecast::Address;
 
-use super::home::bot_count;
-use super::worlds::WorldChoice;
-use super::{dial, direct_switch};
-use crate::bots::Kind;
+use super::{dial, direct_switch, rows};
 use crate::session::{Forwarding, Invite, Network, NetworkOptions, Page, Reach, Session};
-use crate::views::preferences::Preferences;
+use crate::views::preference_file::PreferenceFile;
+use crate::views::preferences::{MAX_BOTS, Preferences};
 use crate::views::widgets::{caption, choice, field, note, primary, problem, secondary};
 
 const DEFAULT_PORT: u16 = 6367;
@@ -20,7 +18,6 @@ const DEFAULT_PORT: u16 = 6367;
 pub(super) struct Host {
     way: Way,
     private: bool,
-    bots: usize,
     /// The node, from when it is started until the router has answered and the host goes on.
     network: Option<Network>,
 }
@@ -38,8 +35,7 @@ impl Host {
     pub(super) fn ui(
         &mut self,
         ui: &mut Ui,
-        world: &mut WorldChoice,
-        chosen: &mut Preferences,
+        preferences: &mut PreferenceFile,
         options: &mut NetworkOptions,
     ) -> anyhow::Result<Option<Session>> {
         ui.heading("Host a game");
@@ -47,20 +43,23 @@ impl Host {
         let goes_on = match forwarding {
             Some(forwarding) => self.await_router(ui, &forwarding),
             None => {
-                self.way(ui, chosen, options);
-                world.ui(ui);
-                bot_count(ui, &mut self.bots);
-                ui.checkbox(&mut self.private, "Private: only those with the invite can play");
+                ui.columns_const(|[left, right]| {
+                    self.way(left, &mut preferences.chosen, options);
+                    left.checkbox(&mut self.private, "Private: only for those with the invite");
+                    rows::world_and_team(right, preferences);
+                    rows::bots(right, preferences);
+                    rows::party(right, &mut preferences.party);
+                });
                 if primary(ui, "Start hosting").clicked() {
-                    self.network = Some(self.start(chosen, options)?);
+                    self.network = Some(self.start(&preferences.chosen, options)?);
                 }
                 self.way != Way::Router
             }
         };
         let Some(network) = self.network.take_if(|_| goes_on) else { return Ok(None) };
-        let admit = if self.private { Invite::private } else { Invite::open };
-        let mut session = Session::new(network, admit(world.world()));
-        session.add_bots(self.bots, Kind::Hunter)?;
+        let admit = if self.private { Invite::private_like } else { Invite::from };
+        let mut session = Session::new(network, admit(preferences.choices.world.definition()));
+        preferences.chosen.fill(&mut session, &preferences.choices, MAX_BOTS)?;
         session.offer()?;
         Ok(Some(session))
     }

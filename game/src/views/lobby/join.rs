@@ -5,15 +5,18 @@ use eframe::egui::Ui;
 use namecast::LanBrowser;
 use namecast::payload::NeedsNewer;
 
-use super::worlds::WorldChoice;
-use super::{dial, direct_switch};
+use super::{dial, direct_switch, rows};
 use crate::rules::WorldDefinition;
 use crate::session::{Directory, Invite, InviteError, Link, Network, Page, Reach, Session};
+use crate::views::party;
+use crate::views::preference_file::PreferenceFile;
 use crate::views::widgets::{caption, describe, field, link_state, note, primary, secondary};
 
 #[derive(Default)]
 pub(super) struct Join {
     typed: String,
+    /// The party that the typed link names.
+    party: Option<String>,
     /// Started only on request, since it speaks on the local network.
     browser: Option<LanBrowser>,
     /// The node that dials a typed address, and what is on offer there.
@@ -24,17 +27,20 @@ impl Join {
     pub(super) fn ui(
         &mut self,
         ui: &mut Ui,
-        preset: &mut WorldChoice,
+        preferences: &mut PreferenceFile,
         direct: &mut bool,
     ) -> anyhow::Result<Option<Session>> {
         ui.heading("Join a game");
         if let Some((directory, network)) = &self.visit {
-            let world = pick_world(ui, directory, network, preset);
+            let world = pick_world(ui, directory, network, preferences);
             let enter = |world| Some(Session::new(self.visit.take()?.1, Invite::from(world)));
             return Ok(world.and_then(enter));
         }
         let entered =
             field(ui, "Invite or address", "A link, petri:… or host:6367", &mut self.typed);
+        self.adopt_party(&mut preferences.party);
+        let entered = rows::party(ui, &mut preferences.party) || entered;
+        rows::team(ui, preferences);
         direct_switch(ui, direct);
         let join = primary(ui, "Join").clicked() || entered;
         ui.separator();
@@ -48,7 +54,16 @@ impl Join {
 
     /// The page with only what was typed.
     pub(super) fn restart(self) -> Self {
-        Self { typed: self.typed, ..Self::default() }
+        Self { typed: self.typed, party: self.party, ..Self::default() }
+    }
+
+    /// Takes a link's party as it is pasted, and leaves the player free to change it.
+    fn adopt_party(&mut self, chosen: &mut String) {
+        let party = party::of_link(&self.typed);
+        if let Some(name) = party.as_ref().filter(|_| party != self.party) {
+            chosen.clone_from(name);
+        }
+        self.party = party;
     }
 
     fn follow_typed(&mut self, direct: bool) -> anyhow::Result<Option<Session>> {
@@ -97,7 +112,7 @@ fn pick_world(
     ui: &mut Ui,
     directory: &Directory,
     network: &Network,
-    preset: &mut WorldChoice,
+    preferences: &mut PreferenceFile,
 ) -> Option<WorldDefinition> {
     let link = network.link();
     if link != Link::Up {
@@ -111,9 +126,9 @@ fn pick_world(
         "Connected. No open game yet; a private one takes its invite.",
     );
     ui.separator();
-    preset.ui(ui);
+    rows::world_and_team(ui, preferences);
     let own = secondary(ui, "Enter this world instead").clicked();
-    offered.or_else(|| own.then(|| preset.world().into()))
+    offered.or_else(|| own.then(|| preferences.choices.world.definition()))
 }
 
 /// A button for each distinct world. Returns the one that was clicked.
@@ -129,7 +144,7 @@ fn offered(
     for (index, world) in worlds.iter().enumerate() {
         match world {
             _ if worlds[..index].contains(world) => {}
-            Ok(world) if primary(ui, &describe(world.world())).clicked() => {
+            Ok(world) if primary(ui, &describe(world)).clicked() => {
                 clicked = Some(world.clone());
             }
             Ok(_) => {}

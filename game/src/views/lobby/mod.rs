@@ -3,25 +3,24 @@
 mod home;
 mod host;
 mod join;
-mod worlds;
+mod looks;
+mod rows;
 
 use eframe::egui::{Key, Ui};
 
 use super::backdrop;
 use super::play::Play;
-use super::preferences::Preferences;
-use super::widgets::{card, note, problem, secondary};
-use crate::bots::Kind;
-use crate::session::{Invite, Network, NetworkOptions, Reach, Session};
+use super::preference_file::PreferenceFile;
+use super::preferences::MAX_BOTS;
+use super::widgets::{card, note, problem, secondary, theme_switch};
+use crate::session::{Network, NetworkOptions, Reach, Session};
 use home::Action;
 use host::Host;
 use join::Join;
-use worlds::WorldChoice;
 
 #[derive(Default)]
 pub(super) struct Lobby {
     page: Page,
-    world: WorldChoice,
     pub(super) options: NetworkOptions,
     /// Why the last game did not start.
     problem: Option<String>,
@@ -33,16 +32,19 @@ enum Page {
     Home,
     Join(Box<Join>),
     Host(Box<Host>),
+    Looks,
+    Bots,
+    Settings,
 }
 
 impl Lobby {
     /// Returns the game, once the player has started one.
-    pub(super) fn ui(&mut self, ui: &Ui, preferences: &mut Preferences) -> Option<Play> {
+    pub(super) fn ui(&mut self, ui: &Ui, preferences: &mut PreferenceFile) -> Option<Play> {
         backdrop::show(ui);
         let width = match self.page {
             Page::Home if home::is_low(ui) => 760.0,
-            Page::Host(_) => 450.0,
-            Page::Home | Page::Join(_) => 400.0,
+            Page::Host(_) => 760.0,
+            _ => 400.0,
         };
         card(ui, "lobby", width, |ui| {
             let play = self.page(ui, preferences).unwrap_or_else(|error| {
@@ -73,40 +75,46 @@ impl Lobby {
         self.turn_to(Page::Home);
     }
 
-    fn page(&mut self, ui: &mut Ui, preferences: &mut Preferences) -> anyhow::Result<Option<Play>> {
-        let entrant = preferences.entrant();
-        let play = |session| Play::new(session, &entrant);
-        let play = match &mut self.page {
-            Page::Join(join) => join.ui(ui, &mut self.world, &mut self.options.direct)?.map(play),
-            Page::Host(host) => {
-                let session = host.ui(ui, &mut self.world, preferences, &mut self.options)?;
-                session.map(|session| play(session).map(Play::showing_invite))
+    fn page(
+        &mut self,
+        ui: &mut Ui,
+        preferences: &mut PreferenceFile,
+    ) -> anyhow::Result<Option<Play>> {
+        let mut session = None;
+        match &mut self.page {
+            Page::Home => match home::ui(ui, preferences) {
+                Some(Action::Play) => session = Some(against_bots(preferences)?),
+                Some(Action::Open(page)) => self.turn_to(page),
+                None => {}
+            },
+            Page::Join(join) => session = join.ui(ui, preferences, &mut self.options.direct)?,
+            Page::Host(host) => session = host.ui(ui, preferences, &mut self.options)?,
+            Page::Looks => looks::ui(ui, preferences),
+            Page::Bots => {
+                ui.heading("Bots");
+                rows::bots(ui, preferences);
+                note(ui, "In a game that you host, they make room as people arrive.");
             }
-            Page::Home => {
-                let action = home::ui(ui, &mut self.world, preferences);
-                match action {
-                    Some(Action::Join) => self.turn_to(Page::Join(Box::default())),
-                    Some(Action::Host) => self.turn_to(Page::Host(Box::default())),
-                    Some(Action::Bots) | None => {}
-                }
-                let bots =
-                    (action == Some(Action::Bots)).then(|| self.against_bots(preferences.bots));
-                bots.transpose()?.map(|session| Play::new(session, &preferences.entrant()))
+            Page::Settings => {
+                ui.heading("Settings");
+                theme_switch(ui, &mut preferences.chosen.dark);
             }
-        };
-        Ok(play.transpose()?)
-    }
-
-    fn against_bots(&self, bots: usize) -> anyhow::Result<Session> {
-        let invite = Invite::open(self.world.world());
-        let mut session = Session::new(Network::start(Reach::default())?, invite);
-        session.add_bots(bots, Kind::Hunter)?;
-        Ok(session)
+        }
+        let Some(session) = session else { return Ok(None) };
+        let play = Play::new(session, &preferences.entrant())?;
+        Ok(Some(if matches!(self.page, Page::Host(_)) { play.showing_invite() } else { play }))
     }
 
     fn turn_to(&mut self, page: Page) {
         (self.page, self.problem) = (page, None);
     }
+}
+
+fn against_bots(preferences: &PreferenceFile) -> anyhow::Result<Session> {
+    let world = preferences.choices.world.definition();
+    let mut session = Session::new(Network::start(Reach::default())?, world.into());
+    preferences.chosen.fill(&mut session, &preferences.choices, MAX_BOTS)?;
+    Ok(session)
 }
 
 /// It is not remembered from one run to the next, since it gives something away.

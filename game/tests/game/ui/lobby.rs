@@ -3,27 +3,87 @@ use std::net::UdpSocket;
 use eframe::egui::Key;
 use egui_kittest::kittest::Queryable;
 use petri::bots::Kind;
-use petri::netcode::Colour;
-use petri::rules::{World, WorldDefinition};
-use petri::session::{Invite, world_called};
+use petri::netcode::{Colour, Input, Spawn};
+use petri::rules::{Mode, World, WorldDefinition};
+use petri::session::{Entrant, Invite, definition_called, world_called};
 use petri::views::{Client, PreferenceFile};
 
 use super::window::{Window, host};
 
 #[test]
-fn the_nickname_colour_and_theme_are_remembered() {
+fn the_choices_are_remembered() {
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("petri/preferences.toml");
-    let mut window = Window::new(Client::in_lobby(PreferenceFile::at(&path)));
+    let mut preferences = PreferenceFile::at(&path);
+    preferences.chosen.bots = 1;
+    let mut window = Window::new(Client::in_lobby(preferences));
     window.fill("Nickname", "Ada");
-    window.click("Pink");
-    window.click("Light");
-    window.click("Play with bots");
+    let pages =
+        [["Your cell", "Pink", "Back"], ["Settings", "Light", "Back"], ["Bots", "Hard", "Back"]];
+    for label in pages.into_iter().flatten().chain(["Teams", "Yellow", "Play"]) {
+        window.click(label);
+    }
     window.wait_for("Mass ");
     assert!(!window.0.ctx.global_style().visuals.dark_mode);
 
-    let chosen = &PreferenceFile::at(&path).chosen;
+    let again = PreferenceFile::at(&path);
+    let chosen = &again.chosen;
     assert_eq!((&*chosen.nickname, chosen.colour, chosen.dark), ("Ada", Colour(234), false));
+    let mut window = Window::new(Client::in_lobby(again));
+    window.click("Host a game");
+    for label in ["Teams", "Yellow", "Hard"] {
+        assert!(window.is_chosen(label), "{label}");
+    }
+}
+
+#[test]
+fn enter_alone_starts_a_game_with_bots() {
+    let mut window = Window::lobby_with_bots(2);
+    window.0.run_steps(5);
+    assert!(window.is_chosen("Free for all"));
+    window.press(Key::Enter);
+    window.wait_for("3. ");
+}
+
+#[test]
+fn the_classic_worlds_are_one_click_away() {
+    let mut window = Window::lobby();
+    window.0.run_steps(5);
+    assert!(!window.shows("ocean"));
+    window.click("Classic worlds");
+    window.click("ocean");
+    window.wait_for("No walls");
+    assert!(window.shows("0.1.0"));
+    window.click("Modes");
+    window.wait_for("Free for all");
+}
+
+#[test]
+fn a_guest_joins_the_party_that_it_names() {
+    let host = host(definition_called("teams").into());
+    let mut entrant = Entrant::default();
+    entrant.party = Some("owls".into());
+    let friend = host.add_entrant(&entrant).unwrap();
+    friend.with(|player, _| player.input(Input::Spawn(Spawn::Anywhere)));
+    let mut window = Window::lobby();
+    window.click("Join a game");
+    window.fill("Party", " Owls");
+    window.fill("Invite or address", &host.network().node().listeners()[0].to_string());
+    window.click("Join");
+    window.wait_for("On offer there");
+    window.wait_until("the offer", |it| it.0.query_all_by_label("Teams").count() == 2);
+    window.0.run_steps(3);
+    window.0.get_all_by_label("Teams").next().unwrap().click();
+    window.wait_until("a party of two", |_| friend.with(|it, _| it.party().count() == 1));
+}
+
+#[test]
+fn a_pasted_link_fills_in_its_party() {
+    let mut window = Window::lobby();
+    window.click("Join a game");
+    window.fill("Invite or address", "http://127.0.0.1:1/?party=night+owls#petri:AAAA");
+    window.0.step();
+    assert_eq!(window.typed("Party"), "night owls");
 }
 
 #[test]
@@ -34,7 +94,7 @@ fn an_address_leads_to_the_worlds_on_offer_there() {
     window.click("Join a game");
     window.fill("Invite or address", &host.network().node().listeners()[0].to_string());
     window.click("Join");
-    window.click("ocean, endless");
+    window.click("Classic: ocean, endless");
     window.wait_until("the host's bot sees the guest", |_| host.remote_players() == 1);
 }
 
@@ -50,7 +110,7 @@ fn a_later_versions_world_is_joined_with_its_parts_or_said_to_need_that_version(
         window.click("Join");
         if is_playable {
             host.add_bots(1, Kind::Walker).unwrap();
-            window.click("ocean, endless");
+            window.click("Classic: ocean, endless");
             window.wait_until("the host's bot sees the guest", |_| host.remote_players() == 1);
         } else {
             window.wait_for("this needs a newer Namecast");
@@ -61,19 +121,21 @@ fn a_later_versions_world_is_joined_with_its_parts_or_said_to_need_that_version(
 #[test]
 fn hosting_through_relays_gives_an_invite_that_works_if_one_of_them_does() {
     let relay = host(Invite::open(World::named("elsewhere")));
-    let mut ada = Window::lobby();
+    let mut ada = Window::lobby_with_bots(1);
     ada.fill("Nickname", "Ada");
     ada.click("Host a game");
+    ada.click("Teams");
     ada.click("A relay");
     let dead = UdpSocket::bind("127.0.0.1:0").unwrap();
     let (dead, live) = (dead.local_addr().unwrap(), &relay.network().node().listeners()[0]);
     ada.fill("Relays", &format!("{dead}, {live}"));
-    ada.click("Private: only those with the invite can play");
+    ada.click("Private: only for those with the invite");
     ada.click("Start hosting");
     ada.click("Copy invite");
     let invite = ada.copied().unwrap();
     let parsed: Invite = invite.parse().unwrap();
     assert!(parsed.world().gate.is_some() && parsed.reach().peers.len() == 2);
+    assert_eq!(parsed.definition().mode(), Mode::Teams(3));
     ada.click("Play");
     ada.wait_for("Mass ");
 
@@ -110,7 +172,7 @@ fn those_who_chose_direct_links_play_on_without_the_host_and_the_other_is_told()
     for window in [&mut ada, &mut bob] {
         window.press(Key::Escape);
         window.click("Leave the game");
-        window.wait_for("Play with bots");
+        window.wait_for("Host a game");
     }
 }
 
@@ -155,20 +217,29 @@ fn going_back_from_a_failed_join_keeps_its_page_and_what_was_typed() {
         window.wait_for("Invite or address");
         assert_eq!(window.typed("Invite or address"), typed);
         window.click("Back");
-        window.wait_for("Play with bots");
+        window.wait_for("Host a game");
     }
 }
 
 #[test]
-fn the_smallest_window_shows_the_whole_first_page() {
-    let mut window = Window::lobby();
+fn the_smallest_window_shows_each_page_whole() {
+    let pages = ["Join a game", "Host a game", "Your cell", "Bots"];
     for height in [480.0, 639.0, 640.0, 720.0] {
+        let mut window = Window::lobby();
         window.0.set_size([720.0, height].into());
-        window.0.run_steps(5);
-        for label in ["Join a game", "Host a game", "Light"] {
+        let assert_shown = |window: &mut Window, label: &str| {
+            window.0.run_steps(5);
             // The card's margin and its distance from the edge hide the last 36 points.
             let bottom = window.0.get_by_label(label).rect().bottom();
             assert!(bottom <= height - 36.0, "{label} ends at {bottom} of {height}");
+        };
+        window.click("Teams");
+        assert_shown(&mut window, "Settings");
+        for page in pages {
+            assert_shown(&mut window, page);
+            window.click(page);
+            assert_shown(&mut window, "Back");
+            window.click("Back");
         }
     }
 }

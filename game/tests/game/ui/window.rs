@@ -4,7 +4,7 @@ use std::time::{Duration, Instant};
 
 use eframe::egui::{Event, Key, OutputCommand, Role};
 use egui_kittest::Harness;
-use egui_kittest::kittest::Queryable;
+use egui_kittest::kittest::{NodeT, Queryable};
 use petri::rules::World;
 use petri::session::{Invite, Network, Reach, Session};
 use petri::views::{Client, PreferenceFile};
@@ -23,7 +23,13 @@ impl Window {
     }
 
     pub(super) fn lobby() -> Self {
-        Self::new(Client::in_lobby(PreferenceFile::default()))
+        Self::lobby_with_bots(0)
+    }
+
+    pub(super) fn lobby_with_bots(bots: usize) -> Self {
+        let mut preferences = PreferenceFile::default();
+        preferences.chosen.bots = bots;
+        Self::new(Client::in_lobby(preferences))
     }
 
     /// A window in which `name` is alive in `session`.
@@ -37,6 +43,10 @@ impl Window {
 
     pub(super) fn shows(&self, text: &str) -> bool {
         self.0.query_all_by_label_contains(text).next().is_some()
+    }
+
+    pub(super) fn is_chosen(&self, label: &str) -> bool {
+        self.0.get_by_label(label).accesskit_node().toggled() == Some(true.into())
     }
 
     #[track_caller]
