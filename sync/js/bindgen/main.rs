@@ -1,6 +1,11 @@
-//! `wasm-bindgen --target web`, and nothing else.
+//! `wasm-bindgen --target web`, and a module that compresses better.
 //!
 //! The real command builds a test server and an HTTP client as well, which takes minutes.
+
+mod order;
+
+use std::fs;
+use std::path::Path;
 
 use wasm_bindgen_cli_support::Bindgen;
 
@@ -9,11 +14,13 @@ fn main() -> anyhow::Result<()> {
     let [module, folder] = &arguments[..] else {
         anyhow::bail!("usage: namecast-bindgen MODULE.wasm FOLDER");
     };
-    Bindgen::new()
+    let mut bindgen = Bindgen::new();
+    bindgen
         .input_path(module)
         .web(true)?
         .typescript(true)
-        .remove_name_section(true)
         .omit_default_module_path(false)
-        .generate(folder)
+        .generate(folder)?;
+    let module = Path::new(folder).join(format!("{}_bg.wasm", bindgen.stem()?));
+    Ok(fs::write(&module, order::by_name(&fs::read(&module)?)?)?)
 }
