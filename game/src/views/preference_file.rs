@@ -115,8 +115,8 @@ fn write(path: &Path, contents: &Contents) -> io::Result<()> {
 mod tests {
     use super::*;
     use crate::bots::Strength;
-    use crate::netcode::Colour;
-    use crate::views::choices::Named;
+    use crate::netcode::{Colour, Team};
+    use crate::views::choices::{Named, PresetName};
 
     const RELEASED: &str = "nickname = \"Ada\"\ncolour = 234\ndark = false\nbots = 3\n\
                             relay = \"relay.example\"\npublic_address = \"203.0.113.7\"\n";
@@ -156,9 +156,9 @@ mod tests {
         let file = file_with(RELEASED);
         let mut first = PreferenceFile::at(file.path());
         first.choices = Choices {
-            world: Named::all().last().unwrap(),
+            world: PresetName::all().last().unwrap(),
             skin: Some(11),
-            team: Named::all().last().unwrap(),
+            team: Option::<Team>::all().last().unwrap(),
             strength: Some(Strength::Hard),
         };
         first.set_party(Some("owls".into()));

@@ -10,13 +10,13 @@ use eframe::web_sys::HtmlCanvasElement;
 use wasm_bindgen::prelude::*;
 
 use self::visit::Visit;
-use super::choices::Choices;
+use super::choices::{Choices, Named, PresetName};
 use super::play::Play;
 use super::preferences::{MAX_BOTS, Preferences};
 use super::settings::Settings;
 use super::{backdrop, party, theme};
 use crate::netcode::Input;
-use crate::session::{Network, Reach, Session, definition_called};
+use crate::session::{Network, Reach, Session};
 
 /// The most bots that a page adds to a relay's world. Its one thread has to send for them too.
 const MAX_SHARED_BOTS: usize = 7;
@@ -83,11 +83,12 @@ impl Petri {
         Ok(link)
     }
 
-    /// Starts a game that stays on this page, in the preset called `world`.
+    /// Starts a game that stays on this page, in the preset called `world` or else the default.
     #[wasm_bindgen(js_name = playBots)]
     pub async fn play_bots(&self, world: String) -> Result<(), JsError> {
+        let world = PresetName::all().find(|preset| preset.name() == world);
         let network = Network::start(Reach::default(), None).await?;
-        let mut session = Session::new(network, definition_called(&world).into());
+        let mut session = Session::new(network, world.unwrap_or_default().definition().into());
         self.fill(&mut session, MAX_BOTS)?;
         self.play(session)
     }

@@ -31,6 +31,7 @@ fn the_choices_are_remembered() {
     assert_eq!((&*chosen.nickname, chosen.colour, chosen.dark), ("Ada", Colour(234), false));
     let mut window = Window::new(Client::in_lobby(again));
     window.click("Host a game");
+    window.wait_for("Start hosting");
     for label in ["Teams", "Yellow", "Hard"] {
         assert!(window.is_chosen(label), "{label}");
     }
@@ -74,7 +75,7 @@ fn a_guest_joins_the_party_that_it_names() {
     window.wait_until("the offer", |it| it.0.query_all_by_label("Teams").count() == 2);
     window.0.run_steps(3);
     window.0.get_all_by_label("Teams").next().unwrap().click();
-    window.wait_until("a party of two", |_| friend.with(|it, _| it.party().count() == 1));
+    window.wait_until("a party of two", |_| friend.with(|it, _| it.party().len() == 1));
 }
 
 #[test]
