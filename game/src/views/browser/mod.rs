@@ -110,10 +110,10 @@ impl Petri {
     }
 
     /// Takes the player's choices, as JSON.
-    pub fn choose(&self, choices: &str, party: String) -> Result<(), JsError> {
+    pub fn choose(&self, choices: &str, party: Option<String>) -> Result<(), JsError> {
         let mut state = self.0.borrow_mut();
         state.preferences = serde_json::from_str(choices)?;
-        (state.choices, state.party) = (serde_json::from_str(choices)?, party);
+        (state.choices, state.party) = (serde_json::from_str(choices)?, party.unwrap_or_default());
         Ok(())
     }
 
