@@ -2,6 +2,8 @@
 
 mod hunter;
 mod strength;
+#[cfg(all(test, feature = "native"))]
+mod tests;
 mod walker;
 
 use namecast::{App, Context, Event};
@@ -11,7 +13,7 @@ use hunter::Hunter;
 pub use strength::Strength;
 use walker::Walker;
 
-const NAMES: [&str; 24] = [
+pub(crate) const NAMES: [&str; 24] = [
     "Amoeba",
     "Volvox",
     "Euglena",
@@ -44,7 +46,7 @@ const NAMES: [&str; 24] = [
 pub enum Kind {
     /// Wanders at random, as in the published region-size experiment.
     Walker,
-    /// Feeds, flees, corners its prey and splits to kill.
+    /// Feeds, flees, chases its prey and splits to kill.
     Hunter,
 }
 
@@ -57,24 +59,26 @@ pub struct Bot {
 
 enum Strategy {
     Walker(Walker),
-    Hunter(Hunter),
+    Hunter(Box<Hunter>),
 }
 
 impl Bot {
-    /// Puts a bot in charge of `player`. The same `seed` makes the same choices.
+    /// Puts a bot in charge of `player`. The same `seed` makes the same choices. A hunter is of
+    /// [`Strength::Normal`].
     pub fn new(player: Player, kind: Kind, spawn: Spawn, seed: u64) -> Self {
-        let rng = fastrand::Rng::with_seed(seed);
-        let strategy = match kind {
-            Kind::Walker => Strategy::Walker(Walker::new(rng)),
-            Kind::Hunter => Strategy::Hunter(Hunter::new(Strength::Normal, rng)),
-        };
-        Self { player, strategy, spawn }
+        match kind {
+            Kind::Walker => {
+                let walker = Walker::new(fastrand::Rng::with_seed(seed));
+                Self { player, strategy: Strategy::Walker(walker), spawn }
+            }
+            Kind::Hunter => Self::hunter(player, Strength::Normal, spawn, seed),
+        }
     }
 
     /// The same, for a hunter of any strength.
     pub fn hunter(player: Player, strength: Strength, spawn: Spawn, seed: u64) -> Self {
         let hunter = Hunter::new(strength, fastrand::Rng::with_seed(seed));
-        Self { player, strategy: Strategy::Hunter(hunter), spawn }
+        Self { player, strategy: Strategy::Hunter(Box::new(hunter)), spawn }
     }
 
     /// A name and colour for the bot numbered `number`. Consecutive ones look unlike.

@@ -18,6 +18,13 @@ impl Strength {
     /// All of them, weakest first.
     pub const ALL: &[Self] = &[Self::Easy, Self::Normal, Self::Hard];
 
+    /// The strength of the bot numbered `number` in a mix. Seven shares no factor with any number of
+    /// teams, so no team gets all the strong ones.
+    pub fn mixed(number: usize) -> Self {
+        use Strength::{Easy, Hard, Normal};
+        [Normal, Easy, Easy, Hard, Easy, Normal, Easy][number % 7]
+    }
+
     /// What it is called.
     pub fn name(self) -> &'static str {
         match self {
