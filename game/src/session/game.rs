@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use namecast::payload::NeedsNewer;
-use namecast::{AppHandle, Topic, generate_key};
+use namecast::{AppHandle, Keypair, Topic, generate_key};
 use serde::Serialize;
 
 use super::bots::Bots;
@@ -29,7 +29,7 @@ pub struct Session {
 /// What a session's bots have done, and what it cost.
 #[derive(Clone, Copy, Debug, Default, Serialize)]
 pub struct Report {
-    /// The bots.
+    /// The bots, but for those that are sitting out to make room.
     pub players: usize,
     /// The distinct players of other processes that any bot has seen.
     pub remote_players_seen: usize,
@@ -54,7 +54,7 @@ impl Session {
         let addresses = addresses.map(|address| address.to_string()).collect();
         let invite = Invite { addresses, lan: network.reach().lan, ..invite };
         Self {
-            bots: Bots::default(),
+            bots: Bots::new(&network, &invite),
             recording: Recording::default(),
             listing: None,
             invite,
@@ -81,12 +81,13 @@ impl Session {
 
     /// Adds a player under a new key, for a person to steer.
     pub fn add_player(&self, profile: Profile) -> Result<AppHandle<Player>, SessionError> {
-        Ok(self.network.node.spawn(generate_key(), self.player(profile)?)?)
+        self.start_person(generate_key(), self.player(profile)?)
     }
 
     /// The same, with what the person has chosen.
     pub fn add_entrant(&self, entrant: &Entrant) -> Result<AppHandle<Player>, SessionError> {
-        let key = entrant.key(self.invite.world.mode());
+        let team = entrant.team.or_else(|| self.smallest_team());
+        let key = Entrant { team, ..entrant.clone() }.key(self.invite.world.mode());
         // Its own bots may have started too lately to be listed anywhere.
         let mut taken = Vec::new();
         self.each_bot(|bot, _| taken.push(bot.profile().colour()));
@@ -97,7 +98,7 @@ impl Session {
             player = player.with_changing_colour();
         }
         player = entrant.party.iter().fold(player, |player, name| player.with_party(name));
-        Ok(self.network.node.spawn(key, player)?)
+        self.start_person(key, player)
     }
 
     /// Its world.
@@ -152,7 +153,7 @@ impl Session {
     pub fn report(&self) -> Report {
         let (here, traffic) = (PlayerId::of(&self.network.node.key()), self.network.node.traffic());
         let mut report = Report {
-            players: self.bots.len(),
+            players: self.bots.playing(),
             bytes_sent: traffic.sent,
             bytes_received: traffic.received,
             ..Report::default()
@@ -169,6 +170,15 @@ impl Session {
         Report { remote_players_seen: seen.len(), ..report }
     }
 
+    fn start_person(
+        &self,
+        key: Keypair,
+        player: Player,
+    ) -> Result<AppHandle<Player>, SessionError> {
+        self.count_in(PlayerId::of(&key.public()));
+        Ok(self.network.node.spawn(key, player)?)
+    }
+
     pub(super) fn player(&self, profile: Profile) -> Result<Player, SessionError> {
         let player = Player::in_world(self.invite.world.clone(), profile)?;
         // A page may be closed or frozen at any time, so any app is a better keeper.
@@ -181,5 +191,6 @@ impl Session {
 impl Drop for Session {
     fn drop(&mut self) {
         self.each_bot(Player::leave);
+        self.bots.leave_census();
     }
 }
