@@ -55,6 +55,26 @@ fn one_player_eats_another_across_a_relay() {
     });
 }
 
+#[test]
+#[ignore = "needs the release"]
+fn a_guest_that_names_no_world_meets_a_released_host_in_the_old_default() {
+    let address = loopback();
+    let mut host = player(Version::Released, &["--listen", &address]);
+    host.wait_for_log("--invite");
+    meet([&mut player(Version::Current, &["--peer", &address]), &mut host]);
+}
+
+#[test]
+#[ignore = "needs the release"]
+fn the_release_relays_a_world_with_a_mode_and_refuses_its_invite() {
+    let (_relay, address) = relay(Version::Released, &[]);
+    let mut host = player(Version::Current, &["--world", "rounds", "--peer", &address]);
+    let invite = host.wait_for_log("--invite").split(' ').next_back().unwrap().to_owned();
+    let refusal = player(Version::Released, &["--invite", &invite]).wait();
+    assert!(refusal.stderr.contains("the invite is damaged"), "{refusal:?}");
+    meet([&mut player(Version::Current, &["--invite", &invite]), &mut host]);
+}
+
 /// The host of a private world, and its invite.
 fn private_host(version: Version, link: &str, address: &str) -> (Process, String) {
     let mut host = player(version, &["--world", "drop", "--private", link, address]);

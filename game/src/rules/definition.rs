@@ -88,3 +88,37 @@ impl From<World> for WorldDefinition {
         Self { world, extensions: Extensions::default() }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::rules::{Extent, Schedule};
+
+    #[test]
+    fn a_mode_survives_sealing_and_the_wire() {
+        let gate = PublicKey::from_bytes([1; 32]);
+        let sealed = WorldDefinition::new(World::default(), Mode::Teams(3)).sealed_with(gate);
+        let read = WorldDefinition::from_bytes(&sealed.to_bytes()).unwrap();
+        assert_eq!((read.mode(), read.is_sealed(), read.check()), (Mode::Teams(3), true, Ok(())));
+        assert!(!WorldDefinition::new(World::default(), Mode::Classic).is_extended());
+    }
+
+    #[test]
+    fn a_mode_that_cannot_be_played_is_refused_with_the_reason() {
+        let refusal =
+            |world, mode| WorldDefinition::new(world, mode).check().unwrap_err().to_string();
+        let rounds = |seconds, last_side| Mode::Rounds(Schedule::new(seconds, last_side));
+        let endless = World { extent: Extent::Endless, ..World::default() };
+        for (world, mode, reason) in [
+            (World::default(), Mode::Teams(0), "number of teams must be from 2 to 4"),
+            (World::default(), rounds(0, 2000), "seconds in a round must be from 10 to 3600"),
+            (World::default(), rounds(60, 7501), "last side must be from 100 to 7500"),
+            (endless, rounds(60, 2000), "regions a side must be from 1 to 16"),
+        ] {
+            assert_eq!(refusal(world, mode), format!("the world's {reason}"));
+        }
+        let extensions = Extensions::default().with(MODE, &[9]);
+        let later = WorldDefinition { world: World::default(), extensions };
+        assert!(later.check().unwrap_err().needs_newer().is_some());
+    }
+}

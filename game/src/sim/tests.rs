@@ -7,15 +7,15 @@ use super::*;
 #[derive(Parser)]
 struct Flags {
     #[command(flatten)]
-    options: Options,
+    scenario: Scenario,
 }
 
-fn options(flags: &str) -> Options {
-    Flags::parse_from(["sim"].into_iter().chain(flags.split_whitespace())).options
+fn scenario(flags: &str) -> Scenario {
+    Flags::parse_from(["sim"].into_iter().chain(flags.split_whitespace())).scenario
 }
 
 fn play(flags: &str) -> Report {
-    let report = run(&options(flags)).unwrap();
+    let report = run_scenario(&scenario(flags)).unwrap();
     let Ledger { spawned, harvested, ejected, decayed, departed, undelivered, in_play, .. } =
         report.ledger;
     let balance = spawned + harvested - ejected - decayed - departed - undelivered - in_play;
@@ -80,8 +80,29 @@ fn honest_players_on_a_bad_network_convict_nobody() {
 }
 
 #[test]
+fn honest_players_convict_nobody_in_any_mode() {
+    let network = "--bots hunter --delay-ms 100 --loss 0.1 --churn 0.05 --stalls 0.1";
+    for game in [
+        "agar --players 8 --seconds 40",
+        "teams --players 8 --seconds 40",
+        "rounds --players 6 --seconds 200",
+    ] {
+        assert!(play(&format!("--world {game} {network}")).ledger.harvested > 300.0);
+    }
+}
+
+#[test]
+fn the_default_world_costs_at_most_three_tenths_more_than_the_classic_one() {
+    let rate = |world| {
+        play(&format!("--world {world} --players 10 --bots hunter --seconds 60")).kb_per_s_mean
+    };
+    let ratio = rate(crate::session::DEFAULT_WORLD) / rate("dish");
+    assert!(ratio <= 1.3, "{ratio}");
+}
+
+#[test]
 fn flags_out_of_range_are_refused_with_the_range() {
-    let refusal = |flags| run(&options(flags)).unwrap_err().to_string();
+    let refusal = |flags| run_scenario(&scenario(flags)).unwrap_err().to_string();
     assert_eq!(refusal("--loss 2"), "--loss must be from 0 to 1");
     assert_eq!(refusal("--regions 0"), "--regions must be from 1 to 65535");
     assert!(refusal("--tick 0").starts_with("the world's tick rate must be from 5 to 120"));
@@ -119,7 +140,7 @@ fn table_sizes(swarm: &mut Swarm, seconds: f64) -> [f64; 3] {
 #[test]
 #[ignore = "six simulated hours"]
 fn nothing_grows_as_players_come_and_go() {
-    let mut swarm = Swarm::new(&options("--players 20 --churn 0.05").into()).unwrap();
+    let mut swarm = Swarm::new(&scenario("--players 20 --churn 0.05")).unwrap();
     let hours = [(); 6].map(|()| {
         let held = table_sizes(&mut swarm, 3600.0);
         println!("routes, entries, resident pages: {held:.0?}");

@@ -61,7 +61,17 @@ fn two_leaves_of_a_daemon_do_the_same() {
 fn a_guest_in_the_wrong_world_is_told_the_right_one() {
     let host = loopback();
     let _host = bot("walker", "--listen", &host);
-    headless(&["--peer", &host]).wait_for_log(r#"add --world "drop""#);
+    headless(&["--peer", &host, "--world", "agar"]).wait_for_log(r#"add --world "drop""#);
+}
+
+#[test]
+fn a_guest_that_names_no_world_enters_its_hosts() {
+    let address = loopback();
+    let mut host = headless(&["--world", "teams", "--listen", &address]);
+    host.wait_for_log("--invite");
+    let mut guest = headless(&["--peer", &address]);
+    guest.wait_for_log("remote players: 1");
+    host.wait_for_log("remote players: 1");
 }
 
 #[test]

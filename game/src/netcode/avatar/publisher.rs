@@ -7,10 +7,12 @@ use namecast::{Context, Instant};
 use crate::netcode::local::Local;
 use crate::netcode::prediction::Trajectory;
 use crate::netcode::wire::{Namespace, Origin, Snapshot};
-use crate::rules::{Body, Cell};
+use crate::rules::{Body, Cell, Mode};
 
 /// A snapshot goes out once the others' prediction of a cell is this many units off.
 const MAX_DRIFT: f64 = 9.0;
+/// The same in a world with a mode, whose cells are soon several times as wide.
+const MAX_DRIFT_WITH_MODE: f64 = 15.0;
 /// Or once its mass is off by this share, while anyone has it in view.
 const MAX_MASS_DRIFT: f64 = 0.02;
 
@@ -36,9 +38,10 @@ impl Publisher {
     ) -> bool {
         self.predicted.predict(world, tick);
         let predicted = self.predicted.at(tick).map_or(&[][..], |body| &body.cells);
+        let max_drift = if world.mode == Mode::Classic { MAX_DRIFT } else { MAX_DRIFT_WITH_MODE };
         let agrees = |(is, seems): (&Cell, &Cell)| {
             is.id == seems.id
-                && is.position.distance(seems.position) <= MAX_DRIFT
+                && is.position.distance(seems.position) <= max_drift
                 && (self.is_unseen
                     || (is.mass.units() / seems.mass.units() - 1.0).abs() <= MAX_MASS_DRIFT)
         };

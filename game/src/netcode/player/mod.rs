@@ -154,6 +154,11 @@ impl Player {
         self.local.as_ref().map_or(&self.config.profile, |local| &local.card.profile)
     }
 
+    /// The player through whose eyes it looks, while it spectates.
+    pub fn watched(&self) -> Option<PlayerId> {
+        self.engine.lifecycle.spectated()
+    }
+
     /// Who ended its last life.
     pub fn killer(&self) -> Option<PlayerId> {
         self.engine.avatar.stats.killer

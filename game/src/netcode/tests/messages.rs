@@ -7,7 +7,7 @@ use crate::netcode::prediction::{Sightings, Trajectory};
 use crate::netcode::regions::Contents;
 use crate::netcode::transfers::Claims;
 use crate::netcode::wire::*;
-use crate::rules::{Mass, Point, Region, World, WorldDefinition};
+use crate::rules::{Mass, Mode, Point, Region, Schedule, World, WorldDefinition};
 
 const REGION: Region = Region { x: 1, y: 0 };
 
@@ -90,7 +90,13 @@ fn card() -> Card {
     Card { run: 7, node: id(9), profile: Profile::new("Ada", Colour(9)), pass: None }
 }
 
-fn messages() -> [Bytes; 7] {
+fn with_rounds() -> WorldDefinition {
+    WorldDefinition::new(World::default(), Mode::Rounds(Schedule::new(180, 2000)))
+}
+
+fn messages() -> [Bytes; 12] {
+    let (profile, mass) = (card().profile, Mass::new(12.0));
+    let round_clock = Some(RoundClock::showing(500, 300));
     let term = Some(Term { epoch: 2, run: 8 });
     [
         payload::encode(&snapshot()),
@@ -105,6 +111,18 @@ fn messages() -> [Bytes; 7] {
         }),
         payload::encode(&Accusation::Vote(PublicKey::from_bytes([2; 32]), Charge::FastClock)),
         payload::encode(&World::default()),
+        with_rounds().to_bytes().into(),
+        Snapshot { round_clock, ..snapshot() }.encode().into(),
+        Score {
+            card: card(),
+            mass: Mass::ZERO,
+            at: Position(0, 0),
+            eaten_by: Some(profile.clone()),
+        }
+        .encode()
+        .into(),
+        payload::encode(&Ballot { round: 0, winner: id(1), profile: profile.clone(), mass }),
+        payload::encode(&TeamLine { profile, text: "hi".into() }),
     ]
 }
 
@@ -118,7 +136,14 @@ fn the_manual_gives_the_true_bytes_and_names() {
         namespace.roster(REGION).name().to_owned(),
         namespace.path(FeedKind::State(REGION)).to_string(),
     ];
-    let vectors = messages().map(hex).into_iter().chain(names);
+    // The manual gives only what the world with rounds adds to the classic one.
+    let classic = hex(payload::encode(&World::default()));
+    let vectors = messages()
+        .map(hex)
+        .map(|it| it.replace(&classic, ""))
+        .into_iter()
+        .chain(names)
+        .chain([classic]);
     assert_eq!(vectors.filter(|it| !manual.contains(it)).collect::<Vec<_>>(), [""; 0]);
 }
 
@@ -166,21 +191,28 @@ fn receive(world: &Namespace, bytes: &[u8]) -> [bool; 5] {
     let card = presence.or(Score::decode(bytes).map(|it| it.card));
     assert!(card.iter().all(|it| it.profile.name().len() <= Profile::MAX_NAME));
     let namespace = WorldDefinition::from_bytes(bytes).ok().and_then(|it| Namespace::new(it).ok());
-    let roster =
-        namespace.map(|it| (it.roster(it.region_at(Point::ZERO)), it.pellets(REGION).count()));
-    let is_accusation = Accusation::decode(bytes).is_ok();
-    [snapshot.is_ok(), state.is_ok(), card.is_ok(), roster.is_some(), is_accusation]
+    let roster = namespace.map(|it| {
+        let walls = it.walls(Some(RoundClock::showing(u64::MAX, 0)), 0);
+        (it.roster(it.region_at(walls.min)), it.pellets(REGION).count())
+    });
+    let is_entry = Accusation::decode(bytes).is_ok()
+        || Ballot::decode(bytes).is_ok()
+        || TeamLine::decode(bytes).is_ok();
+    [snapshot.is_ok(), state.is_ok(), card.is_ok(), roster.is_some(), is_entry]
 }
 
 /// Damages messages at random, and goes on from those that still pass.
 fn fuzz(rounds: usize) {
     let (world, mut rng, mut passed) = (World::default(), fastrand::Rng::with_seed(1), [0; 5]);
-    let world = Namespace::new(world.into()).unwrap();
+    let worlds = [world.into(), with_rounds()].map(|it| Namespace::new(it).unwrap());
     let mut corpus: Vec<_> = messages().iter().cycle().take(700).map(|it| it.to_vec()).collect();
     for round in 0..rounds {
         let slot = round % corpus.len();
-        let mut bytes =
-            if rng.u8(..) == 0 { messages()[slot % 7].to_vec() } else { corpus[slot].clone() };
+        let mut bytes = if rng.u8(..) == 0 {
+            messages()[slot % messages().len()].to_vec()
+        } else {
+            corpus[slot].clone()
+        };
         for _ in 0..rng.usize(1..4) {
             let at = rng.usize(..bytes.len());
             let new = match rng.u8(..4) {
@@ -191,18 +223,18 @@ fn fuzz(rounds: usize) {
             };
             bytes.splice(at..bytes.len().min(at + rng.usize(..4)), new);
         }
-        if let Some(kind) = receive(&world, &bytes).iter().position(|&it| it) {
+        if let Some(kind) = receive(&worlds[rng.usize(..2)], &bytes).iter().position(|&it| it) {
             passed[kind] += 1;
             corpus[slot] = bytes;
         }
     }
-    println!("passed as snapshots, states, cards, worlds and accusations: {passed:?}");
+    println!("passed as snapshots, states, cards, worlds and other entries: {passed:?}");
     assert!(passed.iter().all(|&count| count > 100), "a kind was hardly tried");
 }
 
 #[test]
 fn damaged_messages_harm_nobody() {
-    fuzz(50_000);
+    fuzz(100_000);
 }
 
 #[test]

@@ -39,6 +39,24 @@ fn a_waiting_cell_eats_nothing() {
 }
 
 #[test]
+#[cfg(feature = "native")]
+fn in_the_default_world_a_beginner_who_goes_straight_on_doubles_within_twenty_seconds() {
+    let default = crate::session::definition_called(crate::session::DEFAULT_WORLD);
+    for turn in 0..12 {
+        let mut game = TestGame::in_mode(default.mode(), default.world().clone(), turn);
+        let beginner = game.enter(3500.0, 3500.0);
+        game.run(3.0);
+        assert!(game.with(beginner, |player, cx| player.scene(cx.now()).pellets.len()) > 100);
+        // Out and back, since there are walls.
+        for angle in [0.0, 2.8, 3.3] {
+            game.input(beginner, Input::Steer(Point::angled(turn as f64 + angle) * 300.0));
+            game.run(20.0 / 3.0);
+        }
+        assert!(game.mass(beginner) >= 20.0, "{}", game.mass(beginner));
+    }
+}
+
+#[test]
 fn a_cell_that_grows_behind_an_endless_shield_is_removed() {
     let (mut game, giant, newcomer) = giant_and_newcomer();
     game.chase(giant, newcomer, 3.0);

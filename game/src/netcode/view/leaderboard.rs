@@ -221,6 +221,11 @@ impl Leaderboard {
         true
     }
 
+    /// Lets its score be rewritten at the next check, since it is of a life that is over.
+    pub(crate) fn write_soon(&mut self) {
+        self.next_write = Timer::default();
+    }
+
     /// Tells everyone who ate this player, if it is listed and the world has room for that.
     pub(crate) fn report_death(&mut self, cx: &mut Context<'_>, local: &Local, eater: Profile) {
         if self.written.is_some() && local.world.mode != Mode::Classic {

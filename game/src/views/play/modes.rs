@@ -9,7 +9,7 @@ use super::camera::Camera;
 use crate::netcode::{Player, PlayerId, Round, Team, Winner};
 use crate::rules::Mass;
 use crate::views::bidi;
-use crate::views::theme::{Palette, bold, paint};
+use crate::views::theme::{Appearance, Palette, bold};
 use crate::views::widgets::{called, glass, note};
 
 /// For this many seconds before the end of a round, its clock is a warning.
@@ -31,8 +31,8 @@ impl Modes {
 
     pub(super) fn show(&self, ui: &Ui, camera: &Camera, is_compact: bool) {
         let Some((own, team)) = self.own else { return };
-        // On a phone the top has the page's buttons and the leaderboard.
-        let (anchor, offset, width) = if is_compact {
+        // On a phone held upright, the page's buttons and the leaderboard fill the top.
+        let (anchor, offset, width) = if is_compact && ui.max_rect().aspect_ratio() < 1.0 {
             (Align2::CENTER_BOTTOM, vec2(0.0, -120.0), 160.0)
         } else {
             (Align2::CENTER_TOP, vec2(0.0, 12.0), 210.0)
@@ -71,7 +71,7 @@ fn share_bar(ui: &mut Ui, teams: &[(Team, Mass)], own: Team, width: f32) {
         ui.painter().rect_filled(
             part.shrink2(vec2(0.5, 0.0)),
             CornerRadius::same(5),
-            paint(team.colour()),
+            Appearance::of(ui).paint(team.colour()),
         );
         if part.width() > 32.0 {
             ui.painter().text(

@@ -149,6 +149,7 @@ impl Engine {
     fn restart(&mut self, now: Instant) {
         if self.lifecycle == Lifecycle::Alive {
             self.avatar.end_life(now);
+            self.leaderboard.write_soon();
             self.lifecycle.enter(Lifecycle::Requested(Spawn::Anywhere));
         }
     }
