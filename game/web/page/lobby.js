@@ -1,36 +1,53 @@
 // The form before a game: the worlds on offer, and why play cannot start yet.
 
+import { choices, party } from "./choices.js";
 import { create, element, setText } from "./dom.js";
 
 /**
- * @typedef {{ id: string, name: string, blurb: string, is_live: boolean }} World
+ * @typedef {object} World
+ * @property {string} id
+ * @property {string} name
+ * @property {string} blurb
+ * @property {string | null} preset
+ * @property {boolean} is_live
+ * @property {boolean} is_classic
+ * @property {boolean} has_teams
+ *
  * @typedef {{ link: "up" | "dialling" | "down", relay: string, is_invited: boolean, worlds: World[] }} Visit
  */
 
-const worlds = element("worlds");
 const play = element("play", HTMLButtonElement);
 const bots = element("bots", HTMLButtonElement);
 
-/** The id of the world that the player has picked. Until then, the first one listed counts. */
+/** The id of the world that the player has picked since the page was opened. */
 let picked = "";
 let listed = "";
 
-worlds.addEventListener("input", ({ target }) => {
-  if (target instanceof HTMLInputElement) picked = target.value;
+element("entry").addEventListener("input", ({ target }) => {
+  if (target instanceof HTMLInputElement && target.name === "world") picked = target.value;
 });
 
-/** @param {Visit} visit */
-export function chosenWorld(visit) {
-  return visit.worlds.find((world) => world.id === picked) ?? visit.worlds[0];
+/**
+ * Until the player picks a world, one with people in it comes before the remembered one.
+ * @param {Visit} visit
+ */
+export function chosenWorld({ worlds }) {
+  const remembered = (/** @type {World} */ world) => world.preset === choices().world;
+  const live = worlds.filter((world) => world.is_live);
+  const candidates = live.length > 0 ? live : worlds;
+  return worlds.find(({ id }) => id === picked) ?? candidates.find(remembered) ?? candidates[0];
 }
 
 /** @param {Visit} visit */
 export function showVisit(visit) {
   const world = chosenWorld(visit);
   list(visit.worlds, world);
-  element("world").hidden = visit.is_invited;
+  element("world").hidden = element("classic").hidden = visit.is_invited;
+  element("teams").hidden = !world.has_teams || party() !== "";
+  setText(element("company"), party() && `You start beside the party “${party()}”.`);
   element("others").hidden = !visit.is_invited;
-  const prefix = visit.is_invited ? `You are invited to “${world.name}”. ` : "";
+  const classic = isTuckedAway(world) ? `“${world.name}”: ` : "";
+  const prefix = visit.is_invited ? `You are invited to “${world.name}”. ` : classic;
   setText(element("blurb"), prefix + world.blurb);
 
   const isDown = visit.link === "down";
@@ -74,8 +91,16 @@ function list(all, chosen) {
   const option = (/** @type {World} */ world) => {
     const label = create("label", { textContent: world.name + (world.is_live ? " · live" : "") });
     const checked = world === chosen;
-    label.append(create("input", { type: "radio", name: "world", value: world.id, checked }));
+    const input = create("input", { type: "radio", name: "world", value: world.id, checked });
+    if (world.preset) input.dataset.preset = world.preset;
+    label.append(input);
     return label;
   };
-  worlds.replaceChildren(...all.map(option));
+  element("worlds").replaceChildren(...all.filter((world) => !isTuckedAway(world)).map(option));
+  element("classics").replaceChildren(...all.filter(isTuckedAway).map(option));
+}
+
+/** @param {World} world */
+function isTuckedAway(world) {
+  return world.is_classic && !world.is_live;
 }

@@ -1,11 +1,12 @@
 // Takes the page from loading to the lobby, into a game and back.
 
+import { choices, party, restoreChoices, setDark, showSkins } from "./choices.js";
 import { connectControls } from "./controls.js";
 import { element } from "./dom.js";
 import { load } from "./load.js";
 import { chosenWorld, showProblem, showVisit } from "./lobby.js";
 import { readOut } from "./reader.js";
-import { restore, setDark, settings } from "./settings.js";
+import { keepSettings, restoreSettings } from "./settings.js";
 
 /** @import { Petri } from "./petri.js" */
 /** @import { Visit } from "./lobby.js" */
@@ -20,12 +21,12 @@ const dish = element("dish", HTMLCanvasElement);
 let petri;
 /** @type {"friends" | "bots" | undefined} A click, which may come before play can start. */
 let wanted;
-/** @type {"lobby" | "starting" | "playing" | "failed"} */
+/** @type {"lobby" | "settings" | "starting" | "playing" | "failed"} */
 let stage = "starting";
 let lobbyUrl = location.href;
 let linkedAt = Infinity;
 
-restore(() => petri?.choose(JSON.stringify(settings())));
+restoreChoices(choose);
 element("others", HTMLAnchorElement).href = location.pathname + location.search;
 element("entry").addEventListener("submit", (event) => {
   event.preventDefault();
@@ -38,11 +39,23 @@ load(dish, element("progress", HTMLProgressElement)).then(start, fail);
 /** @param {Petri} loaded */
 async function start(loaded) {
   petri = loaded;
-  loaded.choose(JSON.stringify(settings()));
+  showSkins(loaded.skins());
+  choose();
+  restoreSettings(loaded);
   connectControls(loaded);
   element("progress").hidden = true;
   addEventListener("hashchange", () => openLobby(loaded, location.href));
-  addEventListener("pagehide", () => loaded.leave());
+  addEventListener("pagehide", () => {
+    keepSettings(loaded);
+    loaded.leave();
+  });
+  const settings = element("settings", HTMLButtonElement);
+  settings.disabled = false;
+  settings.addEventListener("click", () => {
+    loaded.showsSettings = true;
+    stage = "settings";
+    show("settings");
+  });
   document.addEventListener("visibilitychange", () => loaded.setHidden(document.hidden));
   dish.addEventListener("webglcontextlost", () => {
     fail(new Error("The browser has taken the graphics away from this page. Reload to play on."));
@@ -54,6 +67,11 @@ async function start(loaded) {
   });
   await openLobby(loaded, lobbyUrl);
   setInterval(refresh, REFRESH_MS);
+}
+
+function choose() {
+  // A stored world may be unknown, which matters only once a game starts in it.
+  petri?.choose(JSON.stringify({ ...choices(), world: undefined }), party());
 }
 
 /** @param {Error} error */
@@ -77,6 +95,7 @@ function want(company) {
 async function openLobby(petri, url) {
   [stage, lobbyUrl, linkedAt] = ["starting", url, Infinity];
   history.replaceState(null, "", url);
+  petri.showsSettings = false;
   show("lobby");
   try {
     await petri.visit(url);
@@ -87,8 +106,16 @@ async function openLobby(petri, url) {
 }
 
 function refresh() {
-  if (petri && stage === "lobby") refreshLobby(petri);
-  if (petri && stage === "playing") refreshGame(petri);
+  if (!petri || stage === "failed") return;
+  setDark(petri.dark);
+  keepSettings(petri);
+  if (stage === "settings" && !petri.showsSettings) {
+    stage = "lobby";
+    show("lobby");
+    element("settings").focus();
+  }
+  if (stage === "lobby") refreshLobby(petri);
+  if (stage === "playing") refreshGame(petri);
 }
 
 /** @param {Petri} petri */
@@ -99,7 +126,7 @@ function refreshLobby(petri) {
   linkedAt = visit?.link === "up" ? Math.min(linkedAt, performance.now()) : Infinity;
   const wait = visit?.is_invited ? 0 : LISTING_MS;
   if (wanted === "bots") {
-    play(petri, () => petri.playBots(visit ? chosenWorld(visit).name : "dish"));
+    play(petri, () => petri.playBots((visit && chosenWorld(visit).preset) ?? choices().world));
   } else if (!visit || visit.link === "down") {
     wanted = undefined;
   } else if (wanted && performance.now() >= linkedAt + wait) {
@@ -128,17 +155,16 @@ async function play(petri, enter) {
 /** @param {Petri} petri */
 function refreshGame(petri) {
   const game = petri.game();
-  setDark(petri.dark);
   if (game) readOut(JSON.parse(game));
   else openLobby(petri, lobbyUrl);
 }
 
-/** @param {"lobby" | "playing"} part */
+/** @param {"lobby" | "settings" | "playing"} part */
 function show(part) {
   element("lobby").hidden = part !== "lobby";
   element("playing").hidden = part !== "playing";
-  dish.inert = part !== "playing";
-  if (part === "playing") dish.focus();
+  dish.inert = part === "lobby";
+  if (part !== "lobby") dish.focus();
 }
 
 /** @param {unknown} error */

@@ -1,72 +1,50 @@
-// The player's choices: the form that shows them, and their place in the browser's storage.
+// What is set on the canvas, and the personal bests: their place in the browser's storage.
 
-import { element, keepWithin, setText } from "./dom.js";
+import { element, setText } from "./dom.js";
+import { read, write } from "./storage.js";
 
-/** @typedef {{ nickname: string, colour: number, dark: boolean, bots: number }} Settings */
+/** @import { Petri } from "./petri.js" */
 
-const KEY = "petri";
+const KEY = "petri.settings";
 
-const form = element("entry", HTMLFormElement);
-const name = element("name", HTMLInputElement);
-keepWithin(name, 32);
-const dark = element("dark", HTMLInputElement);
-const bots = element("bot-count", HTMLInputElement);
-const colours = [...element("colours").querySelectorAll("input")];
+/** The settings as they were last read or written. */
+let known = "";
+/** What is stored cannot be read, so it is left as it is. */
+let isDamaged = false;
 
-/** @returns {Settings} */
-export function settings() {
-  const colour = Number(colours.find((input) => input.checked)?.value);
-  return { nickname: name.value, colour, dark: dark.checked, bots: bots.valueAsNumber };
-}
-
-/** @param {boolean} isDark */
-export function setDark(isDark) {
-  if (dark.checked === isDark) return;
-  dark.checked = isDark;
-  apply();
+/** @param {Petri} petri */
+export function restoreSettings(petri) {
+  const restore = () => {
+    try {
+      petri.restore(read(KEY) ?? "{}", matchMedia("(prefers-reduced-motion: reduce)").matches);
+      isDamaged = false;
+    } catch (error) {
+      console.warn(`mend or delete ${KEY} in localStorage to have settings remembered`, error);
+      isDamaged = true;
+    }
+    known = petri.settings();
+    showKeys(petri);
+  };
+  restore();
+  // Or else one tab would write over the bests of another.
+  addEventListener("storage", ({ key }) => key === KEY && restore());
 }
 
 /**
- * Fills in the form as it was left, and remembers each change.
- * @param {() => void} onChange
+ * Stores the settings if they have changed.
+ * @param {Petri} petri
  */
-export function restore(onChange) {
-  const stored = read();
-  name.value ||= String(stored.nickname ?? "");
-  dark.checked = stored.dark !== false;
-  bots.value = String(stored.bots ?? 10);
-  const any = colours[Math.floor(Math.random() * colours.length)];
-  (colours.find((input) => input.value === String(stored.colour)) ?? any).checked = true;
-  for (const input of colours) input.style.setProperty("--paint", paint(Number(input.value)));
-  apply();
-  form.addEventListener("input", () => {
-    apply();
-    onChange();
-  });
+export function keepSettings(petri) {
+  const settings = petri.settings();
+  if (settings === known) return;
+  known = settings;
+  showKeys(petri);
+  if (!isDamaged) write(KEY, settings);
 }
 
-function apply() {
-  const chosen = settings();
-  document.documentElement.classList.toggle("light", !chosen.dark);
-  element("cell").style.setProperty("--paint", paint(chosen.colour));
-  setText(element("cell-name"), chosen.nickname);
-  try {
-    localStorage.setItem(KEY, JSON.stringify(chosen));
-  } catch {
-    // Storage is switched off, which is no reason to stop a game.
-  }
-}
-
-/** @returns {Partial<Settings>} */
-function read() {
-  try {
-    return { ...JSON.parse(localStorage.getItem(KEY) ?? "{}") };
-  } catch {
-    return {};
-  }
-}
-
-/** @param {number} hue In 256ths of a turn. */
-function paint(hue) {
-  return `hsl(${hue / 256}turn 90% 60%)`;
+/** @param {Petri} petri */
+function showKeys(petri) {
+  const help = petri.help();
+  setText(element("keys"), help);
+  element("dish").ariaLabel = `The dish. ${help} · Escape opens the menu`;
 }
