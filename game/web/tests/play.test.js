@@ -11,6 +11,8 @@ test("a link leads to a desktop bot, through a reload and a relay's restart", as
   const bot = await desktop(t, "--peer", host.address, "--world", "drop");
   const ada = await Player.open(await browser(t), bot.link);
   await ada.reads("You are invited to “drop”");
+  await ada.setBots(0);
+  await ada.unfold("Your cell");
   await ada.page.getByLabel("Violet").check();
   await ada.play("Ada");
   await ada.leader(OTHER).waitFor();
@@ -42,6 +44,7 @@ test("a link leads to a desktop bot, through a reload and a relay's restart", as
 test("two tabs alone keep a world, chat, and eat each other", async (t) => {
   const [host, tabs] = [await relay(t), await browser(t)];
   const ada = await Player.open(tabs, host.url);
+  await ada.setBots(0);
   await ada.page.getByLabel("drop").check();
   await ada.play("Ada");
   await ada.until("Ada keeps the region", () => ada.keepsRegions());

@@ -61,6 +61,20 @@ export class Player {
     return this;
   }
 
+  /**
+   * Opens a part of the lobby's footer.
+   * @param {"Your cell" | "Party" | "More"} part
+   */
+  async unfold(part) {
+    await this.page.locator("summary", { hasText: part }).click();
+  }
+
+  /** @param {number} count */
+  async setBots(count) {
+    await this.unfold("More");
+    await this.page.getByRole("slider", { name: "Bots" }).fill(String(count));
+  }
+
   /** @param {string} name */
   button(name) {
     return this.page.getByRole("button", { name, exact: true });

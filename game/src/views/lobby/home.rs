@@ -19,13 +19,12 @@ pub(super) fn is_low(ui: &Ui) -> bool {
 }
 
 pub(super) fn ui(ui: &mut Ui, preferences: &mut PreferenceFile) -> Option<Action> {
-    if is_low(ui) {
-        ui.columns_const(|[left, right]| {
-            player(left, preferences).or(footer(left)).or(games(right, preferences))
-        })
+    let action = if is_low(ui) {
+        rows::halves(ui, |left, right| player(left, preferences).or(games(right, preferences)))
     } else {
-        player(ui, preferences).or(games(ui, preferences)).or(footer(ui))
-    }
+        player(ui, preferences).or(games(ui, preferences))
+    };
+    action.or(footer(ui))
 }
 
 fn player(ui: &mut Ui, preferences: &mut PreferenceFile) -> Option<Action> {
@@ -70,5 +69,5 @@ fn masthead(ui: &mut Ui, preferences: &PreferenceFile) {
     painter.text(left, Align2::LEFT_BOTTOM, "Petri", bold(54.0), palette.text);
     let motto = "Eat, grow, split. There is no server.";
     painter.text(left + vec2(2.0, 0.0), Align2::LEFT_TOP, motto, bold(13.0), palette.accent);
-    looks::preview(ui, rect.right_center() - vec2(44.0, 6.0), preferences);
+    looks::preview(ui, rect.right_center() - vec2(40.0, 14.0), preferences);
 }

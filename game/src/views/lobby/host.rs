@@ -43,14 +43,15 @@ impl Host {
         let goes_on = match forwarding {
             Some(forwarding) => self.await_router(ui, &forwarding),
             None => {
-                ui.columns_const(|[left, right]| {
+                let starts = rows::halves(ui, |left, right| {
                     self.way(left, &mut preferences.chosen, options);
                     left.checkbox(&mut self.private, "Private: only for those with the invite");
                     rows::world_and_team(right, preferences);
                     rows::bots(right, preferences);
                     rows::party(right, &mut preferences.party);
+                    primary(right, "Start hosting").clicked()
                 });
-                if primary(ui, "Start hosting").clicked() {
+                if starts {
                     self.network = Some(self.start(&preferences.chosen, options)?);
                 }
                 self.way != Way::Router
@@ -67,10 +68,10 @@ impl Host {
     fn way(&mut self, ui: &mut Ui, chosen: &mut Preferences, options: &mut NetworkOptions) {
         caption(ui, "How friends get here");
         let ways = [
-            (Way::Lan, "This LAN"),
-            (Way::Router, "My router"),
-            (Way::Relay, "A relay"),
-            (Way::Public, "My address"),
+            (Way::Lan, "LAN"),
+            (Way::Router, "Router"),
+            (Way::Relay, "Relay"),
+            (Way::Public, "Address"),
         ];
         choice(ui, &mut self.way, &ways);
         let advice = match self.way {

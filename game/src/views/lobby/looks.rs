@@ -40,9 +40,9 @@ pub(super) fn ui(ui: &mut Ui, preferences: &mut PreferenceFile) {
 /// The player's cell as it will look.
 pub(super) fn preview(ui: &Ui, centre: Pos2, preferences: &PreferenceFile) {
     let time = ui.input(|input| input.time) as f32;
-    Outline::new(centre, 40.0, time).paint(ui.painter(), shown_colour(ui, preferences));
+    Outline::new(centre, 36.0, time).paint(ui.painter(), shown_colour(ui, preferences));
     let profile = Profile::new(&preferences.chosen.nickname, Colour::default());
-    lettering(ui.painter(), centre, profile.name(), 17.0, 84.0);
+    lettering(ui.painter(), centre, profile.name(), 16.0, 76.0);
 }
 
 /// An automatic colour goes slowly round the wheel.

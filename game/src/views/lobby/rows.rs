@@ -11,6 +11,22 @@ use crate::views::widgets::{caption, choice, keep_within, line_edit, note};
 
 /// The room for a caption at the start of a row.
 const CAPTION_WIDTH: f32 = 44.0;
+const GUTTER: f32 = 24.0;
+
+/// Two columns with a gutter between them.
+pub(super) fn halves<R>(ui: &mut Ui, add: impl FnOnce(&mut Ui, &mut Ui) -> R) -> R {
+    let spacing = ui.spacing().item_spacing;
+    let columns = ui.scope(|ui| {
+        ui.spacing_mut().item_spacing.x = GUTTER;
+        ui.columns_const(|[left, right]| {
+            (left.spacing_mut().item_spacing, right.spacing_mut().item_spacing) =
+                (spacing, spacing);
+            // A column would justify its text.
+            left.vertical(|left| right.vertical(|right| add(left, right)).inner).inner
+        })
+    });
+    columns.inner
+}
 
 pub(super) fn world_and_team(ui: &mut Ui, preferences: &mut PreferenceFile) {
     world(ui, &mut preferences.choices.world);

@@ -126,7 +126,7 @@ fn hosting_through_relays_gives_an_invite_that_works_if_one_of_them_does() {
     ada.fill("Nickname", "Ada");
     ada.click("Host a game");
     ada.click("Teams");
-    ada.click("A relay");
+    ada.click("Relay");
     let dead = UdpSocket::bind("127.0.0.1:0").unwrap();
     let (dead, live) = (dead.local_addr().unwrap(), &relay.network().node().listeners()[0]);
     ada.fill("Relays", &format!("{dead}, {live}"));
@@ -181,7 +181,7 @@ fn those_who_chose_direct_links_play_on_without_the_host_and_the_other_is_told()
 fn a_public_host_is_told_which_port_to_forward() {
     let mut window = Window::lobby();
     window.click("Host a game");
-    window.click("My address");
+    window.click("Address");
     window.fill("Public address", "203.0.113.7:7001");
     window.wait_for("Forward UDP port 7001");
 }
@@ -240,6 +240,10 @@ fn the_smallest_window_shows_each_page_whole() {
             assert_shown(&mut window, page);
             window.click(page);
             assert_shown(&mut window, "Back");
+            if page == "Host a game" {
+                window.click("Relay");
+                assert_shown(&mut window, "Back");
+            }
             window.click("Back");
         }
     }

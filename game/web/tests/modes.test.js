@@ -1,0 +1,44 @@
+import assert from "node:assert/strict";
+import { test } from "node:test";
+
+import { Player, browser } from "./player.js";
+import { relay, staticHost } from "./processes.js";
+
+test("a party's link leads into its world of teams, which a lone page has filled", async (t) => {
+  const [host, tabs] = [await relay(t), await browser(t)];
+  const ada = await Player.open(tabs, host.url);
+  await ada.setBots(1);
+  await ada.page.getByLabel("Teams").check();
+  await ada.page.getByLabel("Yellow").first().waitFor();
+  await ada.unfold("Party");
+  await ada.page.getByLabel("Party's name").fill("night owls");
+  await ada.play("Ada");
+  await ada.leader(/^(?!Ada)/).waitFor();
+  assert.equal(new URL(ada.page.url()).searchParams.get("party"), "night owls");
+
+  const bob = await Player.open(tabs, ada.page.url());
+  await bob.reads("You are invited to “Teams”");
+  await bob.reads("the party “night owls”");
+  await bob.play("Bob");
+  await ada.leader("Bob").waitFor();
+
+  // Only Ada's team hears this.
+  await bob.button("Chat").dispatchEvent("click");
+  await bob.page.getByLabel("To your team").check();
+  await bob.page.locator("#line").fill("left");
+  await bob.page.locator("#line").press("Enter");
+  await ada.reads(/Bob.*team.*left|team.*Bob.*left/i);
+});
+
+test("a page plays rounds, and remembers that and its settings", async (t) => {
+  const tabs = await browser(t, { viewport: { width: 720, height: 480 }, reducedMotion: "reduce" });
+  const ada = await Player.open(tabs, (await staticHost(t)).url);
+  await ada.setBots(1);
+  await ada.page.getByLabel("Rounds").check();
+  await ada.play("Ada", "Play against bots");
+  await ada.page.getByRole("listitem").nth(1).waitFor();
+
+  await ada.page.reload();
+  await ada.reads("shrinking dish");
+  assert(await ada.page.getByLabel("Rounds").isChecked());
+});
