@@ -48,6 +48,7 @@ impl Client {
         if !theme::begin_frame(ui.ctx(), preferences.chosen.dark) {
             return;
         }
+        preferences.settings.apply(ui.ctx());
         match &mut self.play {
             None => self.play = self.lobby.ui(ui, preferences),
             Some(play) => {

@@ -7,6 +7,7 @@ use eframe::egui::{
 use egui_plot::{AxisHints, Plot};
 
 use super::choices::{PresetName, mode_title};
+use super::settings::{Action, Keys};
 use super::theme::{Palette, bold};
 use crate::netcode::Profile;
 use crate::rules::{Extent, WorldDefinition};
@@ -83,6 +84,12 @@ pub(super) fn pair(ui: &mut Ui, left: &str, right: &str) -> (bool, bool) {
 
 pub(super) fn theme_switch(ui: &mut Ui, dark: &mut bool) {
     choice(ui, dark, &[(true, "Dark"), (false, "Light")]);
+}
+
+/// The controls in a line, for a lobby.
+pub(super) fn help(keys: &Keys) -> String {
+    let [split, eject, chat] = [Action::Split, Action::Eject, Action::Chat].map(|it| keys.name(it));
+    format!("The mouse steers · {split} splits · {eject} ejects · {chat} chats")
 }
 
 /// The name to show for a player, who need not have given one.

@@ -24,7 +24,7 @@ export function connectControls(petri) {
   connectChat(petri);
   // The canvas types through a field of its own, which has no name.
   const agent = document.querySelector("body > input");
-  agent?.setAttribute("aria-label", "Chat line, once Enter is pressed in the dish");
+  agent?.setAttribute("aria-label", "Chat line, once its key is pressed in the dish");
   agent?.setAttribute("tabindex", "-1");
 }
 
@@ -50,17 +50,23 @@ function onPress(button, act) {
 function connectChat(petri) {
   const form = element("say", HTMLFormElement);
   const line = element("line", HTMLInputElement);
+  let isForTeam = false;
   keepWithin(line, 160);
   // A phone shows its keyboard only if a real field gets the focus during a tap.
-  element("chat").addEventListener("click", () => {
+  const open = (/** @type {boolean} */ toTeam) => {
+    isForTeam = toTeam;
+    line.placeholder = `Say something to ${toTeam ? "your team" : "those nearby"}`;
     form.hidden = false;
     line.focus();
-  });
+  };
+  element("chat").addEventListener("click", () => open(false));
+  element("team-chat").addEventListener("click", () => open(true));
   line.addEventListener("blur", () => (form.hidden = true));
   line.addEventListener("keydown", ({ key }) => key === "Escape" && element("dish").focus());
   form.addEventListener("submit", (event) => {
     event.preventDefault();
-    petri.say(line.value);
+    if (isForTeam) petri.sayToTeam(line.value);
+    else petri.say(line.value);
     form.reset();
     element("dish").focus();
   });

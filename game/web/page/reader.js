@@ -6,6 +6,8 @@ import { create, element, setText } from "./dom.js";
  * @typedef {object} Game
  * @property {string} phase
  * @property {string} news
+ * @property {string | null} team
+ * @property {string} round
  * @property {string} mass
  * @property {number} cells
  * @property {[number, number] | null} place
@@ -24,6 +26,8 @@ let lastHeard = 0;
 export function readOut(game) {
   Object.assign(element("playing").dataset, { phase: game.phase, keeps: game.keeps });
   setText(element("news"), game.news);
+  setText(element("mode"), game.team ? `You are in team ${game.team}` : game.round);
+  element("team-chat").hidden = !game.team;
   const cells = game.cells > 1 ? `, in ${game.cells} cells` : "";
   setText(
     element("self"),

@@ -6,6 +6,8 @@ import { read, write } from "./storage.js";
 /** @import { Petri } from "./petri.js" */
 
 const KEY = "petri.settings";
+const prefersStillness = matchMedia("(prefers-reduced-motion: reduce)");
+document.documentElement.classList.toggle("still", prefersStillness.matches);
 
 /** The settings as they were last read or written. */
 let known = "";
@@ -16,14 +18,16 @@ let isDamaged = false;
 export function restoreSettings(petri) {
   const restore = () => {
     try {
-      petri.restore(read(KEY) ?? "{}", matchMedia("(prefers-reduced-motion: reduce)").matches);
+      petri.restore(JSON.stringify({ reduced_motion: prefersStillness.matches }));
+      const stored = read(KEY);
+      if (stored !== null) petri.restore(stored);
       isDamaged = false;
     } catch (error) {
       console.warn(`mend or delete ${KEY} in localStorage to have settings remembered`, error);
       isDamaged = true;
     }
     known = petri.settings();
-    showKeys(petri);
+    show(petri);
   };
   restore();
   // Or else one tab would write over the bests of another.
@@ -38,13 +42,14 @@ export function keepSettings(petri) {
   const settings = petri.settings();
   if (settings === known) return;
   known = settings;
-  showKeys(petri);
+  show(petri);
   if (!isDamaged) write(KEY, settings);
 }
 
 /** @param {Petri} petri */
-function showKeys(petri) {
+function show(petri) {
   const help = petri.help();
+  document.documentElement.classList.toggle("still", JSON.parse(known).reduced_motion);
   setText(element("keys"), help);
   element("dish").ariaLabel = `The dish. ${help} · Escape opens the menu`;
 }

@@ -48,3 +48,18 @@ test("a browser without WebGL is told so", async (t) => {
   await ada.reads("Petri needs WebGL");
   assert(await ada.button("Play").isHidden());
 });
+
+test("stored values that make no sense stop no game, and the bests among them are kept", async (t) => {
+  const ada = await Player.open(await browser(t), (await staticHost(t)).url);
+  const settings = '{"muted":"yes","bests":{"mass":900}}';
+  await ada.page.evaluate((settings) => {
+    const choices = { colour: 7, bots: -1, world: "lake", skin: 99, team: 3, strength: [] };
+    Object.assign(localStorage, { petri: JSON.stringify(choices), "petri.settings": settings });
+  }, settings);
+  await ada.page.reload();
+  await ada.reads("No relay answers");
+  await ada.play("Ada", "Play against bots");
+  await ada.page.keyboard.press("m");
+  await ada.page.reload();
+  assert.equal(await ada.page.evaluate(() => localStorage["petri.settings"]), settings);
+});

@@ -1,5 +1,6 @@
 //! The game on a page's canvas. The page, in `game/web`, calls all that is here.
 
+mod state;
 mod visit;
 
 use std::cell::RefCell;
@@ -9,40 +10,19 @@ use eframe::egui::Ui;
 use eframe::web_sys::HtmlCanvasElement;
 use wasm_bindgen::prelude::*;
 
+use self::state::{Stage, State};
 use self::visit::Visit;
-use super::choices::{Choices, Named, PresetName};
+use super::choices::{Named, PresetName};
 use super::play::Play;
-use super::preferences::{MAX_BOTS, Preferences};
-use super::settings::Settings;
-use super::{backdrop, party, theme};
-use crate::netcode::Input;
+use super::shapes::skins;
+use super::widgets;
+use crate::netcode::{Input, PlayerId};
 use crate::session::{Network, Reach, Session};
-
-/// The most bots that a page adds to a relay's world. Its one thread has to send for them too.
-const MAX_SHARED_BOTS: usize = 7;
 
 /// A canvas that shows a game, or the lobby's backdrop.
 #[wasm_bindgen]
 #[derive(Clone, Default)]
 pub struct Petri(Rc<RefCell<State>>);
-
-#[derive(Default)]
-struct State {
-    preferences: Preferences,
-    choices: Choices,
-    party: String,
-    settings: Settings,
-    stage: Stage,
-    is_compact: bool,
-}
-
-#[derive(Default)]
-enum Stage {
-    #[default]
-    Idle,
-    Lobby(Box<Visit>),
-    Playing(Box<Play>),
-}
 
 #[wasm_bindgen]
 impl Petri {
@@ -73,14 +53,8 @@ impl Petri {
         let Stage::Lobby(visit) = std::mem::take(&mut self.0.borrow_mut().stage) else {
             return Err(JsError::new("the lobby is not open"));
         };
-        let (mut session, is_empty) = visit.enter(id)?;
-        if is_empty {
-            self.fill(&mut session, MAX_SHARED_BOTS)?;
-        }
-        let party = party::named(&self.0.borrow().party);
-        let link = session.link().map(|link| party::add_to_link(&link, party.as_deref()));
-        self.play(session)?;
-        Ok(link)
+        let (session, is_empty) = visit.enter(id)?;
+        Ok(self.0.borrow_mut().play_shared(session, is_empty)?)
     }
 
     /// Starts a game that stays on this page, in the preset called `world` or else the default.
@@ -88,9 +62,8 @@ impl Petri {
     pub async fn play_bots(&self, world: String) -> Result<(), JsError> {
         let world = PresetName::all().find(|preset| preset.name() == world);
         let network = Network::start(Reach::default(), None).await?;
-        let mut session = Session::new(network, world.unwrap_or_default().definition().into());
-        self.fill(&mut session, MAX_BOTS)?;
-        self.play(session)
+        let session = Session::new(network, world.unwrap_or_default().definition().into());
+        Ok(self.0.borrow_mut().play_bots(session)?)
     }
 
     /// Says goodbye to the other players.
@@ -128,6 +101,28 @@ impl Petri {
         Ok(())
     }
 
+    /// The controls in a line.
+    pub fn help(&self) -> String {
+        widgets::help(&self.0.borrow().settings.keys)
+    }
+
+    /// The name of each skin, by its number.
+    pub fn skins(&self) -> Vec<String> {
+        (0..PlayerId::SKINS).map(|skin| skins::name(skin).to_owned()).collect()
+    }
+
+    /// Whether the canvas shows the settings between games. Their Back button ends that.
+    #[wasm_bindgen(getter = showsSettings)]
+    pub fn shows_settings(&self) -> bool {
+        self.0.borrow().shows_settings
+    }
+
+    /// Opens or closes the settings.
+    #[wasm_bindgen(setter = showsSettings)]
+    pub fn set_shows_settings(&self, is_shown: bool) {
+        self.0.borrow_mut().shows_settings = is_shown;
+    }
+
     /// Makes room for the page's buttons, or stops doing so.
     #[wasm_bindgen(js_name = setCompact)]
     pub fn set_compact(&self, is_compact: bool) {
@@ -155,6 +150,12 @@ impl Petri {
         self.with_play(|play| play.input(Input::Say(text)));
     }
 
+    /// Says a line to the player's team.
+    #[wasm_bindgen(js_name = sayToTeam)]
+    pub fn say_to_team(&self, text: String) {
+        self.with_play(|play| play.say_to_team(text));
+    }
+
     /// Opens or closes the menu.
     pub fn menu(&self) {
         self.with_play(Play::toggle_menu);
@@ -162,18 +163,6 @@ impl Petri {
 }
 
 impl Petri {
-    fn play(&self, session: Session) -> Result<(), JsError> {
-        let mut state = self.0.borrow_mut();
-        let entrant = state.preferences.entrant(&state.choices, &state.party);
-        state.stage = Stage::Playing(Box::new(Play::new(session, &entrant)?));
-        Ok(())
-    }
-
-    fn fill(&self, session: &mut Session, most: usize) -> Result<(), JsError> {
-        let state = self.0.borrow();
-        Ok(state.preferences.fill(session, &state.choices, most)?)
-    }
-
     fn with_play<R>(&self, visit: impl FnOnce(&mut Play) -> R) -> Option<R> {
         let Stage::Playing(play) = &mut self.0.borrow_mut().stage else { return None };
         Some(visit(play))
@@ -182,14 +171,6 @@ impl Petri {
 
 impl eframe::App for Petri {
     fn ui(&mut self, ui: &mut Ui, _: &mut eframe::Frame) {
-        let State { preferences, settings, stage, is_compact, .. } = &mut *self.0.borrow_mut();
-        if !theme::begin_frame(ui.ctx(), preferences.dark) {
-            return;
-        }
-        let Stage::Playing(play) = stage else { return backdrop::show(ui) };
-        play.set_compact(*is_compact);
-        if play.ui(ui, preferences, settings).is_some() {
-            *stage = Stage::Idle;
-        }
+        self.0.borrow_mut().ui(ui);
     }
 }

@@ -5,8 +5,9 @@ use eframe::egui::{Align2, Button, RichText, Sense, Ui, vec2};
 use super::{Page, looks, rows};
 use crate::netcode::Profile;
 use crate::views::preference_file::PreferenceFile;
+use crate::views::settings::Settings;
 use crate::views::theme::{Palette, bold};
-use crate::views::widgets::{field, keep_within, note, pair, primary};
+use crate::views::widgets::{field, help, keep_within, note, pair, primary};
 
 pub(super) enum Action {
     Play,
@@ -24,7 +25,7 @@ pub(super) fn ui(ui: &mut Ui, preferences: &mut PreferenceFile) -> Option<Action
     } else {
         player(ui, preferences).or(games(ui, preferences))
     };
-    action.or(footer(ui))
+    action.or(footer(ui, &preferences.settings))
 }
 
 fn player(ui: &mut Ui, preferences: &mut PreferenceFile) -> Option<Action> {
@@ -45,7 +46,7 @@ fn games(ui: &mut Ui, preferences: &mut PreferenceFile) -> Option<Action> {
     }
 }
 
-fn footer(ui: &mut Ui) -> Option<Action> {
+fn footer(ui: &mut Ui, settings: &Settings) -> Option<Action> {
     ui.separator();
     let pages = [("Your cell", Page::Looks), ("Bots", Page::Bots), ("Settings", Page::Settings)];
     let mut action = None;
@@ -57,7 +58,7 @@ fn footer(ui: &mut Ui) -> Option<Action> {
             }
         }
     });
-    ui.vertical_centered(|ui| note(ui, "The mouse steers · Space splits · W ejects"));
+    ui.vertical_centered(|ui| note(ui, help(&settings.keys)));
     action
 }
 

@@ -8,11 +8,11 @@ mod rows;
 
 use eframe::egui::{Key, Ui};
 
-use super::backdrop;
 use super::play::Play;
 use super::preference_file::PreferenceFile;
 use super::preferences::MAX_BOTS;
-use super::widgets::{card, note, problem, secondary, theme_switch};
+use super::widgets::{card, note, problem, secondary};
+use super::{backdrop, settings};
 use crate::session::{Network, NetworkOptions, Reach, Session};
 use home::Action;
 use host::Host;
@@ -44,6 +44,7 @@ impl Lobby {
         let width = match self.page {
             Page::Home if home::is_low(ui) => 760.0,
             Page::Host(_) => 760.0,
+            Page::Settings => 560.0,
             _ => 400.0,
         };
         card(ui, "lobby", width, |ui| {
@@ -97,7 +98,7 @@ impl Lobby {
             }
             Page::Settings => {
                 ui.heading("Settings");
-                theme_switch(ui, &mut preferences.chosen.dark);
+                settings::page(ui, &mut preferences.chosen.dark, &mut preferences.settings);
             }
         }
         let Some(session) = session else { return Ok(None) };

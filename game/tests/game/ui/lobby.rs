@@ -18,8 +18,12 @@ fn the_choices_are_remembered() {
     preferences.chosen.bots = 1;
     let mut window = Window::new(Client::in_lobby(preferences));
     window.fill("Nickname", "Ada");
-    let pages =
-        [["Your cell", "Pink", "Back"], ["Settings", "Light", "Back"], ["Bots", "Hard", "Back"]];
+    let pages = [
+        ["Your cell", "Pink", "Back"],
+        ["Settings", "Light", "Back"],
+        ["Settings", "Colour-blind", "Back"],
+        ["Bots", "Hard", "Back"],
+    ];
     for label in pages.into_iter().flatten().chain(["Teams", "Yellow", "Play"]) {
         window.click(label);
     }
@@ -30,6 +34,10 @@ fn the_choices_are_remembered() {
     let chosen = &again.chosen;
     assert_eq!((&*chosen.nickname, chosen.colour, chosen.dark), ("Ada", Colour(234), false));
     let mut window = Window::new(Client::in_lobby(again));
+    window.click("Settings");
+    window.wait_for("Muted");
+    assert!(window.is_chosen("Colour-blind"));
+    window.click("Back");
     window.click("Host a game");
     window.wait_for("Start hosting");
     for label in ["Teams", "Yellow", "Hard"] {
@@ -224,7 +232,7 @@ fn going_back_from_a_failed_join_keeps_its_page_and_what_was_typed() {
 
 #[test]
 fn the_smallest_window_shows_each_page_whole() {
-    let pages = ["Join a game", "Host a game", "Your cell", "Bots"];
+    let pages = ["Join a game", "Host a game", "Your cell", "Bots", "Settings"];
     for height in [480.0, 639.0, 640.0, 720.0] {
         let mut window = Window::lobby();
         window.0.set_size([720.0, height].into());
