@@ -132,7 +132,10 @@ impl Petri {
     /// Says whether the page is hidden.
     #[wasm_bindgen(js_name = setHidden)]
     pub fn set_hidden(&self, is_hidden: bool) {
-        self.with_play(|play| play.set_background(is_hidden));
+        self.with_play(|play| {
+            play.set_background(is_hidden);
+            play.session().set_background(is_hidden);
+        });
     }
 
     /// Splits the player's cells.
