@@ -35,7 +35,7 @@ pub(super) struct Play {
     #[command(flatten)]
     bots: Bots,
     #[command(flatten)]
-    record: Record,
+    pub(super) record: Record,
     /// Let others join at this address, such as 0.0.0.0:6367 or ws://0.0.0.0:8080 (repeatable)
     #[arg(long, value_name = "ADDRESS")]
     listen: Vec<Address>,
@@ -76,7 +76,7 @@ impl Play {
 
     #[cfg(feature = "window")]
     pub(super) fn in_window(&self) -> anyhow::Result<()> {
-        use petri::views::{self, Client, PreferenceFile};
+        use petri::views::{Client, PreferenceFile};
 
         let mut preferences = PreferenceFile::of_user();
         if let Some(name) = &self.name {
@@ -88,7 +88,7 @@ impl Play {
         } else {
             Client::in_lobby(preferences).with_options(self.options())
         };
-        views::open_window(client).map_err(|error| {
+        self.record.open_window(client).map_err(|error| {
             anyhow::anyhow!("cannot open a window ({error}); without a display, use --headless")
         })
     }
@@ -112,8 +112,14 @@ impl Play {
             (None, None) => Directory::world_to_meet_in(&network)?.into(),
         };
         let mut session = Session::new(network, invite);
-        self.record.start(&mut session, self.headless)?;
+        // The next player to be added is recorded: the first bot, or else the person.
+        if self.headless {
+            self.record.start(&mut session)?;
+        }
         self.bots.add_to(&mut session, self.headless)?;
+        if !self.headless {
+            self.record.start(&mut session)?;
+        }
         if hosts {
             session.offer()?;
         } else if !self.peer.is_empty() && self.invite.is_none() && !self.private {
@@ -145,11 +151,7 @@ impl Play {
             self.party.is_some(),
         ];
         let linked = self.lan || !self.listen.is_empty() || !self.peer.is_empty();
-        chosen.contains(&true)
-            || linked
-            || self.private
-            || self.bots.are_chosen()
-            || self.record.is_chosen()
+        chosen.contains(&true) || linked || self.private || self.bots.are_chosen()
     }
 }
 

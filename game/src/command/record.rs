@@ -7,14 +7,14 @@ use petri::session::Session;
 pub(super) struct Record {}
 
 impl Record {
-    /// Whether it was asked for, which skips the lobby.
+    /// Shows `client` until its window is closed.
     #[cfg(feature = "window")]
-    pub(super) fn is_chosen(&self) -> bool {
-        false
+    pub(super) fn open_window(&self, client: petri::views::Client) -> eframe::Result {
+        petri::views::open_window(client)
     }
 
-    /// Starts to record `session`, which has no players yet.
-    pub(super) fn start(&self, _session: &mut Session, _headless: bool) -> anyhow::Result<()> {
+    /// Records the next player that is added to `session`.
+    pub(super) fn start(&self, _session: &mut Session) -> anyhow::Result<()> {
         Ok(())
     }
 }

@@ -5,6 +5,7 @@ mod input;
 mod lifecycle;
 mod modes;
 mod notices;
+mod recorded;
 mod spawning;
 
 use std::sync::Arc;
@@ -20,6 +21,7 @@ pub use self::notices::{News, Notice};
 use crate::netcode::avatar::{Counters, Journal, Life, Record};
 use crate::netcode::local::{Local, PlayerConfig};
 use crate::netcode::modes::Party;
+use crate::netcode::tap::Tapped;
 use crate::netcode::view::{FeedStatus, Phase, RegionStatus, Scene, SeenCell, Standing, View};
 use crate::netcode::wire::{
     Colour, MAX_CHAT, MAX_CURSOR, Namespace, PlayerId, Profile, plain_text,
@@ -262,6 +264,7 @@ impl Player {
     fn start(&mut self, cx: &mut Context<'_>) {
         let local = self.local.insert(Local::start(cx, self.world.clone(), &self.config));
         debug!(id = ?local.id, name = ?local.card.profile.name(), "a player started");
+        local.tap.send(cx.now(), || Tapped::Start(cx.key().clone()));
         local.tap.card(cx.now(), local.key, &local.card);
         self.engine.party = self.config.party.as_ref().map(|name| Party::join(cx, local, name));
         cx.wake_at(local.time_of(1));
@@ -304,7 +307,10 @@ impl App for Player {
         let _span = self.span().entered();
         let Some(local) = &self.local else { return };
         match event {
-            Event::Timer => self.engine.on_timer(cx, local),
+            Event::Timer => {
+                self.engine.on_timer(cx, local);
+                self.tap_tick(cx.now());
+            }
             Event::Update(update) => self.engine.on_update(cx, local, &update),
             Event::Changed { slice, change } => self.engine.on_change(cx, local, slice, &change),
             Event::Synced { slice, .. } => self.engine.on_synced(local, slice),

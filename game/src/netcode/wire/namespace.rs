@@ -50,13 +50,24 @@ impl Namespace {
         let hash = blake3::derive_key("petri world 1", &definition.to_bytes());
         let id = std::array::from_fn(|index| hash[index]);
         // Until it has the gate, a player has a key that no other member has.
-        let key = definition.is_sealed().then(|| sealing_key(id, [0; 32]));
+        let key =
+            definition.is_sealed().then(|| SealingKey::from_secret(&derive_secret(id, [0; 32])));
         Ok(Self { mode: definition.mode(), world: definition.world().clone(), id, key })
     }
 
     /// The same world, as a player that has its gate reads it.
     pub(crate) fn with_gate(&self, gate: &Keypair) -> Self {
-        Self { key: self.key.as_ref().map(|_| sealing_key(self.id, gate.secret())), ..self.clone() }
+        self.with_secret(&self.sealing_secret(gate))
+    }
+
+    /// What opens the messages of a sealed world. Unlike the gate, it admits nobody.
+    pub(crate) fn sealing_secret(&self, gate: &Keypair) -> [u8; 32] {
+        derive_secret(self.id, gate.secret())
+    }
+
+    /// The same world, as one who has its [secret](Self::sealing_secret) reads it.
+    pub(crate) fn with_secret(&self, secret: &[u8; 32]) -> Self {
+        Self { key: self.key.as_ref().map(|_| SealingKey::from_secret(secret)), ..self.clone() }
     }
 
     /// The value that carries `message`.
@@ -196,6 +207,6 @@ impl Deref for Namespace {
     }
 }
 
-fn sealing_key(world: [u8; 8], gate: [u8; 32]) -> SealingKey {
-    SealingKey::from_secret(&blake3::derive_key("petri sealing key", &[&gate[..], &world].concat()))
+fn derive_secret(world: [u8; 8], gate: [u8; 32]) -> [u8; 32] {
+    blake3::derive_key("petri sealing key", &[&gate[..], &world].concat())
 }
