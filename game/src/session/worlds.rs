@@ -47,10 +47,9 @@ const MODES: [Preset; 3] = [
 ];
 
 fn lively(world: &mut World) {
-    (world.extent, world.region_size) = (Extent::Bounded(3), 2200);
     let rules = &mut world.rules;
-    (rules.pellet_area, rules.regrow_seconds, rules.virus_area) = (15_000.0, 15.0, 1_500_000.0);
-    (rules.merge_seconds, rules.decay, rules.shield_seconds) = (12.0, 0.003, 4.0);
+    (rules.pellet_area, rules.regrow_seconds, rules.virus_area) = (16_000.0, 15.0, 1_500_000.0);
+    (rules.merge_seconds, rules.decay, rules.shield_seconds) = (12.0, 0.007, 4.0);
 }
 
 /// The classic worlds, which version 0.1.0 has too.

@@ -6,8 +6,11 @@ use super::contents::{Contents, Landing};
 use crate::netcode::avatar::Avatar;
 use crate::netcode::local::Local;
 use crate::netcode::transfers::can_wait;
-use crate::netcode::wire::{Claim, MAX_LISTED, Namespace, Offer, PlayerId, Reply, Snapshot};
+use crate::netcode::wire::{Claim, Namespace, Offer, PlayerId, Reply, Snapshot};
 use crate::rules::{Body, Point};
+
+/// With this many grants to repeat, a state goes out at once, so that room is made for more.
+const MAX_WAITING: usize = 48;
 
 /// What one player asks of keepers.
 pub(crate) struct Requests {
@@ -64,7 +67,7 @@ impl Requests {
         for claim in &self.claims {
             let grant = contents.grant(now, world, (self.player, &self.body), claim);
             let waits =
-                can_wait(world.mode, claim.item) && contents.replies.list().len() < MAX_LISTED / 2;
+                can_wait(world.mode, claim.item) && contents.replies.list().len() < MAX_WAITING;
             is_news |= grant.is_some() && !waits && (!self.is_unseen || claim.item.is_virus());
             served.grants.extend(grant);
         }

@@ -75,7 +75,7 @@ impl Claims {
 
     /// Whether so many are active that those which could wait should not.
     pub(crate) fn is_filling(&self) -> bool {
-        self.active().count() >= MAX_LISTED / 2
+        self.active().count() >= MAX_LISTED * 3 / 4
     }
 
     /// Stops repeating the claims on the items that `settled` picks.
