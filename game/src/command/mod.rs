@@ -5,7 +5,9 @@ mod headless;
 mod output;
 mod play;
 mod record;
+mod replay;
 
+use anyhow::ensure;
 use clap::{Parser, Subcommand};
 
 const EXAMPLES: &str = "\
@@ -19,6 +21,9 @@ Examples:
   petri --listen 0.0.0.0:6367 --map-port
                                         host from home, if the router will forward the port
   petri --web target/web                open the lobby, and host for browsers too
+  petri --record game.petri             open the lobby, and record the game
+  petri replay game.petri               watch a recording, and check it
+  petri replay game.petri --headless --json
   petri --headless --bots 4 --seconds 10 --json
   petri sim --players 100 --bots hunter --seconds 60";
 
@@ -40,8 +45,10 @@ pub(crate) struct Arguments {
 
 #[derive(Debug, Subcommand)]
 enum Command {
+    /// Play a recording, and check that its players signed it and kept to the rules
+    Replay(replay::Options),
     /// Play a whole world of bots in virtual time, and report what it cost
-    Sim(petri::sim::Scenario),
+    Sim(Box<petri::sim::Scenario>),
 }
 
 impl Arguments {
@@ -55,11 +62,25 @@ impl Arguments {
             Some(Command::Sim(scenario)) => {
                 output::print(&petri::sim::run_scenario(&scenario)?, self.json)
             }
-            None if self.play.headless => {
-                let report = headless::run(&self.play.session()?, self.play.seconds)?;
-                output::print(&report, self.json)
-            }
-            None => self.play.in_window(),
+            Some(Command::Replay(options)) => options.run(self.json),
+            None => run_game(self.play, self.json),
         }
     }
+}
+
+fn run_game(mut play: play::Play, json: bool) -> anyhow::Result<()> {
+    let recording = play.record.prepare()?;
+    if play.headless {
+        let session = play.session()?;
+        let has_player = session.report().players > 0;
+        ensure!(
+            has_player || recording.is_none(),
+            "with --headless, --record needs a bot to watch"
+        );
+        output::print(&headless::run(&session, play.seconds)?, json)?;
+    } else {
+        recording.iter().cloned().try_for_each(record::finish_on_signal)?;
+        play.in_window()?;
+    }
+    Ok(recording.iter().try_for_each(|file| file.finish())?)
 }

@@ -13,9 +13,11 @@ use namecast::{Bytes, Context, Instant, PublicKey, Update};
 use tracing::{debug, debug_span};
 
 use self::evidence::examine;
+#[cfg(any(test, feature = "native"))]
+pub(crate) use self::evidence::read_state;
 pub(crate) use self::evidence::{Offence, Rejection, open_state, read_next_snapshot};
 #[cfg(test)]
-pub(crate) use self::evidence::{check_step, read_snapshot, read_state};
+pub(crate) use self::evidence::{check_step, read_snapshot};
 use self::filing::Filing;
 use self::monitor::Monitor;
 pub(crate) use self::observations::Observations;

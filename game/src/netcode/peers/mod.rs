@@ -16,8 +16,6 @@ use crate::netcode::wire::{Card, Echo, FeedKind, Namespace, PlayerId, Profile, S
 const MAX_PEERS: usize = 1024;
 /// How many of a player's packets are kept, to compare with what others were sent.
 const PACKETS_KEPT: usize = 32;
-/// A player that has been silent for longer is not drawn.
-const HIDE_AFTER: Duration = Duration::from_millis(1450);
 /// A longer gap between snapshots means that one end was cut off.
 const OUTAGE: Duration = Duration::from_millis(1000);
 
@@ -111,7 +109,7 @@ impl Peers {
 
     /// Those that are drawn.
     pub(crate) fn shown(&self, now: Instant) -> impl Iterator<Item = (PlayerId, &Peer, &Track)> {
-        self.live(now).filter(move |(.., track)| now - track.heard <= HIDE_AFTER)
+        self.live(now).filter(move |(.., track)| track.is_shown(now))
     }
 
     /// Extends every trajectory to cover the coming tick.

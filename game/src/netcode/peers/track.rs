@@ -13,6 +13,8 @@ use crate::rules::{Cell, CellId, Point, RoundTime};
 const RENDER_DELAY_TICKS: f64 = 1.2;
 /// A correction is smoothed out with this time constant, in seconds.
 const SMOOTHING: f64 = 0.08;
+/// A player that has been silent for longer is not drawn.
+const HIDE_AFTER: Duration = Duration::from_millis(1450);
 /// A player that has missed three heartbeats is gone.
 const TIMEOUT: Duration = Duration::from_millis(1900);
 
@@ -34,7 +36,7 @@ pub(crate) struct Track {
 }
 
 impl Track {
-    pub(super) fn new(
+    pub(crate) fn new(
         now: Instant,
         world: &Namespace,
         update: &Update,
@@ -58,7 +60,7 @@ impl Track {
     }
 
     /// Takes in the next snapshot, without making any cell jump on the screen.
-    pub(super) fn update(
+    pub(crate) fn update(
         &mut self,
         now: Instant,
         world: &Namespace,
@@ -85,6 +87,10 @@ impl Track {
 
     pub(crate) fn is_live(&self, now: Instant) -> bool {
         now - self.heard <= TIMEOUT
+    }
+
+    pub(crate) fn is_shown(&self, now: Instant) -> bool {
+        now - self.heard <= HIDE_AFTER
     }
 
     /// Whether its clock is known. A first snapshot comes from a cache, and may be a heartbeat old.
@@ -133,7 +139,7 @@ impl Track {
         cells.iter().map(|cell| (cell.position, cell.mass.radius())).chain(eye)
     }
 
-    pub(super) fn predict(&mut self, now: Instant, world: &Namespace) {
+    pub(crate) fn predict(&mut self, now: Instant, world: &Namespace) {
         self.trajectory.predict(world, self.newest(now, world) as u64 + 1);
     }
 }

@@ -7,7 +7,8 @@ use namecast::Instant;
 use crate::netcode::wire::PlayerId;
 
 /// The estimate uses the quickest packet of the last one or two windows of this length, so it
-/// follows a slow clock or a longer route.
+/// follows a slow clock or a longer route. Windows are counted from the local clock's zero, so the
+/// estimate owes nothing to older packets, and a replay can start anywhere.
 const WINDOW: Duration = Duration::from_secs(3);
 
 /// A time on one player's clock.
@@ -24,19 +25,19 @@ pub struct Moment {
 pub(crate) struct RemoteClock {
     /// Remote seconds minus local ones: the best of the window before, and of this one.
     leads: [f64; 2],
-    window_began: Instant,
+    window: u64,
 }
 
 impl RemoteClock {
     pub(crate) fn new(now: Instant, remote_seconds: f64) -> Self {
-        Self { leads: [remote_seconds - seconds(now); 2], window_began: now }
+        Self { leads: [remote_seconds - seconds(now); 2], window: window(now) }
     }
 
     /// Notes that a packet stamped `remote_seconds` has just come.
     pub(crate) fn observe(&mut self, now: Instant, remote_seconds: f64) {
         let lead = remote_seconds - seconds(now);
-        if now - self.window_began > WINDOW {
-            *self = Self { leads: [self.leads[1], lead], window_began: now };
+        if window(now) > self.window {
+            *self = Self { leads: [self.leads[1], lead], window: window(now) };
         }
         self.leads[1] = self.leads[1].max(lead);
     }
@@ -50,6 +51,10 @@ impl RemoteClock {
     pub(crate) fn read(&self, now: Instant) -> f64 {
         seconds(now) + self.lead()
     }
+}
+
+fn window(now: Instant) -> u64 {
+    now.as_micros() / WINDOW.as_micros() as u64
 }
 
 fn seconds(now: Instant) -> f64 {
