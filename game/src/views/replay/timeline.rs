@@ -94,6 +94,7 @@ impl Timeline {
                 ui.selectable_value(&mut self.speed, index, label);
             }
         });
+        ui.add_space(8.0);
         let time = format!("{} / {}", clock(self.time), clock(self.length));
         ui.label(RichText::new(time).font(bold(15.0)));
     }

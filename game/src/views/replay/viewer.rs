@@ -148,7 +148,8 @@ impl Viewer {
                 "That player is dead, or out of the recorder's sight. This is the recorder's view.",
             ),
             Phase::Spectating => Some("The recorder is spectating."),
-            Phase::Idle | Phase::Spawning | Phase::Dead => None,
+            Phase::Spawning => Some("The recorder is about to appear."),
+            Phase::Idle | Phase::Dead => None,
         }
     }
 }

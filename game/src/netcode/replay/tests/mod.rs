@@ -1,6 +1,7 @@
 //! Games that are recorded in virtual time.
 
 mod damage;
+mod hour;
 mod playing;
 mod proof;
 

@@ -4,9 +4,11 @@ use super::*;
 use crate::netcode::player::{News, Notice};
 use crate::netcode::replay::{Line, Playback};
 use crate::netcode::transfers::Morsel;
-use crate::netcode::view::{Phase, Scene};
+use crate::netcode::view::{Phase, Scene, SeenCell};
 use crate::netcode::wire::{Claim, Item};
 use crate::rules::{Mass, Mode, Region, Schedule};
+
+const TICK: Duration = Duration::from_millis(40);
 
 fn at(playback: &mut Playback, time: Duration) -> &Playback {
     while !playback.go_to(time) {}
@@ -51,6 +53,10 @@ fn short_rounds() -> WorldDefinition {
     small_world(Mode::Rounds(Schedule::new(12, 800)))
 }
 
+fn find(scene: &Scene, cell: &SeenCell) -> Option<SeenCell> {
+    scene.cells.iter().find(|it| (it.owner, it.id) == (cell.owner, cell.id)).cloned()
+}
+
 /// How many of `these` are further than `tolerance` from all of `those`.
 fn missing(these: &[Morsel], those: &[Morsel], scene: &Scene, tolerance: f64) -> usize {
     let is_near =
@@ -62,22 +68,22 @@ fn missing(these: &[Morsel], those: &[Morsel], scene: &Scene, tolerance: f64) ->
 fn a_replay_shows_what_the_recorder_saw() {
     for world in [small_world(Mode::Classic), short_rounds()] {
         let (replay, seen) = lively(world, 26);
-        let (ada, mut playback) = (replay.recorder(), Playback::of(replay));
+        let (ada, mut playback) = (replay.recorder(), Playback::of(replay.clone()));
         let (mut others, mut exact, mut blobs, mut pellets, mut wrong) = (0, 0, 0, 0, 0);
         for (time, live) in &seen {
             let played = at(&mut playback, *time).scene(ada);
             for cell in live.cells.iter().filter(|it| live.view.touches(it.position, 0.0)) {
-                let same =
-                    played.cells.iter().find(|it| (it.owner, it.id) == (cell.owner, cell.id));
+                // Its own cells are drawn from its snapshots, so a new one shows a tick late.
+                let later = || at(&mut Playback::of(replay.clone()), *time + TICK).scene(ada);
+                let same = find(&played, cell).or_else(|| find(&later(), cell).filter(|it| it.own));
                 let same = same.unwrap_or_else(|| panic!("{cell:?} is missing at {time:?}"));
                 let gap = same.position.distance(cell.position);
-                // Its own cells are drawn from its snapshots, as the others saw them.
                 assert!(gap < 25.0 && (same.own, &same.profile) == (cell.own, &cell.profile));
                 others += usize::from(!cell.own);
                 exact += usize::from(!cell.own && gap < 0.01 && same.mass == cell.mass);
             }
             assert!(played.walls.min.distance(live.walls.min) < 5.0, "{time:?}");
-            if live.phase == Phase::Alive {
+            if (live.phase, played.phase) == (Phase::Alive, Phase::Alive) {
                 assert!(played.view.centre().distance(live.view.centre()) < 25.0, "{time:?}");
                 assert_eq!(missing(&live.viruses, &played.viruses, live, 0.0), 0);
                 assert_eq!(missing(&live.blobs, &played.blobs, live, 0.01), 0, "{time:?}");
