@@ -79,7 +79,6 @@ fn run_game(mut play: play::Play, json: bool) -> anyhow::Result<()> {
         );
         output::print(&headless::run(&session, play.seconds)?, json)?;
     } else {
-        recording.iter().cloned().try_for_each(record::finish_on_signal)?;
         play.in_window()?;
     }
     Ok(recording.iter().try_for_each(|file| file.finish())?)

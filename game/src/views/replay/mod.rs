@@ -1,6 +1,7 @@
-//! Watching a recording.
+//! The windows in which a recording is made and watched.
 
 mod checker;
+mod closing;
 mod panels;
 #[cfg(test)]
 mod tests;
@@ -8,6 +9,7 @@ mod timeline;
 mod viewer;
 
 use self::checker::Checker;
+pub use self::closing::open_window_until;
 use self::viewer::Viewer;
 use super::preference_file::PreferenceFile;
 use crate::netcode::replay::{Replay, Verdict};

@@ -92,7 +92,6 @@ fn a_replay_shows_what_the_recorder_saw() {
                 wrong += missing(&played.pellets, &live.pellets, live, 0.0);
             }
         }
-        eprintln!("{others} {exact} {blobs} {pellets} {wrong}");
         assert!(others > 30 && exact * 100 >= others * 95, "{exact} of {others} cells");
         assert!(blobs > 0 && wrong * 100 < pellets, "{wrong} of {pellets} pellets");
     }

@@ -1,14 +1,12 @@
 //! The option that records a game.
 
+#[cfg(feature = "window")]
+mod window;
+
 use std::path::PathBuf;
-use std::{io, process, thread};
 
 use petri::recording::RecordFile;
 use petri::session::Session;
-use tokio::runtime;
-use tracing::warn;
-
-use super::headless::asked_to_stop;
 
 #[derive(Debug, clap::Args)]
 #[group(skip)]
@@ -27,24 +25,8 @@ impl Record {
         Ok(self.file.clone())
     }
 
-    /// Makes `client` record the games that are chosen in its lobby.
-    #[cfg(feature = "window")]
-    pub(super) fn open_window(&self, client: petri::views::Client) -> eframe::Result {
-        petri::views::open_window(client)
-    }
-
     /// Records the next player that is added to `session`.
     pub(super) fn start(&self, session: &mut Session) -> anyhow::Result<()> {
         Ok(self.file.iter().try_for_each(|file| session.record(file))?)
     }
-}
-
-/// Ctrl-C and SIGTERM end a window's process on the spot. This writes the end of `file` first.
-pub(super) fn finish_on_signal(file: RecordFile) -> io::Result<()> {
-    let runtime = runtime::Builder::new_current_thread().enable_all().build()?;
-    let wait = move || match runtime.block_on(asked_to_stop()) {
-        Ok(()) => process::exit(file.finish().is_err().into()),
-        Err(error) => warn!("a signal will leave the recording cut off: {error}"),
-    };
-    thread::Builder::new().name("signals".to_owned()).spawn(wait).map(drop)
 }
