@@ -1,10 +1,9 @@
 //! The few building blocks that every screen shares.
 
 use eframe::egui::{
-    Align2, Area, Button, FontId, Frame, Id, Key, Margin, Order, Response, RichText, ScrollArea,
-    TextEdit, Ui, Vec2, vec2,
+    Align2, Area, Button, Frame, Id, Key, Margin, Order, Response, RichText, ScrollArea, TextEdit,
+    Ui, Vec2, vec2,
 };
-use egui_plot::{AxisHints, Plot};
 
 use super::choices::{PresetName, mode_title};
 use super::settings::{Action, Keys};
@@ -147,26 +146,6 @@ pub(super) fn choice<T: PartialEq + Copy>(ui: &mut Ui, chosen: &mut T, options: 
             }
         }
     });
-}
-
-/// A plot that is only for looking at, with its values counted from zero.
-pub(super) fn graph<'a>(ui: &Ui, id: &str, height: f32) -> Plot<'a> {
-    Plot::new(id)
-        .height(height)
-        .include_y(0.0)
-        .show_background(false)
-        .show_grid([false, true])
-        .grid_color(Palette::of(ui).line)
-        .custom_y_axes(vec![
-            AxisHints::new_y().tick_label_font(FontId::proportional(11.0)).min_thickness(26.0),
-        ])
-        .show_x(false)
-        .show_y(false)
-        .allow_drag(false)
-        .allow_zoom(false)
-        .allow_scroll(false)
-        .allow_boxed_zoom(false)
-        .allow_axis_zoom_drag(false)
 }
 
 /// A world that someone else offers, in a few words.

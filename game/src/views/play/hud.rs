@@ -1,13 +1,16 @@
 //! The small panels around the edge of the dish.
 
-use eframe::egui::{Key, Label, RichText, Ui};
+use eframe::egui::{Label, RichText, Ui};
 use namecast::DirectStatus;
 
-use crate::netcode::{Input, Phase, Scene, Spawn};
+use super::death::{Next, with_key};
+use crate::netcode::{Phase, Profile, Scene};
 use crate::rules::{Mass, World};
 use crate::session::Link;
+use crate::views::bidi;
+use crate::views::settings::{Action, Keys};
 use crate::views::theme::bold;
-use crate::views::widgets::{glass, link_state, note};
+use crate::views::widgets::{called, glass, link_state, note, pair};
 
 /// Says why nothing is happening, or why some players are missing.
 pub(super) fn banner(ui: &mut Ui, phase: Phase, link: &Link, direct: &DirectStatus) {
@@ -31,32 +34,36 @@ pub(super) fn banner(ui: &mut Ui, phase: Phase, link: &Link, direct: &DirectStat
     }
 }
 
-/// The player's mass, or what a spectator can do.
-pub(super) fn footer(ui: &mut Ui, scene: &Scene, world: &World) -> Option<Input> {
-    match scene.phase {
-        Phase::Alive => {
-            let own = || scene.cells.iter().filter(|cell| cell.own);
-            let mass: Mass = own().map(|cell| cell.mass).sum();
-            strip(ui, |ui| {
-                ui.label(RichText::new(format!("Mass {mass}")).font(bold(20.0)));
-                if let cells @ 2.. = own().count() {
-                    ui.weak(format!("{cells} of {} cells", world.rules.max_cells));
-                }
-            });
-            None
-        }
-        Phase::Spectating => strip(ui, |ui| {
-            ui.label(RichText::new("Spectating").font(bold(16.0)));
-            let space =
-                !ui.ctx().egui_wants_keyboard_input() && ui.input(|it| it.key_pressed(Key::Space));
-            let next = ui.button("Next player").clicked() || space;
-            let play = ui.button("Play").clicked();
-            play.then_some(Input::Spawn(Spawn::NearOthers)).or(next.then_some(Input::Spectate))
-        }),
-        Phase::Idle | Phase::Spawning | Phase::Dead => None,
-    }
+pub(super) fn mass(ui: &mut Ui, scene: &Scene, world: &World) {
+    let own = || scene.cells.iter().filter(|cell| cell.own);
+    let mass: Mass = own().map(|cell| cell.mass).sum();
+    glass(ui, |ui| {
+        ui.horizontal(|ui| {
+            ui.label(RichText::new(format!("Mass {mass}")).font(bold(20.0)));
+            if let cells @ 2.. = own().count() {
+                ui.weak(format!("{cells} of {} cells", world.rules.max_cells));
+            }
+        })
+    });
 }
 
-fn strip<R>(ui: &mut Ui, add: impl FnOnce(&mut Ui) -> R) -> R {
-    glass(ui, |ui| ui.horizontal(add).inner)
+/// Whom a spectator is watching, and what it can do.
+pub(super) fn spectating(
+    ui: &mut Ui,
+    watched: Option<&Profile>,
+    keys: Option<&Keys>,
+) -> Option<Next> {
+    glass(ui, |ui| {
+        ui.set_width(if keys.is_some() { 270.0 } else { 170.0 });
+        let words = watching(watched).map(|part| RichText::new(part).font(bold(16.0)));
+        ui.vertical_centered(|ui| ui.add(Label::new(bidi::line(ui, words)).truncate()));
+        let labels = [("Next", Action::Watch), ("Play", Action::Again)];
+        let [next, play] = labels.map(|(label, action)| with_key(label, keys, action));
+        let (next, play) = pair(ui, &next, &play);
+        play.then_some(Next::Again).or(next.then_some(Next::Watch))
+    })
+}
+
+pub(super) fn watching(watched: Option<&Profile>) -> [&str; 2] {
+    watched.map_or(["Spectating", ""], |profile| ["Watching ", called(profile)])
 }

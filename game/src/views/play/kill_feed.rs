@@ -4,6 +4,7 @@ use std::collections::VecDeque;
 
 use eframe::egui::{Frame, Label, Margin, RichText, Ui};
 
+use super::chat::column_width;
 use crate::netcode::{News, PlayerId, Profile};
 use crate::views::bidi;
 use crate::views::theme::{Appearance, Palette, bold};
@@ -45,6 +46,7 @@ impl KillFeed {
 
     /// Shows the lines that are up at `time`.
     pub(in crate::views) fn ui(&self, ui: &mut Ui, time: f64) {
+        ui.set_max_width(column_width(ui));
         ui.spacing_mut().item_spacing.y = 3.0;
         for kill in self.kills.iter().filter(|it| (it.time..it.time + SHOWN_FOR).contains(&time)) {
             ui.scope(|ui| {
@@ -96,7 +98,7 @@ impl Kill {
             .stroke((1.0, stress))
             .corner_radius(8)
             .inner_margin(Margin::symmetric(9, 3))
-            .show(ui, |ui| ui.add(Label::new(bidi::line(ui, parts)).extend()));
+            .show(ui, |ui| ui.add(Label::new(bidi::line(ui, parts)).truncate()));
     }
 }
 

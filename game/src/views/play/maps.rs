@@ -6,7 +6,7 @@ use super::camera::Camera;
 use super::status::Status;
 use crate::netcode::RegionStatus;
 use crate::rules::{Point, Rect, World};
-use crate::views::theme::{Palette, paint};
+use crate::views::theme::{Appearance, Palette};
 use crate::views::widgets::glass;
 
 /// The most regions across the minimap. In a larger world it moves with the player.
@@ -17,7 +17,7 @@ pub(super) fn minimap(ui: &mut Ui, world: &World, view: Rect, status: &Status, s
     let area =
         if walls.size().x <= span { walls } else { Rect::of_circle(view.centre(), span / 2.0) };
     glass(ui, |ui| {
-        let palette = Palette::of(ui);
+        let (palette, look) = (Palette::of(ui), Appearance::of(ui));
         let (painter, camera) = canvas(ui, area, side);
         for region in world.regions_in(area) {
             let rect = camera.rect(world.rect(region)).shrink(0.5);
@@ -28,9 +28,11 @@ pub(super) fn minimap(ui: &mut Ui, world: &World, view: Rect, status: &Status, s
             // Those beyond the map stay on its edge, to show the way.
             let radius = camera.length(player.mass.radius()).max(2.5);
             let place = painter.clip_rect().shrink(2.5).clamp(camera.place(player.position));
-            painter.circle_filled(place, radius, paint(player.profile.colour()));
+            painter.circle_filled(place, radius, look.paint(player.profile.colour()));
             if player.own {
                 painter.circle_stroke(place, radius + 1.0, (1.5, palette.text));
+            } else if status.party.contains(&player.player) {
+                painter.circle_stroke(place, radius + 2.0, (1.5, palette.accent));
             }
         }
     });
@@ -38,7 +40,7 @@ pub(super) fn minimap(ui: &mut Ui, world: &World, view: Rect, status: &Status, s
 
 /// The followed regions, each in its keeper's colour.
 pub(super) fn regions(ui: &mut Ui, regions: &[RegionStatus], view: Rect, side: f32) {
-    let palette = Palette::of(ui);
+    let (palette, look) = (Palette::of(ui), Appearance::of(ui));
     let all = regions
         .iter()
         .map(|it| it.rect)
@@ -51,7 +53,7 @@ pub(super) fn regions(ui: &mut Ui, regions: &[RegionStatus], view: Rect, side: f
     let (painter, camera) = canvas(ui, Rect::of_circle(all.centre(), reach), side);
     for status in regions {
         let rect = camera.rect(status.rect).shrink(1.0);
-        let keeper = status.keeper.as_ref().map(|(_, keeper, _)| paint(keeper.colour()));
+        let keeper = status.keeper.as_ref().map(|(_, keeper, _)| look.paint(keeper.colour()));
         painter.rect_filled(rect, 3, keeper.map_or(palette.field, |it| it.gamma_multiply(0.45)));
         let font = FontId::proportional(10.0);
         painter.text(rect.center(), Align2::CENTER_CENTER, status.region, font, palette.text);

@@ -5,11 +5,13 @@ use eframe::egui::Ui;
 use super::share::Share;
 use crate::session::{Link, Session};
 use crate::views::preferences::Preferences;
-use crate::views::widgets::{card, link_state, note, primary, secondary, theme_switch};
+use crate::views::settings::{self, Settings};
+use crate::views::widgets::{card, link_state, note, pair, primary, secondary};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Dialog {
     Menu,
+    Settings,
     /// The link or the invite, which a new host sees first.
     Invite,
     /// Asks first, if others depend on this machine.
@@ -36,14 +38,18 @@ pub(super) fn ui(
     ui: &Ui,
     dialog: &mut Option<Dialog>,
     (session, share): (&Session, &Share),
-    chosen: &mut Preferences,
+    (chosen, settings): (&mut Preferences, &mut Settings),
 ) -> Option<Exit> {
     match (*dialog)? {
         Dialog::Menu => card(ui, "menu", 360.0, |ui| {
             ui.heading("Menu");
             note(ui, "The game goes on meanwhile.");
             dialog.take_if(|_| primary(ui, "Resume").clicked());
-            theme_switch(ui, &mut chosen.dark);
+            match pair(ui, if settings.muted { "Unmute" } else { "Mute" }, "Settings") {
+                (true, _) => settings.muted ^= true,
+                (_, true) => *dialog = Some(Dialog::Settings),
+                _ => {}
+            }
             if share.has_link() {
                 if secondary(ui, "Invite friends").clicked() {
                     *dialog = Some(Dialog::Invite);
@@ -53,6 +59,13 @@ pub(super) fn ui(
             }
             if secondary(ui, "Leave the game").clicked() {
                 *dialog = Some(Dialog::Leaving(Exit::Lobby));
+            }
+        }),
+        Dialog::Settings => card(ui, "game settings", 560.0, |ui| {
+            ui.heading("Settings");
+            settings::page(ui, &mut chosen.dark, settings);
+            if secondary(ui, "Back").clicked() {
+                *dialog = Some(Dialog::Menu);
             }
         }),
         Dialog::Invite => card(ui, "invite", if share.has_link() { 540.0 } else { 400.0 }, |ui| {

@@ -3,17 +3,17 @@
 use std::collections::VecDeque;
 
 use eframe::egui::{Align2, Color32, Grid, Label, RichText, ScrollArea, Shape, Ui, vec2};
-use egui_plot::Line;
 use namecast::DirectStatus;
 
 use super::camera::Camera;
+use super::graph::{self, Line};
 use super::maps;
 use super::status::Status;
 use crate::netcode::{FeedStatus, RegionStatus};
 use crate::rules::Rect;
 use crate::session::Network;
 use crate::views::theme::{Palette, bold};
-use crate::views::widgets::{called, caption, glass, graph, note, pinned};
+use crate::views::widgets::{called, caption, glass, note, pinned};
 
 /// The seconds that the plots reach back.
 const SPAN: f64 = 60.0;
@@ -64,13 +64,11 @@ impl History {
             }
         });
         ui.add_space(4.0);
-        let plot = graph(ui, unit, 52.0).include_x(-SPAN).include_x(0.0).include_y(1.0);
-        plot.show_axes([false, true]).show(ui, |plot| {
-            for (name, colour, value) in series {
-                let points = self.samples.iter().map(|it| [it.time - last.time, value(it)]);
-                plot.line(Line::new(*name, points.collect::<Vec<_>>()).color(*colour));
-            }
-        });
+        let line = |&(_, colour, value): &Series| {
+            let point = |it: &Sample| (1.0 + (it.time - last.time) / SPAN, value(it));
+            Line { colour, points: self.samples.iter().map(point).collect() }
+        };
+        graph::show(ui, 52.0, &series.iter().map(line).collect::<Vec<_>>());
         ui.add_space(4.0);
     }
 }

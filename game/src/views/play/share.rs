@@ -5,6 +5,7 @@ use eframe::egui::{Id, Label, RichText, Ui};
 #[cfg(not(target_family = "wasm"))]
 use crate::session::Forwarding;
 use crate::session::Session;
+use crate::views::party::add_to_link;
 use crate::views::qr_code::QrCode;
 use crate::views::widgets::{note, secondary};
 
@@ -19,10 +20,10 @@ pub(super) struct Share {
 }
 
 impl Share {
-    pub(super) fn of(session: &Session) -> Self {
+    pub(super) fn of(session: &Session, party: Option<&str>) -> Self {
         let with_code = |link: String| (link.clone(), QrCode::new(&link));
         Self {
-            link: session.link().map(with_code),
+            link: session.link().map(|link| with_code(add_to_link(&link, party))),
             is_local: session.is_link_local(),
             invite: session.invite().map(ToString::to_string),
             public_port: session.network().reach().public.as_ref().and_then(|it| it.port()),

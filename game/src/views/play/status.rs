@@ -2,7 +2,7 @@
 
 use namecast::Context;
 
-use crate::netcode::{FeedStatus, Player, RegionStatus, Standing};
+use crate::netcode::{FeedStatus, Player, PlayerId, Profile, RegionStatus, Standing};
 use crate::rules::Rect;
 
 #[derive(Default)]
@@ -11,6 +11,10 @@ pub(super) struct Status {
     /// The leaders, and those nearby.
     pub known: Vec<Standing>,
     pub population: usize,
+    /// The other members of the player's party.
+    pub party: Vec<PlayerId>,
+    /// Whom it is spectating.
+    watched: Option<PlayerId>,
     pub regions: Vec<RegionStatus>,
     pub feeds: Vec<FeedStatus>,
 }
@@ -24,6 +28,8 @@ impl Status {
             leaders: player.leaderboard(),
             known: player.minimap(),
             population: player.population(),
+            party: player.party(),
+            watched: player.watched(),
             regions: player.regions(cx),
             feeds: player.feeds(cx.now()),
         }
@@ -41,12 +47,19 @@ impl Status {
         }))
     }
 
-    /// Who is on the minimap: those in `view`, so that an ambush stays one, and the leader, so that
-    /// players can find each other.
+    pub(super) fn watched(&self) -> Option<&Profile> {
+        self.known.iter().find(|it| Some(it.player) == self.watched).map(|it| &it.profile)
+    }
+
+    /// Who is on the minimap: those in `view`, so that an ambush stays one, and the leader and the
+    /// party, so that players can find each other.
     pub(super) fn mapped(&self, view: Rect) -> impl DoubleEndedIterator<Item = &Standing> {
         let leader = self.leaders.first().map(|leader| leader.player);
         self.known.iter().filter(move |it| {
-            it.own || Some(it.player) == leader || view.touches(it.position, it.mass.radius())
+            it.own
+                || Some(it.player) == leader
+                || self.party.contains(&it.player)
+                || view.touches(it.position, it.mass.radius())
         })
     }
 }
@@ -56,7 +69,6 @@ mod tests {
     use namecast::PublicKey;
 
     use super::*;
-    use crate::netcode::{PlayerId, Profile};
     use crate::rules::{Mass, Point};
 
     /// Fourteen players in a row, 1,000 units apart and the heaviest first.
@@ -85,9 +97,10 @@ mod tests {
     }
 
     #[test]
-    fn the_minimap_has_only_the_leader_and_those_in_view() {
-        let (status, view) = (crowd(6), Rect::of_circle(Point::new(6500.0, 0.0), 600.0));
+    fn the_minimap_has_only_the_leader_the_party_and_those_in_view() {
+        let (mut status, view) = (crowd(6), Rect::of_circle(Point::new(6500.0, 0.0), 600.0));
+        status.party.push(status.known[12].player);
         let places: Vec<_> = status.mapped(view).map(|it| it.position.x).collect();
-        assert_eq!(places, [0.0, 6000.0, 7000.0]);
+        assert_eq!(places, [0.0, 6000.0, 7000.0, 12000.0]);
     }
 }

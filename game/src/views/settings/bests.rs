@@ -15,9 +15,6 @@ pub(in crate::views) struct Bests {
     pub cells: u32,
 }
 
-/// Which bests a life has beaten, in the order of their fields.
-pub(in crate::views) type Records = [bool; 5];
-
 impl Bests {
     pub(in crate::views) fn of(life: &Life) -> Self {
         let narrow = |figure: u64| figure.try_into().unwrap_or(u32::MAX);
@@ -41,7 +38,8 @@ impl Bests {
         }
     }
 
-    pub(in crate::views) fn beaten_by(self, life: Self) -> Records {
+    /// Which of them `life` has beaten, in the order of the fields.
+    pub(in crate::views) fn beaten_by(self, life: Self) -> [bool; 5] {
         let (before, after) = (self.figures(), self.with(life).figures());
         std::array::from_fn(|index| before[index] != after[index])
     }

@@ -7,7 +7,7 @@ mod page;
 use eframe::egui::Context;
 use serde::{Deserialize, Serialize};
 
-pub(super) use self::bests::{Bests, Records};
+pub(super) use self::bests::Bests;
 pub(super) use self::keys::{Action, Keys};
 pub(super) use self::page::page;
 use super::theme::Appearance;

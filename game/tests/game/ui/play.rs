@@ -25,14 +25,18 @@ fn from_the_lobby_to_play_death_respawn_and_spectating() {
     window.press(Key::Enter);
     window.0.remove_cursor();
     window.wait_for("Mass ");
-    window.wait_for(" ate you");
-    assert!(window.shows("Time alive") && window.shows("Mass over time"));
+    window.wait_for("Time alive");
+    assert!(window.shows(" ate you") && window.shows("Mass over time"));
+    assert!(window.shows("New best!"));
 
     window.press(Key::Enter);
-    window.wait_until("a new life", |it| it.shows("Mass ") && !it.shows(" ate you"));
-    window.click("Spectate");
-    window.wait_for("Spectating");
+    window.wait_until("a new life", |it| it.shows("Mass ") && !it.shows("Time alive"));
+    window.wait_for("Watch them (V)");
+    window.press(Key::V);
+    window.wait_for("Watching ");
     window.wait_until("two kills", |_| host.report().cells_eaten >= 2);
+    window.press(Key::Enter);
+    window.wait_until("a third life", |it| it.shows("Mass ") && !it.shows("Watching "));
 }
 
 #[test]
@@ -111,11 +115,11 @@ fn a_host_is_warned_before_leaving_its_guests_who_are_then_told() {
     host.click("Leave the game");
     host.wait_for("1 machine reaches this game through yours");
     host.click("Leave anyway");
-    host.wait_for("Play with bots");
+    host.wait_for("Host a game");
 
     guest.wait_for("The connection is lost");
     guest.wait_for("it has quit");
     guest.press(Key::Escape);
     guest.click("Leave the game");
-    guest.wait_for("Play with bots");
+    guest.wait_for("Host a game");
 }

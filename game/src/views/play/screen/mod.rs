@@ -1,33 +1,35 @@
 //! Puts the dish, the panels and the dialogs together, and passes input on to the player.
 
-use eframe::egui::{Align2, Context, Key, Ui, ViewportCommand};
+mod input;
+#[cfg(target_family = "wasm")]
+mod page;
+mod panels;
+
+use eframe::egui::{Context, Ui, ViewportCommand};
 use namecast::{AppHandle, DirectStatus};
 
 use super::arena::Arena;
-use super::chat::Chat;
+use super::chat::{self, Chat};
 use super::controls::Controls;
-use super::menu::{self, Dialog, Exit};
+use super::death::Tally;
+use super::hints::Hints;
+use super::kill_feed::KillFeed;
+use super::menu::{Dialog, Exit};
 use super::modes::Modes;
-use super::network::{self, History};
+use super::network::History;
 use super::share::Share;
+use super::sound::{self, Cues, Sound};
 use super::status::Status;
-use super::{death, hud, leaderboard, maps};
-use crate::netcode::{Input, Phase, Player, Scene, Spawn};
-use crate::rules::{Extent, World};
+use crate::netcode::{Phase, Player, Scene};
+use crate::rules::{Mode, World};
 use crate::session::{Entrant, Link, Session, SessionError};
 use crate::views::preferences::Preferences;
 use crate::views::settings::Settings;
-use crate::views::widgets::pinned;
-
-#[cfg(target_family = "wasm")]
-mod page;
-
-/// The room that the page's buttons take above the chat.
-const BUTTON_ROW: f32 = 52.0;
 
 pub(in crate::views) struct Play {
     player: AppHandle<Player>,
     world: World,
+    mode: Mode,
     status: Status,
     link: Link,
     direct: DirectStatus,
@@ -36,12 +38,23 @@ pub(in crate::views) struct Play {
     arena: Arena,
     controls: Controls,
     chat: Chat,
+    kills: KillFeed,
+    hints: Hints,
+    cues: Cues,
+    tally: Tally,
     history: History,
     modes: Modes,
     dialog: Option<Dialog>,
     shows_network: bool,
+    /// The player's cell is new, and safe until it moves.
+    is_waiting: bool,
     /// The screen is small or touched, and the page has put buttons in two of its corners.
     is_compact: bool,
+    /// The keys that the summary names.
+    #[cfg(target_family = "wasm")]
+    keys: crate::views::settings::Keys,
+    /// When the first life starts at the latest.
+    first_spawn: Option<f64>,
     share: Share,
     session: Session,
 }
@@ -50,10 +63,12 @@ impl Play {
     pub(in crate::views) fn new(session: Session, entrant: &Entrant) -> Result<Self, SessionError> {
         let player = session.add_entrant(entrant)?;
         let (world, status) = player.with(|it, cx| (it.world().clone(), Status::of(it, cx)));
-        let arena = Arena::new(&world.rules, player.with(|it, _| it.mode()));
+        let mode = player.with(|it, _| it.mode());
+        let arena = Arena::new(&world.rules, mode);
         Ok(Self {
             player,
             world,
+            mode,
             status,
             link: session.network().link(),
             direct: DirectStatus::default(),
@@ -61,12 +76,20 @@ impl Play {
             arena,
             controls: Controls::default(),
             chat: Chat::default(),
+            kills: KillFeed::default(),
+            hints: Hints::default(),
+            cues: Cues::default(),
+            tally: Tally::default(),
             history: History::default(),
             modes: Modes::default(),
             dialog: None,
             shows_network: false,
+            is_waiting: false,
             is_compact: false,
-            share: Share::of(&session),
+            #[cfg(target_family = "wasm")]
+            keys: Default::default(),
+            first_spawn: None,
+            share: Share::of(&session, entrant.party.as_deref()),
             session,
         })
     }
@@ -102,111 +125,55 @@ impl Play {
         settings: &mut Settings,
     ) -> Option<Exit> {
         settings.apply(ui.ctx());
-        let scene = self.refresh(ui.input(|input| input.time));
+        let scene = self.refresh(ui, settings);
         let camera = self.arena.show(ui, &scene);
-        self.modes.show(ui, &camera, self.is_compact);
         let typing = self.chat.is_open();
-        let mut inputs = Vec::new();
-
-        if !typing && ui.input(|input| input.key_pressed(Key::Escape)) {
-            self.dialog = self.dialog.xor(Some(Dialog::Menu));
+        self.panels(ui, &camera, &scene, settings);
+        self.play(ui, &camera, &scene, typing, settings);
+        let exit = self.dialogs(ui, scene.phase, chosen, settings);
+        // After the dialogs, since the settings may be waiting for any key.
+        if !typing {
+            self.shortcuts(ui, scene.phase, settings);
         }
-        self.shows_network ^= ui.input(|input| input.key_pressed(Key::F3));
-        if self.shows_network {
-            network::overlay(ui, &camera, &self.status.regions);
-            network::panel(ui, &self.status, &self.history, &self.direct, scene.view);
-        }
-        let playing = self.dialog.is_none() && scene.phase != Phase::Dead;
-        inputs.extend(self.panels(ui, &scene, playing));
-        if playing && scene.phase == Phase::Alive {
-            inputs.extend(self.controls.read(ui, &camera, typing));
-        }
-        let exit = self.dialogs(ui, scene.phase, chosen, &mut inputs);
-        self.player.with(|player, _| inputs.into_iter().for_each(|input| player.input(input)));
         exit
     }
 
-    fn refresh(&mut self, time: f64) -> Scene {
-        if time >= self.next_refresh {
-            self.next_refresh = time + Status::INTERVAL;
-            self.link = self.session.network().link();
-            self.direct = self.session.network().direct();
-            self.history.sample(time, self.session.network());
-            self.player.with(|player, cx| {
-                self.status = Status::of(player, cx);
-                self.modes.refresh(player);
-                self.chat.hear(time, player.take_notices());
-                self.chat.warn_once(time, player.needs_newer());
-            });
-        }
-        self.player.with(|player, cx| player.scene(cx.now()))
-    }
-
-    fn panels(&mut self, ui: &Ui, scene: &Scene, playing: bool) -> Vec<Input> {
-        let (map, side, chat, banner) = if self.is_compact {
-            pinned(ui, Align2::RIGHT_TOP, |ui| leaderboard::short(ui, &self.status));
-            (Align2::LEFT_BOTTOM, 72.0, Align2::LEFT_TOP, Align2::CENTER_CENTER)
-        } else {
-            // Eleven rows and the minimap do not fit the lowest window.
-            let is_low = ui.ctx().content_rect().height() < 510.0;
-            let board = if is_low { leaderboard::short } else { leaderboard::full };
-            pinned(ui, Align2::RIGHT_TOP, |ui| board(ui, &self.status));
-            (Align2::RIGHT_BOTTOM, 150.0, Align2::LEFT_BOTTOM, Align2::CENTER_TOP)
-        };
-        pinned(ui, map, |ui| maps::minimap(ui, &self.world, scene.view, &self.status, side));
-        if scene.phase != Phase::Idle {
-            pinned(ui, banner, |ui| hud::banner(ui, scene.phase, &self.link, &self.direct));
-        }
-        let pressed = pinned(ui, Align2::CENTER_BOTTOM, |ui| hud::footer(ui, scene, &self.world));
-        let hint = match scene.phase {
-            _ if self.is_compact => None,
-            Phase::Alive => Some("Space splits · W ejects · Enter chats · Esc menu · F3 network"),
-            _ => Some("Enter chats · Esc menu · F3 network"),
-        };
-        let said = pinned(ui, chat, |ui| {
-            ui.add_space(if self.is_compact { BUTTON_ROW } else { 0.0 });
-            self.chat.ui(ui, playing, hint)
+    /// Takes in what has happened since the last frame.
+    fn refresh(&mut self, ui: &Ui, settings: &mut Settings) -> Scene {
+        let time = ui.input(|input| input.time);
+        let is_due = time >= self.next_refresh;
+        let round_sound = if is_due { self.refresh_status(time, settings) } else { None };
+        let scene = self.player.with(|player, cx| {
+            self.is_waiting = player.is_waiting();
+            player.scene(cx.now())
         });
-        pressed.into_iter().chain(said.map(Input::Say)).collect()
+        let sounds = [round_sound, self.cues.of_scene(time, &scene, &self.world.rules)];
+        for sound in sounds.into_iter().flatten().filter(|_| !settings.muted) {
+            sound::play(ui.ctx(), sound);
+        }
+        scene
     }
 
-    fn dialogs(
-        &mut self,
-        ui: &Ui,
-        phase: Phase,
-        chosen: &mut Preferences,
-        inputs: &mut Vec<Input>,
-    ) -> Option<Exit> {
-        if phase == Phase::Idle && self.link != Link::Up {
-            return menu::connecting(ui, &self.link);
-        }
-        match (self.dialog, phase) {
-            (Some(_), _) => {
-                return menu::ui(ui, &mut self.dialog, (&self.session, &self.share), chosen);
+    /// Returns any sound that the round calls for.
+    fn refresh_status(&mut self, time: f64, settings: &mut Settings) -> Option<Sound> {
+        self.next_refresh = time + Status::INTERVAL;
+        #[cfg(target_family = "wasm")]
+        self.keys.clone_from(&settings.keys);
+        self.link = self.session.network().link();
+        self.direct = self.session.network().direct();
+        self.history.sample(time, self.session.network());
+        self.player.with(|player, cx| {
+            self.status = Status::of(player, cx);
+            self.modes.refresh(player);
+            self.tally.count(player.phase(), player.life(), &mut settings.bests);
+            self.chat.hear(time, player.take_notices());
+            self.chat.warn_once(time, player.needs_newer().map(chat::ignored));
+            for news in player.take_news() {
+                self.kills.hear(time, &news, player.id());
+                self.chat.hear_team(time, news);
             }
-            (None, Phase::Idle) => inputs.push(Input::Spawn(Spawn::NearOthers)),
-            (None, Phase::Dead) => {
-                match death::ui(ui, &self.player.with(|it, _| it.life().clone())) {
-                    Some(death::Next::Again) => inputs.push(Input::Spawn(self.respawn())),
-                    Some(death::Next::Spectate) => inputs.push(Input::Spectate),
-                    Some(death::Next::Leave) => self.dialog = Some(Dialog::Leaving(Exit::Lobby)),
-                    None => {}
-                }
-            }
-            (None, Phase::Spawning | Phase::Alive | Phase::Spectating) => {}
-        }
-        None
-    }
-
-    /// Around the leaders the pellets are grazed off, so where company is never far, a new life
-    /// begins away from them.
-    fn respawn(&self) -> Spawn {
-        match self.world.extent {
-            Extent::Bounded(side) if 2 * self.status.population >= usize::from(side).pow(2) => {
-                Spawn::Anywhere
-            }
-            _ => Spawn::NearOthers,
-        }
+            self.cues.of_round(player.round().as_ref(), player.id())
+        })
     }
 }
 
