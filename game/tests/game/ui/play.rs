@@ -1,14 +1,24 @@
-use eframe::egui::{Event, Key, pos2};
+use std::fs;
+
+use eframe::egui::{Event, Key, Rect, pos2, vec2};
+use egui_kittest::kittest::Queryable;
 use petri::bots::Kind;
 use petri::netcode::{Input, Profile, SeenCell};
-use petri::rules::{Extent, Mass, World};
+use petri::rules::{Extent, Mass, Mode, World, WorldDefinition};
 use petri::session::Invite;
+use petri::views::{Client, PreferenceFile};
 
 use super::window::{Window, alone, guest, host};
 
 /// A world in which everyone sees everyone.
 fn tiny_world() -> World {
     World { region_size: 500, extent: Extent::Bounded(1), ..World::named("saucer") }
+}
+
+fn open_settings(window: &mut Window) {
+    window.press(Key::Escape);
+    window.click("Settings");
+    window.wait_for("Key for Split");
 }
 
 #[test]
@@ -40,7 +50,7 @@ fn from_the_lobby_to_play_death_respawn_and_spectating() {
 }
 
 #[test]
-fn the_mouse_steers_space_splits_and_w_ejects() {
+fn the_mouse_steers_and_the_keys_that_the_hints_name_split_and_eject() {
     let mut world = World { region_size: 5000, ..tiny_world() };
     let rules = &mut world.rules;
     (rules.start_mass, rules.split_mass) = (Mass::new(10.0), Mass::new(20.0));
@@ -60,9 +70,17 @@ fn the_mouse_steers_space_splits_and_w_ejects() {
         let fed = |cell: &&SeenCell| cell.mass > Mass::new(42.0);
         seen().cells.iter().find(fed).is_some_and(|cell| cell.velocity.direction().dot(way) > 0.99)
     });
+    window.wait_for("Press Space to split");
     window.press(Key::Space);
     window.wait_for("2 of 16 cells");
-    window.press(Key::W);
+    assert!(!window.shows("to split"));
+
+    open_settings(&mut window);
+    window.click("Key for Eject: W");
+    window.press(Key::E);
+    window.press(Key::Escape);
+    window.wait_for("Press E to eject");
+    window.press(Key::E);
     window.wait_until("a blob", |_| !seen().blobs.is_empty());
 }
 
@@ -122,4 +140,82 @@ fn a_host_is_warned_before_leaving_its_guests_who_are_then_told() {
     guest.press(Key::Escape);
     guest.click("Leave the game");
     guest.wait_for("Host a game");
+}
+
+#[test]
+fn a_newcomer_is_safe_until_the_pointer_really_moves() {
+    let host = host(WorldDefinition::new(tiny_world(), Mode::FreeForAll).into());
+    let mut window = Window::playing("Ada", host);
+    window.0.hover_at(pos2(640.0, 500.0));
+    let rested = window.0.ctx.time() + 0.5;
+    window.wait_until("a dozen frames", |it| it.0.ctx.time() > rested);
+    assert!(window.shows("You are safe until you move"));
+    window.0.hover_at(pos2(700.0, 500.0));
+    window.wait_until("the first move", |it| !it.shows("You are safe"));
+}
+
+#[test]
+fn a_line_to_the_team_is_marked_as_one() {
+    let mut window =
+        Window::playing("Ada", host(WorldDefinition::new(tiny_world(), Mode::Teams(2)).into()));
+    window.wait_for("Enter chat · T team");
+    window.press(Key::T);
+    window.fill("Team chat", "to me");
+    window.press(Key::Enter);
+    window.wait_until("the line", |it| {
+        it.shows("Esc menu") && it.0.query_by_label("to me").is_some()
+    });
+    window.0.get_by_label(" Team ");
+}
+
+#[test]
+fn settings_and_the_bests_of_a_life_that_was_left_are_remembered() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("preferences.toml");
+    let open = || {
+        let client = Client::in_game(PreferenceFile::at(&path), alone(tiny_world())).unwrap();
+        let mut window = Window::new(client);
+        window.wait_for("Mass ");
+        window
+    };
+    fs::write(&path, "[settings.keys]\nsplit = 'Spcae'").unwrap();
+    let mut window = open();
+    window.press(Key::M);
+    window.wait_for("Muted · M unmutes");
+    open_settings(&mut window);
+    assert!(window.shows("\"Spcae\" is no key that can be bound, so Split is on Space."));
+    window.click("Colour-blind");
+    window.click("Reduced");
+    window.click("Key for Split: Space");
+    window.press(Key::Escape);
+    window.click("Key for Split: Space");
+    window.press(Key::M);
+    window.wait_for("Mute is now on Space.");
+    drop(window);
+
+    let stored: toml::Table = fs::read_to_string(&path).unwrap().parse().unwrap();
+    assert!(stored["settings"]["bests"]["mass"].as_integer() >= Some(10), "{stored}");
+    let mut window = open();
+    window.wait_for("Muted · Space unmutes");
+    open_settings(&mut window);
+    assert!(window.is_chosen("Colour-blind") && window.is_chosen("Reduced"));
+    window.click("Reset the keys");
+    window.wait_for("Key for Mute: M");
+}
+
+#[test]
+fn the_settings_fit_the_smallest_window_and_a_phone() {
+    let mut window = Window::playing("Ada", alone(tiny_world()));
+    open_settings(&mut window);
+    window.click("Key for Split: Space");
+    window.press(Key::W);
+    for size in [vec2(720.0, 480.0), vec2(375.0, 740.0)] {
+        window.0.set_size(size);
+        window.0.run_steps(4);
+        let room = Rect::from_min_size(pos2(0.0, 0.0), size).shrink(24.0);
+        for label in ["Settings", "Colour-blind", "Key for Network view: F3", "Back"] {
+            let place = window.0.get_by_label(label).rect();
+            assert!(room.contains_rect(place), "{label} is at {place} in {size}");
+        }
+    }
 }
