@@ -3,7 +3,7 @@
 use eframe::egui::{Ui, ViewportBuilder, ViewportCommand};
 
 use super::lobby::Lobby;
-use super::play::{Exit, Play};
+use super::play::{Exit, Play, enable_sound};
 use super::preference_file::PreferenceFile;
 use super::theme;
 use crate::session::{NetworkOptions, Session, SessionError};
@@ -96,5 +96,9 @@ pub(super) fn run_window(title: &str, app: impl eframe::App + 'static) -> eframe
         .with_inner_size([1280.0, 720.0])
         .with_min_inner_size([720.0, 480.0]);
     let options = eframe::NativeOptions { viewport, ..Default::default() };
-    eframe::run_native(title, options, Box::new(|_| Ok(Box::new(app))))
+    let create = |window: &eframe::CreationContext<'_>| {
+        enable_sound(&window.egui_ctx);
+        Ok(Box::new(app) as _)
+    };
+    eframe::run_native(title, options, Box::new(create))
 }

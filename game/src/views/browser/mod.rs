@@ -13,7 +13,7 @@ use wasm_bindgen::prelude::*;
 use self::state::{Stage, State};
 use self::visit::Visit;
 use super::choices::{Named, PresetName};
-use super::play::Play;
+use super::play::{Play, enable_sound};
 use super::shapes::skins;
 use super::widgets;
 use crate::netcode::{Input, PlayerId};
@@ -28,6 +28,7 @@ pub struct Petri(Rc<RefCell<State>>);
 impl Petri {
     /// Starts to draw on `canvas`. It fails without WebGL.
     pub async fn start(canvas: HtmlCanvasElement) -> Result<Petri, JsValue> {
+        enable_sound();
         let petri = Self::default();
         let app = Box::new(petri.clone());
         eframe::WebRunner::new().start(canvas, Default::default(), Box::new(|_| Ok(app))).await?;

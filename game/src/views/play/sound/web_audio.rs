@@ -16,7 +16,7 @@ thread_local! {
 }
 
 /// Lets the page make sound, from its next gesture on.
-pub(in crate::views) fn enable_sound(_: &Context) {
+pub(in crate::views) fn enable_sound() {
     // A phone suspends audio again after a call, so this goes on listening.
     let unlock = Closure::<dyn Fn()>::new(|| {
         AUDIO.with(|audio| {
