@@ -38,7 +38,9 @@ fn lively(world: WorldDefinition, seconds: u32) -> (Replay, Vec<(Duration, Scene
         seen.push((game.elapsed(), game.with(game.ada, |player, now| player.scene(now))));
     }
     game.run(0.1);
-    (open(&game.finish()).unwrap(), seen)
+    let replay = open(&game.finish()).unwrap();
+    assert_eq!(replay.verify().rejected, 0);
+    (replay, seen)
 }
 
 /// Four small regions with food everywhere, which keeps the players in each other's view.
