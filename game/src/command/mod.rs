@@ -9,6 +9,7 @@ mod replay;
 
 use anyhow::ensure;
 use clap::{Parser, Subcommand};
+use petri::recording::RecordFile;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -72,14 +73,11 @@ fn run_game(mut play: play::Play, json: bool) -> anyhow::Result<()> {
     let recording = play.record.prepare()?;
     if play.headless {
         let session = play.session()?;
-        let has_player = session.report().players > 0;
-        ensure!(
-            has_player || recording.is_none(),
-            "with --headless, --record needs a bot to watch"
-        );
+        let has_player = recording.iter().all(RecordFile::has_player);
+        ensure!(has_player, "with --headless, --record needs a bot to watch");
         output::print(&headless::run(&session, play.seconds)?, json)?;
     } else {
         play.in_window()?;
     }
-    Ok(recording.iter().try_for_each(|file| file.finish())?)
+    Ok(recording.iter().try_for_each(RecordFile::finish)?)
 }

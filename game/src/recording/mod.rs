@@ -55,6 +55,11 @@ impl RecordFile {
         &self.path
     }
 
+    /// Whether a player has been added to the last game, and so is being recorded.
+    pub fn has_player(&self) -> bool {
+        lock(&self.writer).as_ref().is_some_and(|writer| writer.has_player())
+    }
+
     /// Ends the recording of the last game, and says whether all of it was written.
     pub fn finish(&self) -> Result<(), RecordError> {
         let Some(writer) = lock(&self.writer).clone() else { return Ok(()) };

@@ -56,6 +56,10 @@ impl Writer {
         }
     }
 
+    pub(super) fn has_player(&self) -> bool {
+        lock(&self.world).is_none()
+    }
+
     /// Returns once the recording's end is written, whoever asked for that first.
     pub(crate) fn finish(&self) {
         let mut running = lock(&self.thread);

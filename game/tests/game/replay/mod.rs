@@ -101,7 +101,8 @@ fn recording_overwrites_nothing() {
     let path = |name| folder.path().join(name);
     fs::write(path("game"), FORMAT_1).unwrap();
     fs::write(path("game.1"), "notes").unwrap();
-    assert!(run("--headless --seconds 0 --record", &path("game")).status.success());
+    // Bots that fill a world have yet to take their places when the recording starts.
+    assert!(run("--headless --fill 2 --seconds 0 --record", &path("game")).status.success());
     assert_eq!(check(&path("game")).0, 0);
     assert_eq!(fs::read(path("game.2")).unwrap(), FORMAT_1);
     assert_fails(&run("--headless --seconds 0 --record", &path("game.1")), "is not a recording");
