@@ -59,16 +59,16 @@ const VIRUS: Color32 = Color32::from_rgb(88, 226, 64);
 /// Without red or green cones, what is left is light or dark, and blue or yellow. These paints, each
 /// at its hue, go once round that plane, and the virus is in its middle.
 const COLOUR_BLIND_WHEEL: [(u8, Color32); 8] = [
-    (0, Color32::from_rgb(214, 72, 0)),
-    (34, Color32::from_rgb(245, 220, 40)),
-    (80, Color32::from_rgb(190, 235, 170)),
-    (118, Color32::from_rgb(160, 228, 240)),
-    (150, Color32::from_rgb(76, 170, 255)),
-    (200, Color32::from_rgb(116, 56, 230)),
-    (228, Color32::from_rgb(160, 48, 120)),
-    (255, Color32::from_rgb(214, 70, 4)),
+    (0, Color32::from_rgb(216, 44, 0)),
+    (34, Color32::from_rgb(255, 232, 28)),
+    (80, Color32::from_rgb(160, 239, 190)),
+    (118, Color32::from_rgb(144, 214, 216)),
+    (150, Color32::from_rgb(100, 200, 245)),
+    (200, Color32::from_rgb(86, 50, 220)),
+    (228, Color32::from_rgb(130, 24, 90)),
+    (255, Color32::from_rgb(216, 44, 0)),
 ];
-const COLOUR_BLIND_VIRUS: Color32 = Color32::from_rgb(70, 168, 140);
+const COLOUR_BLIND_VIRUS: Color32 = Color32::from_rgb(50, 150, 152);
 
 impl Palette {
     pub(super) fn of(ui: &Ui) -> &'static Self {

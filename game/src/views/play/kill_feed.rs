@@ -15,7 +15,7 @@ const LINES: usize = 4;
 const SHOWN_FOR: f64 = 6.0;
 const FADE_TIME: f64 = 0.6;
 /// The most letters of a name, so that a line stays short.
-const MAX_LETTERS: usize = 14;
+const MAX_LETTERS: usize = 17;
 
 #[derive(Default)]
 pub(in crate::views) struct KillFeed {

@@ -162,6 +162,7 @@ impl Play {
         self.link = self.session.network().link();
         self.direct = self.session.network().direct();
         self.history.sample(time, self.session.network());
+        self.chat.warn_once(time, self.session.recording_error());
         self.player.with(|player, cx| {
             self.status = Status::of(player, cx);
             self.modes.refresh(player);
