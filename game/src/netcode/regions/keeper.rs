@@ -3,16 +3,17 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-use namecast::{Context, FeedName, Instant, payload};
+use namecast::{Context, FeedName, Instant};
 use tracing::{debug, warn};
 
 use super::contents::Contents;
 use crate::netcode::local::Local;
 use crate::netcode::prediction::Sightings;
 use crate::netcode::wire::{
-    FeedKind, HEARTBEAT, LONE_HEARTBEAT, MAX_STATE, Origin, RegionState, Sighting, Term,
+    FeedKind, HEARTBEAT, LONE_HEARTBEAT, MAX_STATE, Message, Origin, PackedPellets, RegionState,
+    Sighting, Term,
 };
-use crate::rules::{Point, Region, Rules};
+use crate::rules::{Mode, Point, Region, Rules};
 use crate::timer::Timer;
 
 /// The most bytes a second of one region's state. Grants wait for the next one.
@@ -75,8 +76,13 @@ impl Keeper {
         (mut sightings, lag): (Vec<Sighting>, Duration),
     ) {
         let now = cx.now();
-        let state = RegionState { lag: lag.as_millis() as u8, ..contents.state() };
-        let room = MAX_STATE.saturating_sub(payload::encode(&state).len()) / Sighting::BYTES;
+        let state = RegionState {
+            clock: clock(now, local),
+            lag: lag.as_millis() as u8,
+            ..self.state(local, contents)
+        };
+        // The count of the sightings may take two bytes more.
+        let room = MAX_STATE.saturating_sub(state.encode().len() + 2) / Sighting::BYTES;
         if sightings.len() > room {
             debug!(region = ?self.region, count = sightings.len() - room, "dropped sightings");
             sightings.truncate(room);
@@ -84,7 +90,7 @@ impl Keeper {
         sightings.sort_unstable();
         let interval = interval(&sightings);
         self.is_busy = interval < HEARTBEAT;
-        let state = RegionState { clock: clock(now, local), sightings, ..state };
+        let state = RegionState { sightings, ..state };
         let source = (local.id, local.world.rect(self.region).centre());
         let is_alone = state.sightings.iter().all(|it| it.player == local.id.tag());
         let earlier = self.alone.take().map(|(predicted, _)| predicted);
@@ -107,9 +113,22 @@ impl Keeper {
         self.send(
             cx,
             local,
-            &RegionState { clock: clock(cx.now(), local), resigned: true, ..contents.state() },
+            &RegionState {
+                clock: clock(cx.now(), local),
+                resigned: true,
+                ..self.state(local, contents)
+            },
         );
         self.feed
+    }
+
+    fn state(&self, local: &Local, contents: &Contents) -> RegionState {
+        let mut state = contents.state();
+        if local.world.mode != Mode::Classic {
+            state.packed =
+                Some(PackedPellets::take(&mut state, self.region, local.world.rules.pellet_mass));
+        }
+        state
     }
 
     fn send(&self, cx: &mut Context<'_>, local: &Local, state: &RegionState) -> usize {

@@ -6,11 +6,11 @@ use super::contents::{Contents, Landing};
 use crate::netcode::avatar::Avatar;
 use crate::netcode::local::Local;
 use crate::netcode::transfers::can_wait;
-use crate::netcode::wire::{Claim, Namespace, Offer, PlayerId, Reply, Snapshot};
+use crate::netcode::wire::{Claim, MAX_REPLIES, Namespace, Offer, PlayerId, Reply, Snapshot};
 use crate::rules::{Body, Point};
 
 /// With this many grants to repeat, a state goes out at once, so that room is made for more.
-const MAX_WAITING: usize = 48;
+const MAX_WAITING: usize = MAX_REPLIES * 3 / 4;
 
 /// What one player asks of keepers.
 pub(crate) struct Requests {

@@ -90,11 +90,25 @@ fn card() -> Card {
     Card { run: 7, node: id(9), profile: Profile::new("Ada", Colour(9)), pass: None }
 }
 
+fn packed(mut state: RegionState) -> RegionState {
+    state.packed = Some(PackedPellets::take(&mut state, REGION, Mass::new(1.0)));
+    state
+}
+
+#[test]
+fn a_state_reads_the_same_with_its_pellets_packed() {
+    let many = RegionState { pellet_gaps: RegionState::gaps((0..400).step_by(3)), ..state() };
+    assert!(packed(many.clone()).encode().len() + 70 < many.encode().len());
+    for state in [state(), many, RegionState::default()] {
+        assert_eq!(RegionState::decode(&packed(state.clone()).encode()).unwrap(), state);
+    }
+}
+
 fn with_rounds() -> WorldDefinition {
     WorldDefinition::new(World::default(), Mode::Rounds(Schedule::new(180, 2000)))
 }
 
-fn messages() -> [Bytes; 12] {
+fn messages() -> [Bytes; 13] {
     let (profile, mass) = (card().profile, Mass::new(12.0));
     let round_clock = Some(RoundClock::showing(500, 300));
     let term = Some(Term { epoch: 2, run: 8 });
@@ -111,6 +125,7 @@ fn messages() -> [Bytes; 12] {
         }),
         payload::encode(&Accusation::Vote(PublicKey::from_bytes([2; 32]), Charge::FastClock)),
         payload::encode(&World::default()),
+        packed(state()).encode().into(),
         with_rounds().to_bytes().into(),
         Snapshot { round_clock, ..snapshot() }.encode().into(),
         Score {

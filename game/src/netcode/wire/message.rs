@@ -9,6 +9,8 @@ pub(crate) trait Message: Serialize + DeserializeOwned {
     /// Extensions may not make it longer than this, or a cheat could pad its packets until they
     /// were too long to file as evidence.
     const MAX_EXTENDED: usize = usize::MAX;
+    /// The critical extensions that it understands.
+    const CRITICAL: &[u64] = &[];
 
     /// Its parts that follow it as extensions. Only a world with a mode may carry any.
     fn extensions(&self) -> Extensions {
@@ -27,7 +29,7 @@ pub(crate) trait Message: Serialize + DeserializeOwned {
     /// Decodes it, and skips the extensions that may be skipped.
     fn decode(bytes: &[u8]) -> Result<Self, DecodeError> {
         let (message, extensions): (Self, _) = payload::decode_extended(bytes)?;
-        extensions.check(&[])?;
+        extensions.check(Self::CRITICAL)?;
         if !extensions.is_empty() && bytes.len() > Self::MAX_EXTENDED {
             return Err(NeedsNewer::default().into());
         }

@@ -7,6 +7,7 @@ mod identity;
 mod item;
 mod message;
 mod namespace;
+mod pellets;
 mod snapshot;
 mod state;
 
@@ -17,7 +18,8 @@ pub use item::Item;
 pub(crate) use item::{Claim, Contact, Offer, Position, Reply};
 pub(crate) use message::{DecodeError, Message};
 pub(crate) use namespace::{FeedKind, Namespace, Origin, ROSTER_RETENTION, party_number};
+pub(crate) use pellets::PackedPellets;
 pub(crate) use snapshot::{
     ChatLine, Echo, HEARTBEAT, MAX_CHAT, MAX_CURSOR, MAX_LISTED, PackedCell, RoundClock, Snapshot,
 };
-pub(crate) use state::{LONE_HEARTBEAT, MAX_STATE, RegionState, Resting, Sighting};
+pub(crate) use state::{LONE_HEARTBEAT, MAX_REPLIES, MAX_STATE, RegionState, Resting, Sighting};

@@ -2,17 +2,21 @@
 
 use std::time::Duration;
 
+use namecast::payload::Extensions;
 use serde::{Deserialize, Serialize};
 
 use super::identity::{Colour, Tag};
 use super::item::{Item, Position, Reply};
-use super::message::Message;
+use super::message::{Message, read_part, write_part};
+use super::pellets::PackedPellets;
 use crate::rules::{CellId, Mass, Point};
 
 /// The longest time between two states of a region that holds no player but its keeper.
 pub(crate) const LONE_HEARTBEAT: Duration = Duration::from_millis(2000);
 /// The most bytes in a region's state, which leaves room to quote one in an entry.
 pub(crate) const MAX_STATE: usize = 7400;
+/// The most grants that a state repeats.
+pub(crate) const MAX_REPLIES: usize = 64;
 
 /// The whole state of a region, as its keeper publishes it.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -34,10 +38,25 @@ pub(crate) struct RegionState {
     pub replies: Vec<Reply>,
     /// In order of player and cell.
     pub sightings: Vec<Sighting>,
+    /// Only in a state that is about to be sent. Decoding unpacks them.
+    #[serde(skip)]
+    pub packed: Option<PackedPellets>,
 }
 
 impl Message for RegionState {
     const MAX_EXTENDED: usize = MAX_STATE;
+    const CRITICAL: &[u64] = &[PackedPellets::EXTENSION];
+
+    fn extensions(&self) -> Extensions {
+        write_part(PackedPellets::EXTENSION, self.packed.as_ref())
+    }
+
+    fn extended(mut self, extensions: &Extensions) -> Self {
+        if let Some(packed) = read_part::<PackedPellets>(PackedPellets::EXTENSION, extensions) {
+            packed.restore(&mut self);
+        }
+        self
+    }
 }
 
 impl RegionState {
