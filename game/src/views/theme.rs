@@ -135,7 +135,7 @@ impl Appearance {
 
     /// The paint for a player, a team or a pellet.
     pub(super) fn paint(self, colour: Colour) -> Color32 {
-        if self.colour_blind { colour_blind_paint(colour) } else { paint(colour) }
+        if self.colour_blind { colour_blind_paint(colour) } else { usual_paint(colour) }
     }
 
     pub(super) fn virus(self) -> Color32 {
@@ -186,7 +186,7 @@ pub(super) fn bold(size: f32) -> FontId {
 }
 
 /// The paint for a hue. Yellows and greens are dimmed, since they look the brightest.
-pub(super) fn paint(Colour(hue): Colour) -> Color32 {
+fn usual_paint(Colour(hue): Colour) -> Color32 {
     let hue = f32::from(hue) / 256.0;
     let glare = (1.0 - (hue - 0.33).abs() / 0.25).clamp(0.0, 0.6);
     let rgb = rgb_from_hsv((hue, 0.7 + 0.2 * glare, 1.0 - 0.3 * glare));

@@ -59,6 +59,12 @@ impl<'a> Outline<'a> {
         Self { skin: Some(skin), ..self }
     }
 
+    /// Where a name goes. Against a wall, the centre itself may be on the rim.
+    pub(in crate::views) fn middle(&self) -> Pos2 {
+        let aside = |at: Pos2, dent: &Dent| at - dent.toward * dent.depth * self.radius / 2.0;
+        self.dents.iter().fold(self.centre, aside)
+    }
+
     pub(in crate::views) fn paint(self, painter: &Painter, colour: Color32) {
         let (points, place) = (self.points(), self.placing());
         let core = colour.lerp_to_gamma(Color32::WHITE.gamma_multiply_u8(colour.a()), 0.28);
@@ -121,6 +127,7 @@ mod tests {
             let gap = 100.0 * (1.0 - depth) - reach(&outline, Vec2::X);
             assert!((0.0..4.0).contains(&gap), "{gap} at a depth of {depth}");
             assert!(reach(&outline, Vec2::Y) > 100.0);
+            assert!(reach(&outline, Vec2::X) - outline.middle().x > 50.0);
         }
     }
 

@@ -15,6 +15,9 @@ pub(super) use self::membrane::{Dent, Outline};
 use super::bidi;
 use super::theme::bold;
 
+/// Text below this size, which is most of a crowd's, is not scaled, since that copies every glyph.
+const SMALL_TEXT: f32 = 16.0;
+
 pub(super) fn virus(painter: &Painter, centre: Pos2, radius: f32, phase: f32, colour: Color32) {
     let turn = Rot2::from_angle(0.12 * phase);
     let points: Vec<Pos2> = ring(56)
@@ -30,7 +33,12 @@ pub(super) fn lettering(painter: &Painter, centre: Pos2, text: &str, size: f32, 
     // Each font size costs room in the glyph atlas, and cells take every size in turn, so text is
     // laid out at one of a few sizes and scaled down.
     let lay_out = |size: f32| {
-        let rung = ((2.0 * size.log2()).ceil() / 2.0).exp2().round().clamp(8.0, 128.0);
+        let rung = if size < SMALL_TEXT {
+            size.floor()
+        } else {
+            ((2.0 * size.log2()).ceil() / 2.0).exp2().round()
+        };
+        let rung = rung.clamp(8.0, 128.0);
         let mut job = LayoutJob::default();
         bidi::append(&mut job, text, &TextFormat::simple(bold(rung), Color32::WHITE));
         (painter.layout_job(job), rung)
@@ -42,7 +50,11 @@ pub(super) fn lettering(painter: &Painter, centre: Pos2, text: &str, size: f32, 
     }
     let size = size.min(fitting);
     let mut face = TextShape::new(Pos2::ZERO - galley.size() / 2.0, galley, Color32::WHITE);
-    face.transform(TSTransform::new(centre.to_vec2(), size / rung));
+    if size < SMALL_TEXT && size >= rung {
+        face.pos += centre.to_vec2();
+    } else {
+        face.transform(TSTransform::new(centre.to_vec2(), size / rung));
+    }
 
     let edge = (size * 0.045).max(1.0);
     let shadows = [Vec2::splat(edge), Vec2::splat(-0.6 * edge)].map(|by| {

@@ -181,7 +181,7 @@ fn settings_and_the_bests_of_a_life_that_was_left_are_remembered() {
     fs::write(&path, "[settings.keys]\nsplit = 'Spcae'").unwrap();
     let mut window = open();
     window.press(Key::M);
-    window.wait_for("Muted · M unmutes");
+    window.wait_for("M unmute");
     open_settings(&mut window);
     assert!(window.shows("\"Spcae\" is no key that can be bound, so Split is on Space."));
     window.click("Colour-blind");
@@ -196,7 +196,7 @@ fn settings_and_the_bests_of_a_life_that_was_left_are_remembered() {
     let stored: toml::Table = fs::read_to_string(&path).unwrap().parse().unwrap();
     assert!(stored["settings"]["bests"]["mass"].as_integer() >= Some(10), "{stored}");
     let mut window = open();
-    window.wait_for("Muted · Space unmutes");
+    window.wait_for("Space unmute");
     open_settings(&mut window);
     assert!(window.is_chosen("Colour-blind") && window.is_chosen("Reduced"));
     window.click("Reset the keys");

@@ -160,6 +160,7 @@ impl Frame<'_> {
         let (centre, radius) = (self.camera.place(disc.centre), self.camera.length(disc.radius));
         let head_start = f32::from(cell.owner.bits() as u8) + f32::from(cell.id as u8);
         let outline = self.outline(disc, head_start).dented(dents).wearing(Skin::of(cell.owner));
+        let middle = outline.middle();
         outline.paint(self.painter, self.look.paint(disc.colour));
         if cell.shielded {
             let glow = self.palette.text.gamma_multiply(0.45 + 0.25 * (8.0 * self.phase).sin());
@@ -171,11 +172,11 @@ impl Frame<'_> {
         let (name, size) = (cell.profile.name(), (0.38 * radius).max(12.0));
         let width = (1.8 * radius).max(90.0);
         if !name.is_empty() {
-            lettering(self.painter, centre, name, size, width);
+            lettering(self.painter, middle, name, size, width);
         }
         if radius > 30.0 {
             let below = if name.is_empty() { 0.0 } else { 0.5 * size + 0.16 * radius + 2.0 };
-            let (place, mass) = (centre + (0.0, below).into(), cell.mass.to_string());
+            let (place, mass) = (middle + (0.0, below).into(), cell.mass.to_string());
             lettering(self.painter, place, &mass, (0.6 * size).max(10.0), width);
         }
     }

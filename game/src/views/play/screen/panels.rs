@@ -112,7 +112,7 @@ impl Play {
             (false, true) => format!("{team} chat"),
             (false, false) => format!("{nearby} chat"),
         };
-        let sound = muted.then(|| format!("Muted · {} unmutes\n", keys.name(Action::Mute)));
-        format!("{}{chat} · Esc menu", sound.unwrap_or_default())
+        let (key, sound) = (keys.name(Action::Mute), if *muted { "unmute" } else { "mute" });
+        format!("{chat}\n{key} {sound} · Esc menu")
     }
 }
