@@ -54,7 +54,8 @@ pub(super) fn spectating(
     keys: Option<&Keys>,
 ) -> Option<Next> {
     glass(ui, |ui| {
-        ui.set_width(if keys.is_some() { 270.0 } else { 170.0 });
+        // On a phone the minimap is close beside it.
+        ui.set_width((ui.ctx().content_rect().width() - 250.0).clamp(120.0, 270.0));
         let words = watching(watched).map(|part| RichText::new(part).font(bold(16.0)));
         ui.vertical_centered(|ui| ui.add(Label::new(bidi::line(ui, words)).truncate()));
         let labels = [("Next", Action::Watch), ("Play", Action::Again)];

@@ -105,6 +105,7 @@ impl Keys {
             let mut spare = [old].into_iter().chain(usual).chain([Key::Q]);
             let free = spare.find(|&key| self.rivals(other, key).next().is_none());
             self.bound[other as usize] = free.unwrap_or(old);
+            self.unusable.remove(other.details().0);
         }
         displaced
     }
@@ -114,7 +115,10 @@ impl Keys {
         self.unusable.iter().filter_map(|(action, name)| {
             let action = Action::ALL.into_iter().find(|it| it.details().0 == action)?;
             let (label, key) = (action.label(), self.name(action));
-            Some(format!("{name:.20?} is no key that can be bound, so {label} is on {key}."))
+            let fault =
+                if key_called(name).is_some() { "taken" } else { "no key that can be bound" };
+            let name: String = name.chars().take(20).collect();
+            Some(format!("{name:?} is {fault}, so {label} is on {key}."))
         })
     }
 
@@ -130,16 +134,22 @@ pub(super) fn pressed_keys(input: &InputState) -> impl Iterator<Item = Key> {
     })
 }
 
+fn key_called(name: &str) -> Option<Key> {
+    let name = name.trim();
+    let key = Key::ALL.iter().copied().find(|key| key.name().eq_ignore_ascii_case(name));
+    key.or(Key::from_name(name)).filter(|&key| Keys::can_bind(key))
+}
+
 impl From<Names> for Keys {
     fn from(names: Names) -> Self {
-        let mut keys = Self { unusable: names, ..Self::default() };
-        for action in Action::ALL {
-            let name = keys.unusable.get(action.details().0).map_or("", |name| name.trim());
-            let named = Key::ALL.iter().copied().find(|key| key.name().eq_ignore_ascii_case(name));
-            if let Some(key) = named.or(Key::from_name(name)).filter(|&key| Self::can_bind(key)) {
-                keys.bind(action, key);
-            }
+        let wanted = |action: Action| key_called(names.get(action.details().0)?);
+        let mut keys = Self::default();
+        for (action, key) in Action::ALL.into_iter().filter_map(|it| Some((it, wanted(it)?))) {
+            keys.bind(action, key);
         }
+        let used = Action::ALL.into_iter().filter(|&it| wanted(it) == Some(keys.key(it)));
+        let used: Vec<_> = used.map(|action| action.details().0).collect();
+        keys.unusable = names.into_iter().filter(|(it, _)| !used.contains(&it.as_str())).collect();
         keys.problems().for_each(|problem| warn!("{problem}"));
         keys
     }
@@ -175,6 +185,12 @@ mod tests {
         assert_eq!(problems[1], "\"Spcae\" is no key that can be bound, so Split is on Space.");
         let stored = Names::from(keys);
         assert_eq!([&stored["split"], &stored["dash"]], ["Spcae", "D"]);
+    }
+
+    #[test]
+    fn a_key_that_is_stored_for_two_actions_goes_to_one_and_that_is_reported() {
+        let keys: Keys = toml::from_str("split = 'E'\neject = 'E'").unwrap();
+        assert_eq!(keys.problems().collect::<Vec<_>>(), ["\"E\" is taken, so Split is on W."]);
     }
 
     proptest! {

@@ -155,6 +155,17 @@ fn a_newcomer_is_safe_until_the_pointer_really_moves() {
 }
 
 #[test]
+fn enter_on_a_button_presses_that_button_and_does_nothing_else() {
+    let mut window = Window::playing("Ada", alone(tiny_world()));
+    window.press(Key::Escape);
+    window.0.run_steps(3);
+    window.0.get_by_label("Resume").focus();
+    window.press(Key::Enter);
+    window.0.run_steps(3);
+    assert!(!window.shows("Resume") && window.shows("Enter chat"));
+}
+
+#[test]
 fn a_line_to_the_team_is_marked_as_one() {
     let mut window =
         Window::playing("Ada", host(WorldDefinition::new(tiny_world(), Mode::Teams(2)).into()));

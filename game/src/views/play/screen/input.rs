@@ -11,7 +11,7 @@ use crate::views::play::chat::Audience;
 use crate::views::play::death::{self, Next};
 use crate::views::play::menu::{self, Dialog, Exit};
 use crate::views::preferences::Preferences;
-use crate::views::settings::{Action, Settings};
+use crate::views::settings::{Action, Keys, Settings};
 
 /// The most seconds that the first life waits for the leaderboard, which tells how full the world is.
 const LEADERS_TIMEOUT: f64 = 0.4;
@@ -69,16 +69,21 @@ impl Play {
         None
     }
 
-    pub(super) fn shortcuts(&mut self, ui: &Ui, phase: Phase, settings: &mut Settings) {
+    /// The keys that work over a dialog too.
+    pub(super) fn shortcuts(&mut self, ui: &Ui, settings: &mut Settings) {
         let pressed = |action| ui.input(|input| settings.keys.pressed(input, action));
         settings.muted ^= pressed(Action::Mute);
         self.shows_network ^= pressed(Action::Network);
         if ui.input(|input| input.key_pressed(Key::Escape)) {
             self.toggle_menu();
         }
-        if self.dialog.is_some() {
-            return;
-        }
+    }
+
+    pub(super) fn game_keys(&mut self, ui: &Ui, phase: Phase, keys: &Keys) {
+        // Enter and Space belong to a button that was reached with Tab.
+        let has_focus = ui.memory(|memory| memory.focused().is_some());
+        let is_free = |action| !has_focus || !matches!(keys.key(action), Key::Enter | Key::Space);
+        let pressed = |action| is_free(action) && ui.input(|input| keys.pressed(input, action));
         let is_between_lives = matches!(phase, Phase::Dead | Phase::Spectating);
         if is_between_lives && pressed(Action::Again) {
             self.go_on(Next::Again);

@@ -127,13 +127,16 @@ impl Play {
         settings.apply(ui.ctx());
         let scene = self.refresh(ui, settings);
         let camera = self.arena.show(ui, &scene);
-        let typing = self.chat.is_open();
+        let (typing, had_dialog) = (self.chat.is_open(), self.dialog.is_some());
         self.panels(ui, &camera, &scene, settings);
         self.play(ui, &camera, &scene, typing, settings);
         let exit = self.dialogs(ui, scene.phase, chosen, settings);
         // After the dialogs, since the settings may be waiting for any key.
         if !typing {
-            self.shortcuts(ui, scene.phase, settings);
+            self.shortcuts(ui, settings);
+        }
+        if !typing && !had_dialog {
+            self.game_keys(ui, scene.phase, &settings.keys);
         }
         exit
     }
