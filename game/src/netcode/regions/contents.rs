@@ -7,7 +7,9 @@ use namecast::Instant;
 use tracing::debug;
 
 use crate::netcode::transfers::{Morsel, REPEAT_FOR, Replies, mass_of};
-use crate::netcode::wire::{Claim, Colour, Item, Offer, PlayerId, RegionState, Reply, Resting};
+use crate::netcode::wire::{
+    Claim, Colour, Item, MAX_REPLIES, Offer, PlayerId, RegionState, Reply, Resting,
+};
 use crate::rules::{Body, Point, Rect, Region, Rules, World};
 
 // These keep a state inside one packet. Past them, the oldest pellet regrows early, the oldest
@@ -17,7 +19,6 @@ pub(crate) const MAX_RESTING: usize = 64;
 const MAX_SHOT_VIRUSES: usize = 8;
 const MAX_FED: usize = 16;
 const MAX_ADOPTED: usize = 64;
-const MAX_REPLIES: usize = 64;
 
 /// A claim may be this many seconds old when the keeper hears it, and its cell have moved on.
 const MAX_CLAIM_AGE: f64 = 1.5;
