@@ -1,6 +1,6 @@
 //! When giving mass away pays: to feed a team-mate, or to shoot a virus at a larger rival.
 
-use super::situation::Situation;
+use super::situation::{Situation, best};
 use crate::netcode::SeenCell;
 use crate::rules::Point;
 
@@ -8,12 +8,14 @@ use crate::rules::Point;
 const MAX_BLOBS: f64 = 4.0;
 /// It feeds any team-mate that is this many times lighter than itself, until that can split.
 const MUCH_LIGHTER: f64 = 8.0;
+/// The share of a rival that it hopes to eat after bursting it.
+const SPOILS: f64 = 0.08;
 
 impl Situation<'_> {
     /// Where to eject a blob, if anywhere.
     pub(super) fn eject_target(&self) -> Option<Point> {
         // Every cell ejects at once, so only a single one can aim.
-        let is_free = self.own.len() == 1 && self.danger(self.largest.mass, self.here()) < 0.1;
+        let is_free = self.own.len() == 1 && self.danger(self.largest.mass, self.here()) < 0.25;
         is_free.then(|| self.mate_to_feed().or_else(|| self.virus_to_shoot()))?
     }
 
@@ -48,20 +50,39 @@ impl Situation<'_> {
 
     /// A virus that lies in line with a heavier rival, which it would burst.
     fn virus_to_shoot(&self) -> Option<Point> {
-        let feeds = f64::from(self.rules.virus_feeds);
-        let viruses =
-            self.viruses.iter().filter(|_| self.skill.uses_terrain && self.can_spare(feeds));
-        let mut lined_up = viruses.filter(|it| self.is_in_range(it.position)).filter(|virus| {
-            let end =
-                virus.position + (virus.position - self.here()).direction() * self.rules.flight;
-            self.rivals.iter().any(|rival| {
-                let at = self.predicted(rival, 0.5);
-                rival.mass > self.largest.mass
-                    && self.can_eat(rival.mass, virus.mass)
-                    && at.distance(at.nearest_on(virus.position, end)) < rival.mass.radius()
-            })
+        let mut lined_up = self.shots().filter(|&(virus, rival)| {
+            let end = virus + (virus - self.here()).direction() * self.rules.flight;
+            let at = self.predicted(rival, 0.5);
+            self.is_in_range(virus) && at.distance(at.nearest_on(virus, end)) < rival.mass.radius()
         });
-        lined_up.next().map(|virus| virus.position)
+        lined_up.next().map(|(virus, _)| virus)
+    }
+
+    /// What the best shot is worth, and the place behind its virus to take it from.
+    pub(super) fn line_up_shot(&self) -> Option<(f64, Point)> {
+        best(self.shots().map(|(virus, rival)| {
+            let behind = self.largest.mass.radius() + self.rules.flight / 2.0;
+            let place = virus + (virus - self.predicted(rival, 1.0)).direction() * behind;
+            (self.worth(rival.mass.scaled(SPOILS), self.here().distance(place)), place)
+        }))
+    }
+
+    /// Each virus that it could afford to shoot, with each much heavier rival in range of that.
+    fn shots(&self) -> impl Iterator<Item = (Point, &SeenCell)> {
+        let can_shoot = self.skill.uses_terrain
+            && self.own.len() == 1
+            && self.can_spare(self.rules.virus_feeds.into());
+        let giants = self
+            .threats
+            .iter()
+            .filter(move |it| can_shoot && self.can_eat(it.mass, self.largest.mass));
+        giants.flat_map(move |&giant| {
+            let viruses = self.viruses.iter().filter(move |virus| {
+                let gap = virus.position.distance(giant.position) - giant.mass.radius();
+                gap < self.rules.flight && self.can_eat(giant.mass, virus.mass)
+            });
+            viruses.map(move |virus| (virus.position, giant))
+        })
     }
 
     fn can_spare(&self, blobs: f64) -> bool {

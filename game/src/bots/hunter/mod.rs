@@ -85,7 +85,8 @@ impl Hunter {
             return;
         }
         let (scene, world, round) = (player.scene(now), player.world(), player.round());
-        let skill = round.as_ref().map_or(self.skill, |round| self.skill.pressed(round.left));
+        let skill = self.skill.overconfident(player.mass());
+        let skill = round.as_ref().map_or(skill, |round| skill.pressed(round.left));
         let Some(mut situation) = Situation::new(&scene, &world.rules, player.mode(), skill) else {
             return;
         };
@@ -144,9 +145,10 @@ impl Hunter {
         }
     }
 
-    /// The way to its prey, if a chase pays better than pellets.
+    /// The way to its prey or to a shot at a rival, if that pays better than pellets.
     fn chase(&mut self, now: Instant, situation: &Situation<'_>) -> Option<Point> {
-        let chase = situation.chase().filter(|_| self.next_chase.is_due(now));
+        let chase = best(situation.chase().into_iter().chain(situation.line_up_shot()));
+        let chase = chase.filter(|_| self.next_chase.is_due(now));
         let Some((_, target)) = chase.filter(|&(worth, _)| worth > self.grazing_worth) else {
             self.chased = self.chased.saturating_sub(self.skill.reaction);
             return None;

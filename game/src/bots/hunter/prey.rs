@@ -59,8 +59,9 @@ impl<'a> Situation<'a> {
 
     fn would_split_for(&self, prey: &SeenCell) -> bool {
         let mass = self.largest.mass;
-        // Only a large cell can afford to be in four pieces.
-        let most_cells = if mass > self.rules.split_mass.scaled(4.0) { 2 } else { 1 };
+        // Only a large cell can afford to split again.
+        let most_cells =
+            if mass > self.rules.split_mass.scaled(4.0) { self.skill.most_cells } else { 1 };
         self.own.len() <= most_cells
             && self.half_could_eat(mass, prey.mass)
             && prey.mass >= mass.scaled(self.skill.least_prey)

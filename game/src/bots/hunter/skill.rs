@@ -3,6 +3,11 @@
 use std::time::Duration;
 
 use crate::bots::Strength;
+use crate::rules::Mass;
+
+/// A hunter starts to overreach at the one mass, and does so fully at the other.
+const CONFIDENT: Mass = Mass::new(800.0);
+const OVERCONFIDENT: Mass = Mass::new(3000.0);
 
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Skill {
@@ -26,6 +31,10 @@ pub(super) struct Skill {
     pub split_chance: f64,
     /// It splits for no prey below this share of its mass.
     pub least_prey: f64,
+    /// It does not split once it has more cells than this.
+    pub most_cells: usize,
+    /// How far being a giant goes to its head, from 0 to 1.
+    pub overconfidence: f64,
     /// It thinks of others' splits, and of what could eat its own halves.
     pub foresees_splits: bool,
     /// It hides behind viruses and shoots them, and drives prey into corners.
@@ -46,13 +55,15 @@ impl Skill {
                 lapses: 0.35,
                 split_chance: 0.1,
                 least_prey: 0.2,
+                overconfidence: 1.0,
+                most_cells: 1,
                 foresees_splits: false,
                 uses_terrain: false,
             },
             Strength::Normal => Self {
                 reaction: Duration::from_millis(280),
-                hold: Duration::from_millis(1100),
-                pace: 0.9,
+                hold: Duration::from_millis(1500),
+                pace: 0.85,
                 aim_error: 0.12,
                 lead: 0.6,
                 caution: 0.7,
@@ -60,20 +71,24 @@ impl Skill {
                 lapses: 0.2,
                 split_chance: 0.3,
                 least_prey: 0.12,
+                overconfidence: 1.0,
+                most_cells: 2,
                 foresees_splits: true,
                 uses_terrain: false,
             },
             Strength::Hard => Self {
                 reaction: Duration::from_millis(120),
-                hold: Duration::from_millis(700),
+                hold: Duration::from_millis(900),
                 pace: 1.0,
                 aim_error: 0.0,
                 lead: 1.0,
                 caution: 0.75,
                 greed: 1.5,
-                lapses: 0.0,
+                lapses: 0.04,
                 split_chance: 1.0,
                 least_prey: 0.08,
+                overconfidence: 0.6,
+                most_cells: 2,
                 foresees_splits: true,
                 uses_terrain: true,
             },
@@ -84,6 +99,18 @@ impl Skill {
     pub(super) fn varied(self, rng: &mut fastrand::Rng) -> Self {
         let mut vary = |figure: f64| figure * (0.8 + 0.4 * rng.f64());
         Self { caution: vary(self.caution), greed: vary(self.greed), ..self }
+    }
+
+    /// The same at `mass`. A giant grows careless and greedy, which is the others' chance.
+    pub(super) fn overconfident(self, mass: Mass) -> Self {
+        let size = ((mass - CONFIDENT).units() / (OVERCONFIDENT - CONFIDENT).units()).min(1.0);
+        let excess = self.overconfidence * size;
+        Self {
+            lapses: self.lapses + 0.4 * excess,
+            least_prey: self.least_prey * (1.0 - 0.7 * excess),
+            most_cells: self.most_cells + (6.0 * excess) as usize,
+            ..self
+        }
     }
 
     /// The same with `left` of a round to go. Near its end there is less and less to lose.

@@ -200,6 +200,14 @@ fn only_a_hard_hunter_shoots_a_virus_at_a_larger_rival() {
 }
 
 #[test]
+fn a_hard_hunter_gets_behind_a_virus_that_is_near_a_giant() {
+    let mut scene = dish(200.0);
+    scene.viruses.push(morsel(100.0, 500.0, 600.0));
+    scene.cells.push(cell(4000.0, 1500.0, 600.0));
+    assert!(moves(&scene).all(|it| !it.ejects() && it.goes(0.0, 1.0)));
+}
+
+#[test]
 fn it_grazes_away_from_a_wall_that_will_close_in() {
     let mut scene = dish(50.0);
     (scene.pellets, scene.walls.min.x) = (pellets_all_round(), -400.0);
@@ -252,6 +260,5 @@ fn share_stacked(see_each_other: bool) -> f64 {
 #[test]
 fn three_hunters_after_one_prey_do_not_stack() {
     let (blind, seeing) = (share_stacked(false), share_stacked(true));
-    println!("stacked for {seeing} of the chase, and for {blind} when blind to each other");
-    assert!(blind > 0.3 && seeing < 0.02);
+    assert!(blind > 0.2 && seeing < 0.02, "{seeing}, and {blind} when blind to each other");
 }

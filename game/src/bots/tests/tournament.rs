@@ -3,18 +3,20 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-use namecast::sim::{AppId, Link, NodeId, Simulator};
-use namecast::{App, Context, Event};
+use namecast::sim::{AppId, Simulator};
+use namecast::{App, Context, Event, Instant};
 
 use super::beginner::Beginner;
 use crate::bots::{Bot, Strength};
 use crate::netcode::{Phase, Player, PlayerId, Spawn};
-use crate::rules::WorldDefinition;
+use crate::rules::{Mass, WorldDefinition};
 
 /// Less than the time from a death to the next life, so that no death is missed.
 const STEP: Duration = Duration::from_millis(200);
-/// A player has led once it has been the heaviest for this long.
-const REIGN: Duration = Duration::from_secs(10);
+/// A lighter leader's fall is no event.
+const GIANT: Mass = Mass::new(500.0);
+/// A giant is toppled if it is down to half its peak within this time of having led.
+const FALL: Duration = Duration::from_secs(20);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Role {
@@ -77,9 +79,9 @@ impl Tally {
 #[derive(Debug, Default)]
 pub(super) struct Results {
     pub tallies: BTreeMap<Role, Tally>,
-    /// How often a new player took the lead and held it.
-    pub leaders: u32,
-    pub peak_mass: f64,
+    /// How often a leading giant was toppled.
+    pub toppled: u32,
+    pub peak_mass: Mass,
     /// When the beginner of each game first killed, in seconds.
     pub first_kills: Vec<f64>,
 }
@@ -91,10 +93,10 @@ pub(super) struct Game {
 }
 
 impl Game {
-    /// All players share a node, as in a game against bots, unless they are `networked`.
-    pub(super) fn new(world: &WorldDefinition, roles: &[Role], seed: u64, networked: bool) -> Self {
+    /// All players share a node, as in a game against bots.
+    pub(super) fn new(world: &WorldDefinition, roles: &[Role], seed: u64) -> Self {
         let (mut sim, mut players) = (Simulator::new(seed), Vec::new());
-        let router = sim.add_router();
+        let node = sim.add_leaf();
         for (number, &role) in roles.iter().enumerate() {
             let player = Player::in_world(world.clone(), Bot::profile(number)).unwrap();
             let seed = seed << 16 | number as u64;
@@ -104,7 +106,6 @@ impl Game {
                     Contestant::Hunter(Bot::hunter(player, it, Spawn::Anywhere, seed).into())
                 }
             };
-            let node = if networked { leaf(&mut sim, router) } else { router };
             players.push((role, sim.spawn(node, contestant), false));
             sim.run_for(Duration::from_millis(13));
         }
@@ -113,22 +114,31 @@ impl Game {
 
     /// Plays for `seconds`, and adds what happened to `results`.
     pub(super) fn play(&mut self, seconds: u32, results: &mut Results) {
-        let (mut heaviest, mut leader, mut first_kill) = ((None, self.sim.now()), None, None);
-        while self.sim.now().as_micros() < u64::from(seconds) * 1_000_000 {
+        let (mut leaders, mut first_kill) = (BTreeMap::new(), f64::INFINITY);
+        for step in 0..Duration::from_secs(seconds.into()).div_duration_f64(STEP) as u32 {
             self.sim.run_for(STEP);
-            let now = self.sim.now();
             if self.count(results).contains(&Role::Beginner) {
-                first_kill.get_or_insert(now.as_micros() as f64 / 1e6);
+                first_kill = first_kill.min((STEP * step).as_secs_f64());
             }
-            let top = self.each().map(|(_, it)| it).max_by_key(|it| it.mass()).unwrap();
-            results.peak_mass = results.peak_mass.max(top.mass().units());
-            if top.id() != heaviest.0 {
-                heaviest = (top.id(), now);
-            } else if now - heaviest.1 >= REIGN && leader != top.id() {
-                (leader, results.leaders) = (top.id(), results.leaders + 1);
-            }
+            self.watch_leaders(&mut leaders, results);
         }
-        results.first_kills.push(first_kill.unwrap_or(f64::INFINITY));
+        results.first_kills.push(first_kill);
+    }
+
+    /// `leaders` has each giant that has led lately, with the last time that it did and its peak.
+    fn watch_leaders(&self, leaders: &mut BTreeMap<usize, (Instant, Mass)>, results: &mut Results) {
+        let masses: Vec<_> = self.each().map(|(_, player)| player.mass()).collect();
+        let (now, top) = (self.sim.now(), (0..masses.len()).max_by_key(|&it| masses[it]).unwrap());
+        results.peak_mass = results.peak_mass.max(masses[top]);
+        if masses[top] >= GIANT {
+            let peak = leaders.get(&top).map_or(masses[top], |it| it.1.max(masses[top]));
+            leaders.insert(top, (now, peak));
+        }
+        leaders.retain(|&index, &mut (led, peak)| {
+            let is_toppled = index != top && masses[index] < peak.scaled(0.5);
+            results.toppled += u32::from(is_toppled);
+            !is_toppled && now - led < FALL
+        });
     }
 
     /// Tallies one step. Returns the roles of those who killed in it.
@@ -156,20 +166,4 @@ impl Game {
     pub(super) fn each(&self) -> impl Iterator<Item = (Role, &Player)> {
         self.players.iter().map(|&(role, app, _)| (role, self.sim.app(app).player()))
     }
-
-    pub(super) fn run_for(&mut self, span: Duration) {
-        self.sim.run_for(span);
-    }
-
-    /// What a networked player has sent and received, on average.
-    pub(super) fn mean_bytes(&self) -> f64 {
-        let total: u64 = self.players.iter().map(|(_, app, _)| self.sim.bytes(app.node())).sum();
-        total as f64 / self.players.len() as f64
-    }
-}
-
-fn leaf(sim: &mut Simulator, router: NodeId) -> NodeId {
-    let leaf = sim.add_leaf();
-    sim.link(leaf, router, Link::new(Duration::from_millis(10)));
-    leaf
 }
