@@ -13,7 +13,7 @@ use petri::session::{Invite, Network, Reach, Session};
 use serde_json::Value;
 use tempfile::{NamedTempFile, tempdir};
 
-/// Four seconds of two bots in a private world of rounds. Every later version must play it.
+/// Five seconds of two bots in a private world of rounds. Every later version must play it.
 const FORMAT_1: &[u8] = include_bytes!("format-1.petri");
 /// Only a failing test waits this long.
 const TIMEOUT: Duration = Duration::from_secs(90);
@@ -65,7 +65,7 @@ fn start_recording(path: &Path) -> Child {
 #[test]
 fn a_file_of_format_1_verifies_until_it_is_changed_and_plays_up_to_a_cut() {
     let (code, whole) = check_bytes(FORMAT_1);
-    assert_eq!((code, &whole["verified"], &whole["rejected"]), (0, &17.into(), &0.into()));
+    assert_eq!((code, &whole["verified"], &whole["rejected"]), (0, &22.into(), &0.into()));
     assert_eq!((&whole["world"], &whole["players"]), (&"rounds".into(), &2.into()));
     assert_eq!(whole["cut_off"], false);
 
