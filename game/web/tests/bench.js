@@ -28,9 +28,14 @@ await page.goto(process.argv[2]);
 // The page takes this while it still loads.
 await page.keyboard.press("Enter");
 await page.waitForFunction(() => document.getElementById("playing")?.hidden === false);
-await player.steer(100, 0);
 const self = await page.waitForFunction(() => document.getElementById("self")?.textContent);
-await page.waitForFunction((start) => document.getElementById("self")?.textContent !== start, self);
+const start = await self.jsonValue();
+// A new cell waits until the pointer has been seen to move.
+let turn = 0;
+await player.until("the first move", async () => {
+  await player.steer(turn++ % 2 ? 100 : 150, 0);
+  return (await page.locator("#self").textContent()) !== start;
+});
 const firstMove = (performance.now() - opened) / 1000;
 await player.steer(0, 0);
 
