@@ -6,6 +6,7 @@ use super::lobby::Lobby;
 use super::play::{Exit, Play, enable_sound};
 use super::preference_file::PreferenceFile;
 use super::theme;
+use crate::recording::RecordFile;
 use crate::session::{NetworkOptions, Session, SessionError};
 
 /// The least seconds between two writes of the preferences, in which a best may rise every frame.
@@ -39,6 +40,13 @@ impl Client {
     #[must_use]
     pub fn with_options(mut self, options: NetworkOptions) -> Self {
         self.lobby.options = options;
+        self
+    }
+
+    /// Records each game that the lobby starts.
+    #[must_use]
+    pub fn with_recording(mut self, file: RecordFile) -> Self {
+        self.lobby.recording = Some(file);
         self
     }
 

@@ -25,7 +25,7 @@ test("a party's link leads into its world of teams, which a lone page has filled
   await bob.button("Team chat").press("Enter");
   await bob.page.locator("#line").fill("left");
   await bob.page.locator("#line").press("Enter");
-  await ada.reads(/Bob.*team.*left|team.*Bob.*left/i);
+  await ada.reads("Bob to the team: left");
 });
 
 test("a page plays rounds, and remembers that and its settings", async (t) => {
@@ -35,7 +35,7 @@ test("a page plays rounds, and remembers that and its settings", async (t) => {
   await ada.page.getByLabel("Rounds").check();
   await ada.play("Ada", "Play against bots");
   await ada.page.getByRole("listitem").nth(1).waitFor();
-  await ada.page.locator("#mode", { hasText: /round/i }).waitFor();
+  await ada.reads(/Round \d+ /);
   const stored = async () => {
     return JSON.parse(await ada.page.evaluate(() => localStorage["petri.settings"] ?? "{}"));
   };

@@ -22,7 +22,7 @@ impl Record {
         let Some(file) = self.file.clone() else { return views::open_window(client) };
         let stop =
             watch_signals(file.clone()).map_err(|it| eframe::Error::AppCreation(it.into()))?;
-        views::replay::open_window_until(client, stop)
+        views::replay::open_window_until(client.with_recording(file), stop)
     }
 }
 

@@ -13,6 +13,7 @@ use super::preference_file::PreferenceFile;
 use super::preferences::MAX_BOTS;
 use super::widgets::{card, note, problem, secondary};
 use super::{backdrop, settings};
+use crate::recording::RecordFile;
 use crate::session::{Network, NetworkOptions, Reach, Session};
 use home::Action;
 use host::Host;
@@ -22,6 +23,7 @@ use join::Join;
 pub(super) struct Lobby {
     page: Page,
     pub(super) options: NetworkOptions,
+    pub(super) recording: Option<RecordFile>,
     /// Why the last game did not start.
     problem: Option<String>,
 }
@@ -53,6 +55,11 @@ impl Lobby {
                 self.problem = Some(error.to_string());
                 None
             });
+            if let (Page::Home, Some(file)) = (&self.page, &self.recording) {
+                ui.vertical_centered(|ui| {
+                    note(ui, format!("Recording to {}", file.path().display()))
+                });
+            }
             if let Some(text) = &self.problem {
                 problem(ui, text);
             }
@@ -101,7 +108,10 @@ impl Lobby {
                 settings::page(ui, &mut preferences.chosen.dark, &mut preferences.settings);
             }
         }
-        let Some(session) = session else { return Ok(None) };
+        let Some(mut session) = session else { return Ok(None) };
+        if let Some(file) = &self.recording {
+            session.record(file)?;
+        }
         let play = Play::new(session, &preferences.entrant())?;
         Ok(Some(if matches!(self.page, Page::Host(_)) { play.showing_invite() } else { play }))
     }

@@ -4,11 +4,12 @@ use eframe::egui::Key;
 use egui_kittest::kittest::Queryable;
 use petri::bots::Kind;
 use petri::netcode::{Colour, Input, Spawn};
+use petri::recording::RecordFile;
 use petri::rules::{Mode, World, WorldDefinition};
 use petri::session::{Entrant, Invite, definition_called, world_called};
 use petri::views::{Client, PreferenceFile};
 
-use super::window::{Window, host};
+use super::window::{Window, client_with_bots, host};
 
 #[test]
 fn the_choices_are_remembered() {
@@ -47,11 +48,24 @@ fn the_choices_are_remembered() {
 
 #[test]
 fn enter_alone_starts_a_game_with_bots() {
-    let mut window = Window::lobby_with_bots(2);
+    let mut window = Window::new(client_with_bots(2));
     window.0.run_steps(5);
     assert!(window.is_chosen("Free for all"));
     window.press(Key::Enter);
     window.wait_for("3. ");
+}
+
+#[test]
+fn a_game_from_the_lobby_is_recorded() {
+    let folder = tempfile::tempdir().unwrap();
+    let file = RecordFile::at(&folder.path().join("game.petri")).unwrap();
+    let mut window = Window::new(client_with_bots(0).with_recording(file.clone()));
+    window.fill("Nickname", "Ada");
+    window.wait_for("Recording to");
+    window.click("Play");
+    window.wait_for("1. Ada");
+    file.finish().unwrap();
+    assert!(file.path().metadata().unwrap().len() > 0);
 }
 
 #[test]
@@ -130,7 +144,7 @@ fn a_later_versions_world_is_joined_with_its_parts_or_said_to_need_that_version(
 #[test]
 fn hosting_through_relays_gives_an_invite_that_works_if_one_of_them_does() {
     let relay = host(Invite::open(World::named("elsewhere")));
-    let mut ada = Window::lobby_with_bots(1);
+    let mut ada = Window::new(client_with_bots(1));
     ada.fill("Nickname", "Ada");
     ada.click("Host a game");
     ada.click("Teams");

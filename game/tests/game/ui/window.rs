@@ -23,13 +23,7 @@ impl Window {
     }
 
     pub(super) fn lobby() -> Self {
-        Self::lobby_with_bots(0)
-    }
-
-    pub(super) fn lobby_with_bots(bots: usize) -> Self {
-        let mut preferences = PreferenceFile::default();
-        preferences.chosen.bots = bots;
-        Self::new(Client::in_lobby(preferences))
+        Self::new(client_with_bots(0))
     }
 
     /// A window in which `name` is alive in `session`.
@@ -99,6 +93,12 @@ impl Window {
             _ => None,
         })
     }
+}
+
+pub(super) fn client_with_bots(bots: usize) -> Client {
+    let mut preferences = PreferenceFile::default();
+    preferences.chosen.bots = bots;
+    Client::in_lobby(preferences)
 }
 
 /// A session that listens on loopback, and has no players yet.
