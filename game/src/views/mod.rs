@@ -13,6 +13,7 @@ pub mod browser;
 mod choices;
 #[cfg(not(target_family = "wasm"))]
 mod client;
+mod fonts;
 #[cfg(not(target_family = "wasm"))]
 mod lobby;
 mod party;

@@ -165,8 +165,8 @@ fn install(ctx: &Context) {
     let mut fonts = FontDefinitions::default();
     let fallbacks = fonts.families[&FontFamily::Proportional].clone();
     for (family, name, face) in [
-        (FontFamily::Proportional, "regular", dejavu::sans_condensed::regular()),
-        (bold(0.0).family, "bold", dejavu::sans_condensed::bold()),
+        (FontFamily::Proportional, "regular", super::fonts::regular()),
+        (bold(0.0).family, "bold", super::fonts::bold()),
     ] {
         fonts.font_data.insert(name.into(), FontData::from_static(face).into());
         fonts.families.insert(family, [vec![name.into()], fallbacks.clone()].concat());
