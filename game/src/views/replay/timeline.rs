@@ -1,7 +1,8 @@
 //! Where in a recording the viewer is, and the controls that change that.
 
 use eframe::egui::{
-    Button, Key, Modifiers, Rect, RichText, Sense, Ui, WidgetInfo, pos2, remap_clamp, vec2,
+    Button, FocusDirection, Key, Modifiers, Rect, RichText, Sense, Ui, WidgetInfo, pos2,
+    remap_clamp, vec2,
 };
 
 use crate::views::theme::{Palette, bold};
@@ -43,6 +44,11 @@ impl Timeline {
     }
 
     pub(super) fn read_keys(&mut self, ui: &Ui) {
+        // The arrows are the timeline's, and would move the focus too. Tab still does that.
+        let arrows = [Key::ArrowLeft, Key::ArrowRight, Key::ArrowUp, Key::ArrowDown];
+        if ui.input(|input| arrows.iter().any(|&key| input.key_pressed(key))) {
+            ui.memory_mut(|memory| memory.move_focus(FocusDirection::None));
+        }
         let skip = if ui.input(|input| input.modifiers.shift) { LONG_SKIP } else { SKIP };
         let count = |key| ui.input_mut(|input| input.count_and_consume_key(Modifiers::NONE, key));
         if count(Key::Space) % 2 == 1 {
