@@ -2,7 +2,6 @@
 
 /// How well a hunter plays.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
-#[cfg_attr(feature = "native", derive(clap::ValueEnum))]
 #[non_exhaustive]
 pub enum Strength {
     /// Slow to notice and to turn: food for a beginner.
