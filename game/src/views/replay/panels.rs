@@ -46,17 +46,17 @@ pub(super) fn verdict(ui: &mut Ui, Findings { verdict, progress }: &Findings) {
 
 pub(super) fn round(ui: &mut Ui, round: &Round) {
     let left = clock(round.left.as_secs_f64().ceil());
-    let headline = match &round.winner {
-        Some(winner) => [called(&winner.profile), " wins"],
-        None if round.is_over => ["Time!", ""],
-        None => [&left[..], ""],
+    let (headline, caption) = match &round.winner {
+        Some(winner) => (called(&winner.profile), "wins round"),
+        None if round.is_over => ("Time!", "Round"),
+        None => (&left[..], "Round"),
     };
     glass(ui, |ui| {
         ui.set_width(if round.is_over { 190.0 } else { 90.0 });
         ui.vertical_centered(|ui| {
-            let parts = headline.map(|part| RichText::new(part).font(bold(22.0)));
-            ui.add(Label::new(bidi::line(ui, parts)).truncate());
-            note(ui, format!("Round {}", round.number));
+            let headline = bidi::line(ui, [RichText::new(headline).font(bold(20.0))]);
+            ui.add(Label::new(headline).truncate());
+            note(ui, format!("{caption} {}", round.number));
         });
     });
 }
