@@ -6,18 +6,20 @@
 //! upload to the graphics card. The other players are bots on a node that it dials over loopback.
 //!
 //! With `-- --browser`, Chromium then takes its place. That needs a run of `game/web/test` first.
+//!
+//! With `-- --worlds`, it plays among 19 hunters instead, in the classic dish and in the default world.
 
 use std::process::Command;
 use std::time::{Duration, Instant};
 use std::{env, fs, thread};
 
-use eframe::egui::{self, RawInput, Shape, TextureId, vec2};
+use eframe::egui::{self, Event, Key, Modifiers, RawInput, Shape, TextureId, Vec2, vec2};
 use eframe::epaint::ClippedShape;
 use namecast::{Address, Node, generate_key};
 use petri::bots::{Bot, Kind};
 use petri::netcode::{Player, Spawn};
 use petri::rules::{Extent, Mass, World};
-use petri::session::{Invite, Network, Reach, Session};
+use petri::session::{DEFAULT_WORLD, Invite, Network, Reach, Session, definition_called};
 use petri::views::{Client, PreferenceFile};
 
 /// Enough that a hundred are in view, wherever the client spawns.
@@ -25,6 +27,9 @@ const BOTS: usize = 125;
 const FRAME: Duration = Duration::from_micros(16_667);
 const WARM_FRAMES: u32 = 600;
 const FRAMES: u32 = 600;
+/// In a real world, the players first get a minute to grow.
+const GAME_FRAMES: u32 = 3600;
+const HUNTERS: usize = 19;
 
 /// A world about as large as one view, in which nobody is eaten and the pellets last.
 fn world() -> World {
@@ -37,8 +42,35 @@ fn world() -> World {
 }
 
 fn main() -> anyhow::Result<()> {
-    let runtime =
-        tokio::runtime::Builder::new_multi_thread().worker_threads(1).enable_all().build()?;
+    println!(
+        "| World | Cells drawn | Pellets drawn | Drawing (ms a frame) | Netcode thread (ms) | Sum (ms) |"
+    );
+    println!("|---|---|---|---|---|---|");
+    if env::args().any(|argument| argument == "--worlds") {
+        ["dish", DEFAULT_WORLD].repeat(2).into_iter().try_for_each(play_in)
+    } else {
+        stand_in_crowd()
+    }
+}
+
+fn play_in(name: &str) -> anyhow::Result<()> {
+    let (runtime, world) = (runtime()?, definition_called(name));
+    let host = runtime.block_on(Node::builder().listen("127.0.0.1:0").start())?;
+    let mut bots = Vec::new();
+    for number in 0..HUNTERS {
+        let player = Player::in_world(world.clone(), Bot::profile(number))?;
+        let bot = Bot::new(player, Kind::Hunter, Spawn::Anywhere, number as u64);
+        bots.push(host.spawn(generate_key(), bot)?);
+    }
+    measure_desktop(host.listeners()[0].clone(), world.into(), [GAME_FRAMES; 2], true)
+}
+
+fn runtime() -> std::io::Result<tokio::runtime::Runtime> {
+    tokio::runtime::Builder::new_multi_thread().worker_threads(1).enable_all().build()
+}
+
+fn stand_in_crowd() -> anyhow::Result<()> {
+    let runtime = runtime()?;
     let mut host = Node::builder().listen("127.0.0.1:0");
     if env::args().any(|argument| argument == "--browser") {
         host = host.listen("ws://127.0.0.1:0").web("../target/web");
@@ -51,7 +83,7 @@ fn main() -> anyhow::Result<()> {
         bots.push(host.spawn(generate_key(), bot)?);
     }
     let listeners = host.listeners();
-    measure_desktop(listeners[0].clone())?;
+    measure_desktop(listeners[0].clone(), Invite::open(world()), [WARM_FRAMES, FRAMES], false)?;
     if let Some(port) = listeners.get(1).and_then(Address::port) {
         let link = format!("http://127.0.0.1:{port}/#{}", Invite::open(world()));
         println!();
@@ -61,9 +93,15 @@ fn main() -> anyhow::Result<()> {
     Ok(())
 }
 
-fn measure_desktop(host: Address) -> anyhow::Result<()> {
+fn measure_desktop(
+    host: Address,
+    invite: Invite,
+    [warm_frames, frames]: [u32; 2],
+    plays: bool,
+) -> anyhow::Result<()> {
     let network = Network::start(Reach { peers: vec![host], ..Reach::default() })?;
-    let session = Session::new(network, Invite::open(world()));
+    let name = invite.world().name.clone();
+    let session = Session::new(network, invite);
     let mut client = Client::in_game(PreferenceFile::default(), session)?;
 
     let (ctx, start) = (egui::Context::default(), Instant::now());
@@ -71,29 +109,47 @@ fn measure_desktop(host: Address) -> anyhow::Result<()> {
         let begun = Instant::now();
         let screen_rect = Some(egui::Rect::from_min_size(egui::Pos2::ZERO, vec2(1920.0, 1080.0)));
         let time = Some(start.elapsed().as_secs_f64());
-        let mut output =
-            ctx.run_ui(RawInput { screen_rect, time, ..RawInput::default() }, |ui| client.ui(ui));
+        let events = if plays { input(start.elapsed()) } else { Vec::new() };
+        let mut output = ctx
+            .run_ui(RawInput { screen_rect, time, events, ..RawInput::default() }, |ui| {
+                client.ui(ui)
+            });
         output.textures_delta.clear();
         let drawn = cells_and_pellets(&output.shapes);
         std::hint::black_box(ctx.tessellate(output.shapes, output.pixels_per_point));
         thread::sleep(FRAME.saturating_sub(begun.elapsed()));
         drawn
     };
-    for _ in 0..WARM_FRAMES {
+    for _ in 0..warm_frames {
         frame();
     }
     let (before, timed) = ([cpu_ms("frame")?, cpu_ms("netcode")?], Instant::now());
-    let drawn: Vec<_> = (0..FRAMES).map(|_| frame()).collect();
-    let drawing = (cpu_ms("frame")? - before[0]) / f64::from(FRAMES);
+    let drawn: Vec<_> = (0..frames).map(|_| frame()).collect();
+    let drawing = (cpu_ms("frame")? - before[0]) / f64::from(frames);
     let netcode = (cpu_ms("netcode")? - before[1]) / timed.elapsed().div_duration_f64(FRAME);
-    let [cells, pellets] = [0, 1].map(|kind| drawn.iter().map(|it| it[kind]).min().unwrap_or(0));
-
-    println!(
-        "| Cells drawn | Pellets drawn | Drawing (ms a frame) | Netcode thread (ms) | Sum (ms) |"
-    );
-    println!("|---|---|---|---|---|");
-    println!("| {cells} | {pellets} | {drawing:.2} | {netcode:.2} | {:.2} |", drawing + netcode);
+    let [cells, pellets] =
+        [0, 1].map(|kind| drawn.iter().map(|it| it[kind]).sum::<usize>() / drawn.len());
+    let sum = drawing + netcode;
+    println!("| {name} | {cells} | {pellets} | {drawing:.2} | {netcode:.2} | {sum:.2} |");
     Ok(())
+}
+
+/// Steers in wide circles. Every few seconds it presses Enter twice, which plays again after a death,
+/// and otherwise opens and closes the chat.
+fn input(elapsed: Duration) -> Vec<Event> {
+    let pointer = egui::pos2(960.0, 540.0) + Vec2::angled(elapsed.as_secs_f32() / 4.0) * 300.0;
+    let key = |pressed| Event::Key {
+        key: Key::Enter,
+        physical_key: None,
+        pressed,
+        repeat: false,
+        modifiers: Modifiers::NONE,
+    };
+    let presses = elapsed.as_millis() % 3000 < 2 * FRAME.as_millis();
+    [Event::PointerMoved(pointer)]
+        .into_iter()
+        .chain([true, false].map(key).into_iter().filter(|_| presses))
+        .collect()
 }
 
 /// A cell is a plain mesh, and a pellet is four vertices of a textured one.
