@@ -98,7 +98,7 @@ fn within(radius: f32, point: Vec2) -> Vec2 {
 fn scatter(count: usize) -> impl Iterator<Item = (Vec2, f32)> {
     let room = (count as f32).sqrt().recip();
     (0..count).map(move |index| {
-        let (place, size) = (index as f32, [0.62, 0.42, 0.52][index % 3]);
+        let (place, size) = (index as f32, [0.56, 0.42, 0.5][index % 3]);
         (Vec2::angled(place * GOLDEN_ANGLE) * 0.78 * room * (place + 0.5).sqrt(), size * room)
     })
 }
