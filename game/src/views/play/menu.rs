@@ -64,6 +64,7 @@ pub(super) fn ui(
         Dialog::Settings => card(ui, "game settings", 560.0, |ui| {
             ui.heading("Settings");
             settings::page(ui, &mut chosen.dark, settings);
+            ui.add_space(4.0);
             if secondary(ui, "Back").clicked() {
                 *dialog = Some(Dialog::Menu);
             }

@@ -35,6 +35,13 @@ pub(super) fn dents(scene: &Scene, discs: &[Disc], rules: &Rules, mode: Mode) ->
     dents
 }
 
+/// Where to draw a cell. The rules stop only its centre at a wall, and a corner would leave a quarter
+/// of it to see, so the walls push it back a little.
+pub(super) fn off_walls(centre: Point, radius: f64, walls: Rect) -> Point {
+    let room = walls.size().x.min(walls.size().y) / 2.0;
+    centre.lerp(walls.grown(-radius.min(0.99 * room)).clamp(centre), 0.3)
+}
+
 /// The pairs of discs whose bounding squares overlap, found in one sweep from left to right.
 fn near_pairs(discs: &[Disc]) -> Vec<(usize, usize)> {
     let square = |disc: &Disc| Rect::of_circle(disc.centre, REACH * disc.radius);
@@ -127,6 +134,16 @@ mod tests {
         assert_eq!((depth(0), depth(250)), (0.0, 0.0));
         assert!(depth(150) > 0.3);
         assert!((0..250).all(|x| (depth(x) - depth(x + 1)).abs() < 0.01));
+    }
+
+    #[test]
+    fn a_wall_pushes_back_only_a_cell_that_touches_it_however_large() {
+        let walls = Rect::of_circle(Point::ZERO, 500.0);
+        let drawn = |x, radius| off_walls(Point::new(x, 0.0), radius, walls).x.round();
+        assert_eq!(
+            [drawn(400.0, 100.0), drawn(500.0, 100.0), drawn(0.0, 9e3)],
+            [400.0, 470.0, 0.0]
+        );
     }
 
     #[test]

@@ -107,8 +107,9 @@ impl Arena {
         let disc = |cell: &SeenCell| {
             let (key, radius) = ((cell.owner, cell.id as u8), cell.mass.radius());
             let was = before.remove(&key).map_or(radius, |disc| disc.radius);
-            let (centre, colour) = (cell.position, cell.profile.colour());
-            let disc = Disc { centre, radius: radius + (was - radius) * lag, colour };
+            let (radius, colour) = (radius + (was - radius) * lag, cell.profile.colour());
+            let centre = contacts::off_walls(cell.position, radius, scene.walls);
+            let disc = Disc { centre, radius, colour };
             self.drawn.insert(key, disc);
             disc
         };

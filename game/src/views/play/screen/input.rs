@@ -147,10 +147,10 @@ impl Play {
     /// The leaders are giants, and have grazed off the pellets around them, so where company is
     /// never far, a life begins away from them.
     fn respawn(&self) -> Spawn {
+        // Bots that started along with the player are on no leaderboard yet.
+        let company = self.status.population.max(self.session.report().players);
         match self.world.extent {
-            Extent::Bounded(side) if 2 * self.status.population >= usize::from(side).pow(2) => {
-                Spawn::Anywhere
-            }
+            Extent::Bounded(side) if 2 * company >= usize::from(side).pow(2) => Spawn::Anywhere,
             _ => Spawn::NearOthers,
         }
     }
