@@ -36,7 +36,7 @@ impl Default for Preferences {
             nickname: String::new(),
             colour: AUTOMATIC_COLOUR,
             dark: true,
-            bots: 13,
+            bots: 19,
             relay: String::new(),
             public_address: String::new(),
         }

@@ -13,7 +13,7 @@ use crate::views::widgets::{card, secondary};
 use crate::views::{backdrop, party, theme};
 
 /// The most bots that a page adds to a relay's world. Its one thread has to send for them too.
-const MAX_SHARED_BOTS: usize = 7;
+const MAX_SHARED_BOTS: usize = 19;
 /// The seconds for which a player is alone before bots come. Others are not known of at once.
 const TIME_ALONE: f64 = 3.0;
 
