@@ -2,10 +2,13 @@
 
 use clap::builder::RangedU64ValueParser;
 use petri::bots::{Kind, Strength};
+use petri::rules::Mode;
 use petri::session::Session;
 
 /// More than one thread can play for.
 const MAX_BOTS: u64 = 1000;
+/// The players in a world that nobody else can join, unless the options say.
+const LONE_FILL: usize = 20;
 
 #[derive(Debug, clap::Args)]
 #[group(skip)]
@@ -13,7 +16,8 @@ pub(super) struct Bots {
     /// Add this many bots, each a full peer with its own key [default: 0; headless without --fill, 1]
     #[arg(long, value_name = "N", value_parser = up_to(MAX_BOTS))]
     bots: Option<usize>,
-    /// Keep the world at this many players, with bots that make room as people arrive
+    /// Keep the world at this many players, with bots that make room as people arrive [default: 20
+    /// in a mode, in a window that nobody else can join]
     #[arg(long, value_name = "N", value_parser = up_to(Session::MAX_FILL as u64))]
     fill: Option<usize>,
     /// How the bots play
@@ -59,7 +63,9 @@ impl Bots {
             Choice::Mixed => None,
         };
         session.add_hunters(count, strength)?;
-        Ok(session.fill(self.fill.unwrap_or(0), strength)?)
+        let is_alone = !headless && self.bots.is_none() && session.invite().is_none();
+        let fills = is_alone && session.definition().mode() != Mode::Classic;
+        Ok(session.fill(self.fill.unwrap_or(if fills { LONE_FILL } else { 0 }), strength)?)
     }
 }
 

@@ -14,7 +14,8 @@ use petri::recording::RecordFile;
 const EXAMPLES: &str = "\
 Examples:
   petri                                 open the lobby
-  petri --bots 8                        play against bots; nothing leaves this machine
+  petri --fill 20                       play against bots; nothing leaves this machine
+  petri --world rounds                  the same, in timed rounds; or --world teams
   petri --lan                           play with everyone on the local network
   petri --peer relay.example            play through a relay
   petri --peer relay.example --direct   the same, and play on if the relay goes

@@ -6,7 +6,7 @@ use std::time::Duration;
 use namecast::{Address, Name};
 use petri::rules::{WorldDefinition, WorldError};
 use petri::session::{
-    DEFAULT_WORLD, Directory, Forwarding, Invite, Network, NetworkOptions, Session,
+    DEFAULT_WORLD, Directory, Forwarding, Invite, InviteError, Network, NetworkOptions, Session,
     definition_called,
 };
 use tracing::{info, warn};
@@ -24,8 +24,8 @@ pub(super) struct Play {
     #[arg(long, value_name = "NAME", value_parser = world)]
     world: Option<WorldDefinition>,
     /// Join the game that an invite or a link leads to
-    #[arg(long, conflicts_with_all = ["world", "private"])]
-    invite: Option<Invite>,
+    #[arg(long, conflicts_with_all = ["world", "private"], value_parser = invite)]
+    invite: Option<(Invite, String)>,
     /// Start a new world in which only those with its invite can play
     #[arg(long)]
     private: bool,
@@ -82,7 +82,10 @@ impl Play {
         if let Some(name) = &self.name {
             preferences.chosen.nickname.clone_from(name);
         }
-        preferences.set_party(self.party.clone());
+        match (&self.party, &self.invite) {
+            (None, Some((_, link))) => preferences.adopt_party(link),
+            (party, _) => preferences.set_party(party.clone()),
+        }
         let client = if self.skips_lobby() {
             Client::in_game(preferences, self.session()?)?
         } else {
@@ -94,7 +97,7 @@ impl Play {
     }
 
     pub(super) fn session(&self) -> anyhow::Result<Session> {
-        let mut reach = self.invite.as_ref().map(Invite::reach).unwrap_or_default();
+        let mut reach = self.invite.as_ref().map(|(invite, _)| invite.reach()).unwrap_or_default();
         reach.listen.clone_from(&self.listen);
         reach.peers.extend_from_slice(&self.peer);
         reach.lan |= self.lan;
@@ -104,7 +107,7 @@ impl Play {
         let network = Network::with_options(reach, &self.options())?;
         await_router(&network);
         let invite = match (&self.invite, &self.world) {
-            (Some(invite), _) => invite.clone(),
+            (Some((invite, _)), _) => invite.clone(),
             (None, world) if self.private => Invite::private_like(
                 world.clone().unwrap_or_else(|| definition_called(DEFAULT_WORLD)),
             ),
@@ -165,6 +168,11 @@ fn await_router(network: &Network) {
             Some(closed) => return warn!("{}", closed.verdict()),
         }
     }
+}
+
+/// The invite with its text, since a link may name a party too.
+fn invite(text: &str) -> Result<(Invite, String), InviteError> {
+    Ok((text.parse()?, text.to_owned()))
 }
 
 fn world(name: &str) -> Result<WorldDefinition, WorldError> {

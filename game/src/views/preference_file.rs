@@ -58,6 +58,11 @@ impl PreferenceFile {
         }
     }
 
+    /// Sets the party to the one that `link` names, if it names one.
+    pub fn adopt_party(&mut self, link: &str) {
+        self.set_party(super::party::of_link(link));
+    }
+
     /// Sets the party that the player is in, for this run.
     pub fn set_party(&mut self, name: Option<String>) {
         self.party = name.unwrap_or_default();

@@ -12,6 +12,9 @@ pub(super) const AUTOMATIC_COLOUR: Colour = Colour(142);
 /// The most bots that a lobby starts.
 pub(super) const MAX_BOTS: usize = 40;
 
+/// A world gets no more than one bot to this many square units, so a small one stays playable.
+const AREA_PER_BOT: f64 = 1_000_000.0;
+
 /// A player's choices.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
@@ -55,7 +58,9 @@ impl Preferences {
         choices: &Choices,
         most: usize,
     ) -> Result<(), SessionError> {
-        match self.bots.min(most) {
+        let walls = session.definition().world().bounds().size();
+        let room = (walls.x * walls.y / AREA_PER_BOT) as usize;
+        match self.bots.min(most).min(room) {
             0 => Ok(()),
             bots => session.fill(bots + 1, choices.strength),
         }

@@ -4,7 +4,7 @@ use eframe::egui::{Align2, FontId, Painter, Sense, StrokeKind, Ui, Vec2};
 
 use super::camera::Camera;
 use super::status::Status;
-use crate::netcode::RegionStatus;
+use crate::netcode::{RegionStatus, Scene};
 use crate::rules::{Point, Rect, World};
 use crate::views::theme::{Appearance, Palette};
 use crate::views::widgets::glass;
@@ -12,7 +12,8 @@ use crate::views::widgets::glass;
 /// The most regions across the minimap. In a larger world it moves with the player.
 const MINIMAP_REGIONS: f64 = 8.0;
 
-pub(super) fn minimap(ui: &mut Ui, world: &World, view: Rect, status: &Status, side: f32) {
+pub(super) fn minimap(ui: &mut Ui, world: &World, scene: &Scene, status: &Status, side: f32) {
+    let view = scene.view;
     let (walls, span) = (world.bounds(), MINIMAP_REGIONS * f64::from(world.region_size));
     let area =
         if walls.size().x <= span { walls } else { Rect::of_circle(view.centre(), span / 2.0) };
@@ -22,6 +23,14 @@ pub(super) fn minimap(ui: &mut Ui, world: &World, view: Rect, status: &Status, s
         for region in world.regions_in(area) {
             let rect = camera.rect(world.rect(region)).shrink(0.5);
             painter.rect_filled(rect, 2, palette.field.gamma_multiply(0.6));
+        }
+        if scene.walls != walls {
+            painter.rect_stroke(
+                camera.rect(scene.walls),
+                0,
+                (1.0, palette.warning),
+                StrokeKind::Middle,
+            );
         }
         painter.rect_filled(camera.rect(view), 2, palette.accent.gamma_multiply(0.14));
         for player in status.mapped(view).rev() {

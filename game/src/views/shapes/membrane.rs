@@ -85,6 +85,14 @@ impl<'a> Outline<'a> {
         painter.add(PathShape::closed_line(points, (rim, shade(colour))));
     }
 
+    /// Draws a line around it, `gap` from its rim.
+    pub(in crate::views) fn ring(&self, painter: &Painter, gap: f32, stroke: (f32, Color32)) {
+        painter.add(PathShape::closed_line(
+            Self { radius: self.radius + gap, ..*self }.points(),
+            stroke,
+        ));
+    }
+
     fn points(&self) -> Vec<Pos2> {
         let fineness = if self.dents.is_empty() { 4.5 } else { 6.0 };
         let corners = ((self.radius.sqrt() * fineness) as usize).clamp(12, 140);

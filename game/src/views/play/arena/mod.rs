@@ -158,15 +158,15 @@ impl Frame<'_> {
     }
 
     fn cell(&self, cell: &SeenCell, disc: Disc, dents: &[Dent]) {
-        let (centre, radius) = (self.camera.place(disc.centre), self.camera.length(disc.radius));
+        let radius = self.camera.length(disc.radius);
         let head_start = f32::from(cell.owner.bits() as u8) + f32::from(cell.id as u8);
         let outline = self.outline(disc, head_start).dented(dents).wearing(Skin::of(cell.owner));
         let middle = outline.middle();
-        outline.paint(self.painter, self.look.paint(disc.colour));
         if cell.shielded {
             let glow = self.palette.text.gamma_multiply(0.45 + 0.25 * (8.0 * self.phase).sin());
-            self.painter.circle_stroke(centre, radius + 6.0, (2.0, glow));
+            outline.ring(self.painter, 6.0, (2.0, glow));
         }
+        outline.paint(self.painter, self.look.paint(disc.colour));
         if radius < 13.0 {
             return;
         }

@@ -40,7 +40,7 @@ impl Play {
         } else {
             (Align2::RIGHT_BOTTOM, 150.0)
         };
-        pinned(ui, corner, |ui| maps::minimap(ui, &self.world, scene.view, &self.status, side));
+        pinned(ui, corner, |ui| maps::minimap(ui, &self.world, scene, &self.status, side));
         self.messages(ui, scene, settings);
         self.footer(ui, scene, &settings.keys);
         self.chat_and_kills(ui, scene.phase, settings);
