@@ -131,7 +131,9 @@ impl Avatar {
             let lost = self.body.decay(rules);
             self.lose(now, lost);
         }
-        let Some(centre) = self.body.centre() else { return };
+        let Some(centre) = self.body.centre() else {
+            return self.eye = self.walls(world).clamp(self.eye);
+        };
         self.eye = centre;
         self.stats.count_tick(rules, self.tick - self.born - 1, self.body.mass());
     }

@@ -17,6 +17,8 @@ const SEARCH_RADIUS: f64 = 250.0;
 const SEARCH_TRIES: usize = 12;
 /// A spot is safe if nothing that could eat the newcomer has its edge this near.
 const SAFE_DISTANCE: f64 = 150.0;
+/// How far from a wall a life starts, unless it was asked for a place nearer.
+const WALL_DISTANCE: f64 = 300.0;
 /// A cell of this many times the start mass is a giant, and its split's flight is unsafe too.
 const GIANT: f64 = 10.0;
 
@@ -46,7 +48,8 @@ impl Surroundings<'_> {
     pub(super) fn anywhere(&self, rng: &mut Rng) -> Point {
         let standings = self.leaderboard.standings(self.view);
         let threats = self.threats(standings.iter().map(|it| (it.player, it.position, it.mass)));
-        safest((0..SEARCH_TRIES).map(|_| self.commons().random_point(rng)), &threats).0
+        let spots = (0..SEARCH_TRIES).map(|_| self.commons().random_point(rng));
+        safest(spots.map(|spot| self.away_from_walls().clamp(spot)), &threats).0
     }
 
     /// Where friends who start together meet, since they find the leaderboard empty.
@@ -64,7 +67,7 @@ impl Surroundings<'_> {
     pub(super) fn beside(&self, rng: &mut Rng, (centre, mass): (Point, Mass)) -> Point {
         let distance = self.reach(mass).max(mass.radius() + SAFE_DISTANCE + LEADER_DISTANCE);
         let spots = (0..SEARCH_TRIES).map(|_| centre + Point::angled(rng.f64() * TAU) * distance);
-        let walls = self.view.avatar.walls(self.view.world);
+        let walls = self.away_from_walls();
         safest(spots.map(|spot| walls.clamp(spot)), &[(centre, distance - 1.0)]).0
     }
 
@@ -80,7 +83,7 @@ impl Surroundings<'_> {
         let &View { world, avatar, .. } = self.view;
         let cells = self.view.cells_in(self.now, self.view.rect().grown(world.rules.flight));
         let threats = self.threats(cells.iter().map(|it| (it.owner, it.position, it.mass)));
-        let (area, walls) = (Rect::of_circle(avatar.eye, SEARCH_RADIUS), avatar.walls(world));
+        let (area, walls) = (Rect::of_circle(avatar.eye, SEARCH_RADIUS), self.away_from_walls());
         let spots = (0..SEARCH_TRIES).map(|_| walls.clamp(area.random_point(rng)));
         // The eye itself would put the members of a party on top of each other.
         let eye = self.party.is_none().then_some(avatar.eye);
@@ -88,6 +91,11 @@ impl Surroundings<'_> {
         let distance = shortfall + LEADER_DISTANCE;
         let further = (0..SEARCH_TRIES).map(|_| spot + Point::angled(rng.f64() * TAU) * distance);
         (spot, (shortfall > 0.0).then(|| safest(further.map(|it| walls.clamp(it)), &threats).0))
+    }
+
+    fn away_from_walls(&self) -> Rect {
+        let walls = self.view.avatar.walls(self.view.world);
+        walls.grown(-WALL_DISTANCE.min(walls.size().x / 8.0))
     }
 
     /// The centre and reach of each of `cells` that could eat a newcomer, and is no friend.

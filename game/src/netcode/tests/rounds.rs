@@ -83,6 +83,18 @@ fn nobody_is_eaten_after_the_end() {
 }
 
 #[test]
+fn the_dead_look_on_from_inside_the_walls_and_start_the_next_round_clear_of_them() {
+    let mut game = rounds(8);
+    let [giant, prey] = game.start([(1200.0, 100.0, 400.0), (100.0, 100.0, 20.0)]);
+    game.chase(giant, prey, 10.0);
+    game.finish_round(giant, 1.0);
+    let scene = game.with(prey, |player, cx| player.scene(cx.now()));
+    assert!(scene.phase == Phase::Dead && scene.walls.touches(scene.view.centre(), 1.0));
+    game.run(12.0);
+    assert!(game.world.bounds().grown(-299.0).touches(game.place(prey), 0.0));
+}
+
+#[test]
 fn a_latecomer_takes_the_clock_and_the_round_outlives_those_who_began_it() {
     let mut game = rounds(3);
     let [founder] = game.start([(2000.0, 2000.0, 100.0)]);

@@ -91,6 +91,13 @@ impl Census {
         Some(self.players()).filter(|it| it.iter().any(|&count| count > 0)).map(|it| smallest(&it))
     }
 
+    /// The players in the world, bots included, as far as the census knows.
+    #[cfg(any(feature = "window", feature = "browser"))]
+    pub(super) fn population(&self) -> usize {
+        let targets = self.others.values().chain([&self.own]).map(|it| usize::from(it.target));
+        targets.fold(self.players().into_iter().sum(), usize::max)
+    }
+
     #[cfg(test)]
     pub(super) fn is_listed(&self) -> bool {
         self.written.is_some()

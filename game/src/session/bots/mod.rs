@@ -103,6 +103,12 @@ impl Session {
         self.each_bot(|bot, _| bot.set_background(in_background));
     }
 
+    /// How many are playing at the least. It counts those far away only while the world is filled.
+    #[cfg(any(feature = "window", feature = "browser"))]
+    pub(crate) fn population(&self) -> usize {
+        self.bots.with_census(|census| census.population())
+    }
+
     pub(super) fn each_bot(&self, mut visit: impl FnMut(&mut Player, &mut Context<'_>)) {
         for bot in &self.bots.running {
             bot.with(|seated, cx| visit(seated.bot.player_mut(), cx));

@@ -70,5 +70,5 @@ fn masthead(ui: &mut Ui, preferences: &PreferenceFile) {
     painter.text(left, Align2::LEFT_BOTTOM, "Petri", bold(54.0), palette.text);
     let motto = "Eat, grow, split. There is no server.";
     painter.text(left + vec2(2.0, 0.0), Align2::LEFT_TOP, motto, bold(13.0), palette.accent);
-    looks::preview(ui, rect.right_center() - vec2(40.0, 8.0), preferences);
+    looks::preview(ui, rect.right_center() - vec2(40.0, 4.0), preferences);
 }

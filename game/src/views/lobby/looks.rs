@@ -25,6 +25,7 @@ const COLOURS: [(&str, u8); 10] = [
 const SKINS_IN_ROW: usize = 6;
 
 pub(super) fn ui(ui: &mut Ui, preferences: &mut PreferenceFile) {
+    ui.heading("Your cell");
     caption(ui, "Colour");
     let chosen = &mut preferences.chosen.colour;
     choice(ui, chosen, &[(AUTOMATIC_COLOUR, "Automatic: one that nobody around has")]);

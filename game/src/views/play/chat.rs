@@ -17,6 +17,9 @@ const SHOWN_FOR: f64 = 14.0;
 const WIDTH: f32 = 320.0;
 /// On a phone the leaderboard is beside it.
 const LEADERBOARD_ROOM: f32 = 194.0;
+/// In a window, the player's mass is beside it, in the middle.
+const MASS_ROOM: f32 = 110.0;
+const MIN_WINDOW_WIDTH: f32 = 700.0;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Audience {
@@ -135,7 +138,10 @@ pub(super) fn ignored(error: NeedsNewer) -> String {
 
 /// The width of the chat, and of the feed of kills.
 pub(super) fn column_width(ui: &Ui) -> f32 {
-    WIDTH.min(ui.ctx().content_rect().width() - LEADERBOARD_ROOM).max(0.0)
+    let width = ui.ctx().content_rect().width();
+    let room =
+        if width < MIN_WINDOW_WIDTH { width - LEADERBOARD_ROOM } else { width / 2.0 - MASS_ROOM };
+    room.clamp(0.0, WIDTH)
 }
 
 #[cfg(not(target_family = "wasm"))]

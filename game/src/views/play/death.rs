@@ -94,7 +94,7 @@ fn figures(ui: &mut Ui, life: Bests, before: Bests) {
 }
 
 fn texts(Bests { seconds, mass, rank, pellets, cells }: Bests) -> [String; 5] {
-    let rank = if rank == 0 { "–".to_owned() } else { format!("#{rank}") };
+    let rank = if rank == 0 { "11+".to_owned() } else { format!("#{rank}") };
     let time = format!("{}:{:02}", seconds / 60, seconds % 60);
     [time, mass.to_string(), rank, pellets.to_string(), cells.to_string()]
 }

@@ -8,11 +8,18 @@ use crate::views::bidi;
 use crate::views::theme::{Appearance, Palette, bold};
 use crate::views::widgets::{called, glass, note};
 
+const SHORT_ROWS: usize = 3;
+
+/// Whether the window is too low for eleven rows and a minimap.
+pub(super) fn is_low(ui: &Ui) -> bool {
+    ui.ctx().content_rect().height() < 510.0
+}
+
 pub(super) fn full(ui: &mut Ui, status: &Status) {
     glass(ui, |ui| {
         table(ui, status.ranks());
-        // Only the leaders and those nearby are known, and a few are always among them.
-        let known = status.known.len();
+        // Distant small players may be unknown, but a few are always listed.
+        let known = status.known.len().max(status.counted);
         note(ui, format!("{known}{} playing", if known > 3 { " or more" } else { "" }));
     });
 }
@@ -20,14 +27,15 @@ pub(super) fn full(ui: &mut Ui, status: &Status) {
 /// The same panel for `standings` alone, which are in order.
 #[cfg(not(target_family = "wasm"))]
 pub(in crate::views) fn leaders(ui: &mut Ui, standings: &[Standing]) {
-    glass(ui, |ui| table(ui, (1..).map(|rank| format!("{rank}.")).zip(standings)));
+    let rows = if is_low(ui) { SHORT_ROWS } else { standings.len() };
+    glass(ui, |ui| table(ui, (1..=rows).map(|rank| format!("{rank}.")).zip(standings)));
 }
 
 /// The first few and the player, for a small screen.
 pub(super) fn short(ui: &mut Ui, status: &Status) {
     let ranked = status.ranks().enumerate();
     let shown: Vec<_> =
-        ranked.filter(|(index, (_, standing))| *index < 3 || standing.own).collect();
+        ranked.filter(|(index, (_, standing))| *index < SHORT_ROWS || standing.own).collect();
     if !shown.is_empty() {
         glass(ui, |ui| {
             ui.set_width(135.0);

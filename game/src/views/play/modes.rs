@@ -29,6 +29,11 @@ impl Modes {
         self.teams = if player.team().is_some() { player.team_masses() } else { Vec::new() };
     }
 
+    /// Whether a round's result is on the screen.
+    pub(super) fn shows_result(&self) -> bool {
+        self.round.as_ref().is_some_and(|round| round.is_over)
+    }
+
     pub(super) fn show(&self, ui: &Ui, camera: &Camera, is_compact: bool) {
         let Some((own, team)) = self.own else { return };
         // On a phone held upright, the page's buttons and the leaderboard fill the top.

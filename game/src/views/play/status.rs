@@ -11,10 +11,12 @@ pub(super) struct Status {
     /// The leaders, and those nearby.
     pub known: Vec<Standing>,
     pub population: usize,
+    /// The players that the session has counted.
+    pub counted: usize,
     /// The other members of the player's party.
     pub party: Vec<PlayerId>,
     /// Whom it is spectating.
-    watched: Option<PlayerId>,
+    pub watched: Option<PlayerId>,
     pub regions: Vec<RegionStatus>,
     pub feeds: Vec<FeedStatus>,
 }
@@ -28,6 +30,7 @@ impl Status {
             leaders: player.leaderboard(),
             known: player.minimap(),
             population: player.population(),
+            counted: 0,
             party: player.party(),
             watched: player.watched(),
             regions: player.regions(cx),

@@ -4,7 +4,7 @@ use eframe::egui::{Button, Event, Id, Key, Sides, Ui, vec2};
 
 use super::keys::pressed_keys;
 use super::{Action, Keys, Settings};
-use crate::views::widgets::{caption, choice, note, problem, theme_switch};
+use crate::views::widgets::{caption, choice, note, problem, secondary, theme_switch};
 
 /// In less than this width, the keys go below the switches.
 const TWO_COLUMNS: f32 = 480.0;
@@ -99,7 +99,10 @@ impl Rebinding {
         if !self.side_effect.is_empty() {
             note(ui, self.side_effect.trim_end());
         }
-        if *keys != Keys::default() && ui.button("Reset the keys").clicked() {
+        // It is there even when it has nothing to do, or the rows would move under the pointer.
+        let reset =
+            ui.add_enabled_ui(*keys != Keys::default(), |ui| secondary(ui, "Reset the keys"));
+        if reset.inner.clicked() {
             (*keys, *self) = (Keys::default(), Self { pass: self.pass, ..Self::default() });
         }
     }

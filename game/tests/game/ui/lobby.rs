@@ -56,6 +56,16 @@ fn enter_alone_starts_a_game_with_bots() {
 }
 
 #[test]
+fn the_count_of_players_includes_the_bots_that_are_far_away() {
+    let mut window = Window::new(client_with_bots(5));
+    for label in ["Classic worlds", "pond", "Play"] {
+        window.click(label);
+    }
+    window.wait_for(" playing");
+    assert!(window.shows("6 or more playing"));
+}
+
+#[test]
 fn a_game_from_the_lobby_is_recorded() {
     let folder = tempfile::tempdir().unwrap();
     let file = RecordFile::at(&folder.path().join("game.petri")).unwrap();

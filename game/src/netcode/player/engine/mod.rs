@@ -99,6 +99,9 @@ impl Engine {
         self.move_to_tick(now, local, due);
         if self.avatar.round(world).map(|round| round.index) != round {
             self.restart(now);
+            if self.lifecycle == Lifecycle::Dead {
+                self.lifecycle.request_spawn(Spawn::Anywhere);
+            }
         }
         self.peers.predict(now, world);
         self.projectiles.expire(now);

@@ -59,6 +59,8 @@ impl Play {
                 return menu::ui(ui, &mut self.dialog, game, (chosen, settings));
             }
             (None, Phase::Idle) => self.start(ui.input(|input| input.time)),
+            // The card would hide the winner, and the next round brings everyone back.
+            (None, Phase::Dead) if self.modes.shows_result() => {}
             (None, Phase::Dead) => {
                 let life = self.player.with(|player, _| player.life().clone());
                 let next = death::ui(ui, &life, self.tally.before, self.named_keys(&settings.keys));

@@ -166,8 +166,9 @@ impl Play {
         self.direct = self.session.network().direct();
         self.history.sample(time, self.session.network());
         self.chat.warn_once(time, self.session.recording_error());
+        let counted = self.session.population();
         self.player.with(|player, cx| {
-            self.status = Status::of(player, cx);
+            self.status = Status { counted, ..Status::of(player, cx) };
             self.modes.refresh(player);
             self.tally.count(player.phase(), player.life(), &mut settings.bests);
             self.chat.hear(time, player.take_notices());

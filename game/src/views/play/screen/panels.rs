@@ -4,6 +4,7 @@ use eframe::egui::{Align2, Area, Id, Ui, vec2};
 
 use super::Play;
 use crate::netcode::{Phase, Scene};
+use crate::session::Link;
 use crate::views::play::camera::Camera;
 use crate::views::play::hints::Hint;
 use crate::views::play::{hud, leaderboard, maps, network, threats};
@@ -31,14 +32,13 @@ impl Play {
             network::overlay(ui, camera, &self.status.regions);
             network::panel(ui, &self.status, &self.history, &self.direct, scene.view);
         }
-        // Eleven rows and the minimap do not fit the lowest window.
-        let is_low = self.is_compact || ui.ctx().content_rect().height() < 510.0;
+        let is_low = self.is_compact || leaderboard::is_low(ui);
         let board = if is_low { leaderboard::short } else { leaderboard::full };
         pinned(ui, Align2::RIGHT_TOP, |ui| board(ui, &self.status));
         let (corner, side) = if self.is_compact {
             (Align2::LEFT_BOTTOM, 72.0)
         } else {
-            (Align2::RIGHT_BOTTOM, 150.0)
+            (Align2::RIGHT_BOTTOM, if is_low { 90.0 } else { 150.0 })
         };
         pinned(ui, corner, |ui| maps::minimap(ui, &self.world, scene, &self.status, side));
         self.messages(ui, scene, settings);
@@ -55,7 +55,7 @@ impl Play {
     fn messages(&mut self, ui: &Ui, scene: &Scene, settings: &mut Settings) {
         let hint = match scene.phase {
             Phase::Idle => return,
-            _ if self.dialog.is_some() => None,
+            _ if self.dialog.is_some() || self.link != Link::Up => None,
             Phase::Alive if self.is_waiting => Some(Hint::Safe),
             // A frame that comes late has shown nothing meanwhile.
             _ if self.can_split(scene) => {
