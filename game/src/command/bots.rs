@@ -8,7 +8,7 @@ use petri::session::Session;
 /// More than one thread can play for.
 const MAX_BOTS: u64 = 1000;
 /// The players in a world that nobody else can join, unless the options say.
-const LONE_FILL: usize = 20;
+const LONE_FILL: usize = 30;
 
 #[derive(Debug, clap::Args)]
 #[group(skip)]
@@ -16,7 +16,7 @@ pub(super) struct Bots {
     /// Add this many bots, each a full peer with its own key [default: 0; headless without --fill, 1]
     #[arg(long, value_name = "N", value_parser = up_to(MAX_BOTS))]
     bots: Option<usize>,
-    /// Keep the world at this many players, with bots that make room as people arrive [default: 20
+    /// Keep the world at this many players, with bots that make room as people arrive [default: 30
     /// in a mode, in a window that nobody else can join]
     #[arg(long, value_name = "N", value_parser = up_to(Session::MAX_FILL as u64))]
     fill: Option<usize>,

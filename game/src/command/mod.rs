@@ -14,7 +14,7 @@ use petri::recording::RecordFile;
 const EXAMPLES: &str = "\
 Examples:
   petri                                 open the lobby
-  petri --fill 20                       play against bots; nothing leaves this machine
+  petri --fill 30                       play against bots; nothing leaves this machine
   petri --world rounds                  the same, in timed rounds; or --world teams
   petri --lan                           play with everyone on the local network
   petri --peer relay.example            play through a relay

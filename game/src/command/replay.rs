@@ -12,7 +12,7 @@ use super::output;
 
 const EXAMPLES: &str = "\
 Examples:
-  petri --record game.petri --fill 20         record a game
+  petri --record game.petri --fill 30         record a game
   petri replay game.petri                     watch it
   petri replay game.petri --headless --json   check it, and print `verified` and `rejected`
 

@@ -39,7 +39,7 @@ impl Default for Preferences {
             nickname: String::new(),
             colour: AUTOMATIC_COLOUR,
             dark: true,
-            bots: 19,
+            bots: 29,
             relay: String::new(),
             public_address: String::new(),
         }

@@ -29,7 +29,7 @@ use crate::netcode::wire::{
 use crate::rules::{Body, Mass, Rect, Region, World, WorldDefinition, WorldError};
 
 /// Two hues that are fewer steps apart than this look the same.
-const MIN_HUE_DISTANCE: u8 = 8;
+const MIN_HUE_DISTANCE: u8 = 4;
 
 /// One player of Petri: give it [`Input`], and ask it for the [`Scene`].
 ///
