@@ -34,7 +34,7 @@ fn one_seed_gives_one_report() {
 #[test]
 fn hunters_play_on_through_loss_and_churn() {
     let report = play(
-        "--players 20 --world-size 6000 --bots hunter --seconds 90 --delay-ms 40 --loss 0.05 --churn 0.05",
+        "--players 20 --world-size 6000 --bots hunter --seconds 90 --delay-ms 40 --loss 0.05 --churn 0.08",
     );
     assert!(report.cells_eaten > 0 && report.handovers > 0, "{report:#?}");
     assert!(report.missing_in_view < 0.01 && report.ghosts_in_view < 0.006, "{report:#?}");
