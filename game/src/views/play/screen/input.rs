@@ -4,7 +4,7 @@ use eframe::egui::{Key, Ui};
 
 use super::Play;
 use crate::netcode::{Input, Phase, Scene, Spawn, Team};
-use crate::rules::{Extent, Mode};
+use crate::rules::Extent;
 use crate::session::Link;
 use crate::views::play::camera::Camera;
 use crate::views::play::chat::Audience;
@@ -149,12 +149,9 @@ impl Play {
     /// The leaders are giants, and have grazed off the pellets around them, so where company is
     /// never far, a life begins away from them.
     fn respawn(&self) -> Spawn {
-        // Bots that start along with the player are on no leaderboard yet, and those that fill a
-        // world are not even playing.
-        let company = self.status.population.max(self.session.report().players);
-        let may_fill = self.mode != Mode::Classic && self.status.leaders.is_empty();
+        // Bots that start along with the player are counted before any leaderboard lists them.
+        let company = self.status.population.max(self.status.counted);
         match self.world.extent {
-            Extent::Bounded(..=3) if may_fill => Spawn::Anywhere,
             Extent::Bounded(side) if 2 * company >= usize::from(side).pow(2) => Spawn::Anywhere,
             _ => Spawn::NearOthers,
         }
